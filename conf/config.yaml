@@ -1,0 +1,41 @@
+defaults:
+  - _self_
+  - dataset: demo
+  - preprocessing: auto
+  - selection: auto
+  - algo: kmeans
+  - sampling: unbalanced
+  - experiment: null
+  - override hydra/sweeper: gridrun
+  - override hydra/launcher: joblib
+  - override hydra/hydra_logging: none
+  - override hydra/job_logging: none
+
+k: 3
+seed: 0
+
+stability:
+  resamples: 0   # bootstrap resamples behind each cluster's Jaccard; 0 is off
+
+profile:
+  names: mean    # how clusters are named: mean, or all_items as in the beliefs paper
+
+metric: []       # names of files under conf/metric/, each a further column of the results
+
+# An experiment sets these three.
+grid: {}         # axis: values
+exclude: []      # cells to leave out, each a partial choice of axes
+settings: []     # {when: partial choice of axes, set: {key: value}}
+
+out: null        # default: a new folder under outputs/
+jobs: null       # default: every core
+cache: true
+report: true
+timeout: null    # seconds a cell
+dry_run: false
+
+hydra:
+  output_subdir: null
+  job:
+    name: gridrun
+    chdir: false

@@ -1,0 +1,1 @@
+"""A declarative experiment-grid runner for survey and exam data."""

@@ -1,0 +1,82 @@
+"""The one way from a YAML option to a Python object, for built-in and users' options alike."""
+
+import json
+import pkgutil
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import Any, Literal
+
+Task = Literal["clustering", "classification"]
+Form = Literal["answers", "features", "distances", "groups"]
+
+# Stands where an algorithm's YAML says ${k}, so that one step serves every k, and k=auto.
+K = "<k>"
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What an option's optional `gridrun:` block says about it."""
+
+    # The forms that it takes, the preferred one first. "answers" is the typed frame, with gaps.
+    input: tuple[Form, ...] = ("features",)
+    # The form that a preprocessing gives.
+    output: Form = "features"
+    tasks: tuple[Task, ...] = ("clustering", "classification")
+    # Parameters that the dataset supplies: keys of `Table.parameters`.
+    given: tuple[str, ...] = ()
+    # Parameters to set when an algorithm that takes both forms is handed distances.
+    on_distances: Mapping[str, Any] = field(default_factory=dict)
+    # What `preprocessing=auto` and `selection=auto` mean for an algorithm.
+    defaults: Mapping[str, str] = field(default_factory=dict)
+    # One fit serves every k, so the cells that differ only in k run together.
+    hierarchy: bool = False
+    # Which way a metric improves.
+    better: Literal["higher", "lower"] = "higher"
+
+
+@dataclass(frozen=True)
+class Step:
+    """One option of a config group, such as `algo=kmeans`, with its parameters resolved."""
+
+    group: str
+    name: str
+    config: Mapping[str, Any]
+    facts: Facts = field(default_factory=Facts)
+
+    @cached_property
+    def key(self) -> str:
+        """Equal for two steps that build the same object, whatever their k."""
+        return json.dumps([self.config, vars(self.facts)], sort_keys=True)
+
+    def build(
+        self, *, k: int | None = None, given: Mapping[str, Any] | None = None, **parameters: Any
+    ) -> Any:
+        """Return a new, unfitted object. `given` is a table's `parameters`."""
+        supplied = {name: given[name] for name in self.facts.given} if given else {}
+        return _construct(with_k(self.config, k), **(supplied | parameters))
+
+
+def with_k(node: Any, k: int | str | None) -> Any:
+    """Return a copy of a config with the number of clusters put in."""
+    if isinstance(node, Mapping):
+        return {name: with_k(value, k) for name, value in node.items()}
+    if isinstance(node, list):
+        return [with_k(value, k) for value in node]
+    return k if node == K else node
+
+
+def _construct(node: Any, /, **parameters: Any) -> Any:
+    # Hydra's `instantiate` reads the same keys, but would wrap frames and arrays in configs.
+    if isinstance(node, list):
+        return [_construct(value) for value in node]
+    if not isinstance(node, Mapping):
+        return node
+    values = {name: _construct(value) for name, value in node.items()}
+    if "_target_" not in values:
+        return values
+    target = pkgutil.resolve_name(values.pop("_target_"))
+    arguments, deferred = values.pop("_args_", ()), values.pop("_partial_", False)
+    values.pop("_convert_", None)
+    call = partial(target, *arguments, **(values | parameters))
+    return call if deferred else call()

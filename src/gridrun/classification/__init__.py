@@ -1,0 +1,1 @@
+"""Sampling, risk bands, stepwise selection, logistic models and their evaluation."""

@@ -1,0 +1,1 @@
+"""Representations, algorithms, indices, selection, profiles and stability."""

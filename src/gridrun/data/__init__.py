@@ -1,0 +1,1 @@
+"""Files → one typed table, and the count of rows left after each step."""

@@ -1,0 +1,76 @@
+"""The typed table: all that the statistics know of a dataset."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import pandas as pd
+
+Kind = Literal["nominal", "ordinal", "numeric", "asymmetric"]
+
+
+def kind_of(column: "pd.Series[Any]") -> Kind:
+    """Read a column's kind from its dtype, so that estimators need nothing but a frame."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return "ordinal" if column.dtype.ordered else "nominal"
+    if pd.api.types.is_bool_dtype(column.dtype):
+        return "asymmetric"
+    return "numeric" if pd.api.types.is_numeric_dtype(column.dtype) else "nominal"
+
+
+@dataclass(frozen=True)
+class Missing:
+    """What a dataset asks to be done with gaps."""
+
+    # Clustering drops a row with more than this share of its features missing.
+    max_row_share: float = 0.1
+    fill: Literal["mode", "zero", "level", "drop"] = "mode"
+
+
+@dataclass(frozen=True)
+class Target:
+    """How a yes/no outcome comes from a column: give `positive`, `quantile` or `threshold`."""
+
+    column: str
+    # The answer that counts as yes. The loader settles it for a column with two values.
+    positive: str | float | None = None
+    quantile: float | None = None
+    threshold: float | None = None
+    # Drop the scores outside the boxplot fences first.
+    fences: bool = False
+
+
+@dataclass(frozen=True)
+class Table:
+    """The rows that passed `keep`, in file order, with their gaps.
+
+    The frame has a range index, and the feature, id, describe and target columns. By kind:
+    nominal, an unordered categorical of text; ordinal, an ordered categorical of text that has
+    every stated level; numeric, float64; asymmetric, pandas' nullable boolean. Ids are text.
+    Items named in `reverse` are reversed already.
+    """
+
+    frame: pd.DataFrame
+    features: tuple[str, ...]
+    ids: tuple[str, ...] = ()
+    describe: tuple[str, ...] = ()
+    target: Target | None = None
+    questions: Mapping[str, str] = field(default_factory=dict)
+    weights: Mapping[str, float] = field(default_factory=dict)
+    # Each scale's items.
+    scales: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    reversed: tuple[str, ...] = ()
+    missing: Missing = Missing()
+    # Another sample, such as another year, with the same columns and kinds.
+    external: "Table | None" = None
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """What an option can ask for with `gridrun: {given: [...]}`."""
+        return {"fill": self.missing.fill, "questions": self.questions, "weights": self.weights}
+
+    def complete_enough(self) -> "pd.Series[bool]":
+        """Mark the rows that clustering uses."""
+        limit = 0.0 if self.missing.fill == "drop" else self.missing.max_row_share
+        gaps = self.frame[list(self.features)].isna().sum(axis="columns")
+        return gaps <= limit * len(self.features) + 1e-9

@@ -1,0 +1,1 @@
+"""Overrides → cells → bundles → launcher. The only importer of Hydra."""

@@ -1,0 +1,1 @@
+"""The cache, and the format of a sweep folder."""
