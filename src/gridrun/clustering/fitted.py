@@ -48,3 +48,5 @@ class Clustering:
     # The clustering on all features that the selection was made from, if there was one.
     before_selection: "Clustering | None" = None
     seconds: float = 0.0
+    # What the algorithm warned of while it was fitted.
+    warnings: tuple[str, ...] = ()

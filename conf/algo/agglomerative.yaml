@@ -1,0 +1,9 @@
+# A hierarchy, by Ward's or another linkage, on features or on distances.
+_target_: gridrun.clustering.hierarchy.Agglomerative
+n_clusters: ${k}
+linkage: ward   # or average, complete, single, centroid, median
+gridrun:
+  tasks: [clustering]
+  input: [features, distances]
+  on_distances: {metric: precomputed}
+  hierarchy: true

@@ -1,0 +1,7 @@
+# K-means: the best of ten k-means++ starts.
+_target_: gridrun.clustering.kmeans.KMeans
+n_clusters: ${k}
+n_init: 10      # starts
+max_iter: 300   # iterations a start, unless no row moves sooner
+random_state: ${seed}
+gridrun: {tasks: [clustering]}

@@ -1,0 +1,3 @@
+# Every column standardised to mean 0 and variance 1.
+_target_: gridrun.clustering.representations.ZScore
+gridrun: {input: [answers], given: [fill, weights]}

@@ -1,0 +1,138 @@
+"""The Gower representations: distances for algorithms that take them, and their rows as points."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, cast
+
+import numpy as np
+from scipy.linalg.lapack import dpstrf
+
+from gridrun.cell import Json
+from gridrun.clustering.coding import Reading, learn_and_encode
+from gridrun.clustering.fitted import Floats, Labels
+from gridrun.clustering.gower import Levels, gower_matrix, gower_products
+from gridrun.clustering.numerics import blocks, squared_norms
+from gridrun.clustering.parameters import check_choice
+from gridrun.clustering.representations import Representation, saved_rule
+from gridrun.memory import require_memory
+
+
+class GowerRows(Representation):
+    """Points that are exactly as far apart as the rows of the n×n Gower matrix.
+
+    That matrix is Z M Zᵀ (see `Levels`). If R Rᵀ = ZᵀZ, the rows of Z M R have the same inner
+    products as its rows, in no more columns than there are distinct answers. `codes` is "stated",
+    which leaves unordered text nominal, or "alphabetical", which orders all text by code point.
+    """
+
+    def __init__(
+        self, codes: str = "stated", fill: str = "mode", weights: Mapping[str, float] | None = None
+    ) -> None:
+        super().__init__(fill, weights)
+        self.codes = codes
+
+    def check_parameters(self) -> None:
+        check_choice("codes", self.codes, ("stated", "alphabetical"))
+
+    def rule(self, centres: Floats) -> Json:
+        values = [[None if np.isnan(v) else v for v in own.tolist()] for own in self.levels_.values]
+        directions = (self.factor_ @ centres.T).T
+        offsets = squared_norms(centres) / 2
+        return saved_rule(
+            "gower_rows", self.columns_, values=values, directions=directions, offsets=offsets
+        )
+
+    def _reading(self) -> Reading:
+        return cast(Reading, self.codes)
+
+    def _learn_codes(self, X: Any) -> Floats:
+        codes = super()._learn_codes(X)
+        # The identity needs one divisor for every pair: two noes agree, and every gap counts.
+        self.columns_ = [
+            replace(column, asymmetric=False, gap_level=column.fill is None)
+            for column in self.columns_
+        ]
+        return codes
+
+    def _learn(self, codes: Floats) -> None:
+        self.levels_ = Levels.of(self.columns_, codes)
+        indicators = self.levels_.indicators(codes)
+        rows, levels = indicators.shape
+        # Continuous columns can have more levels than there are rows. Then R is Zᵀ itself.
+        self.rows_ = codes if levels > rows else None
+        if self.rows_ is not None:
+            self.factor_ = indicators.T
+            return
+        require_memory(
+            8.0 * levels * (rows + 3 * levels),
+            f"The Gower form of {rows:,} rows with {levels:,} distinct answers",
+            "Use preprocessing=minmax, or round the continuous columns.",
+        )
+        self.factor_ = _cholesky(_cross_counts(indicators, len(self.columns_)))
+
+    def _represent(self, codes: Floats) -> Floats:
+        if self.rows_ is not None:
+            return gower_matrix(self.columns_, codes, None if codes is self.rows_ else self.rows_)
+        return gower_products(self.levels_, codes, self.factor_)
+
+
+class GowerNominalRows(GowerRows):
+    """`GowerRows` with every column nominal."""
+
+    codes = "stated"
+
+    def __init__(self, fill: str = "mode", weights: Mapping[str, float] | None = None) -> None:
+        Representation.__init__(self, fill, weights)
+
+    def _reading(self) -> Reading:
+        return "nominal"
+
+
+class GowerDistance(Representation):
+    """Each row's Gower distances to the fitted rows, as R's `daisy` gives them. Fills nothing."""
+
+    def __init__(self, weights: Mapping[str, float] | None = None) -> None:
+        self.weights = weights
+
+    def medoid_rule(self, medoids: Labels) -> Json:
+        """Return, as plain data, what `predict` needs to find a row's nearest medoid."""
+        rows = self.rows_[medoids]
+        return saved_rule(
+            "medoids", self.columns_, medoids=np.where(np.isnan(rows), None, rows).tolist()
+        )  # type: ignore[call-overload]
+
+    def _learn_codes(self, X: Any) -> Floats:
+        self.columns_, codes = learn_and_encode(self._frame(X, reset=True), "keep", self.weights)
+        return codes
+
+    def _learn(self, codes: Floats) -> None:
+        self.rows_ = codes
+
+    def _represent(self, codes: Floats) -> Floats:
+        return gower_matrix(self.columns_, codes, None if codes is self.rows_ else self.rows_)
+
+
+def _cross_counts(indicators: Any, columns: int) -> Floats:
+    """Return ZᵀZ, by a dense product unless Z is nearly empty."""
+    rows, levels = indicators.shape
+    counts: Floats
+    if levels > 25 * columns:
+        counts = (indicators.T @ indicators).toarray()
+        return counts
+    counts = np.zeros((levels, levels))
+    # Counts within a block are exact in single precision.
+    for part in blocks(rows, 4096):
+        block = indicators[part].astype(np.float32).toarray()
+        counts += block.T @ block
+    return counts
+
+
+def _cholesky(counts: Floats) -> Floats:
+    """Return R with R Rᵀ = `counts`, in as many columns as its rank."""
+    # A slight slope settles ties between pivots, which makes R the same on every machine.
+    scale = np.linspace(1 + 1e-4, 1, len(counts)) / np.sqrt(counts.diagonal())
+    triangle, pivots, rank, _ = dpstrf(counts * scale * scale[:, None], tol=1e-11, lower=True)
+    factor = np.empty((len(counts), rank))
+    factor[pivots - 1] = np.tril(triangle[:, :rank])
+    factor /= scale[:, None]
+    return factor

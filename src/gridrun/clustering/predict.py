@@ -1,0 +1,86 @@
+"""Assigns new rows to a saved clustering, through the representation that it was fitted in."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from gridrun.cell import Json
+from gridrun.clustering.coding import Column, design, encode
+from gridrun.clustering.fitted import Floats, Labels
+from gridrun.clustering.numerics import TIE, blocks, first_least
+from gridrun.data.table import Table
+from gridrun.errors import DataError
+
+ROWS = 8192
+
+
+def predict(model: Json, table: Table) -> pd.DataFrame:
+    """Return each row's `cluster`, and how many of its answers are `gaps` or `unseen` in the fit.
+
+    A row with more gaps than a fitted row could have gets no cluster.
+    """
+    try:
+        return _assign(model, table.frame)
+    except (KeyError, IndexError, TypeError, ValueError, AttributeError) as error:
+        raise DataError(f"The saved model is damaged ({error!r}). Run its cell again.") from error
+
+
+def best_scores(products: Floats, offsets: Floats) -> Labels:
+    """Return each row's nearest centre, from its products with them and their squared norms / 2."""
+    scores = np.subtract(products.T, offsets[:, None], order="C")
+    highest = scores.max(axis=0)
+    tolerance = TIE / 100 * (np.abs(highest) + np.abs(offsets).max())
+    best: Labels = (scores >= highest - tolerance).argmax(axis=0)
+    return best
+
+
+def _assign(model: Json, frame: pd.DataFrame) -> pd.DataFrame:
+    rule = model["rule"]
+    columns = [Column(**column) for column in rule["columns"]]
+    codes = encode(columns, frame)
+    nearest = np.zeros(len(frame), dtype=np.intp)
+    for part in blocks(len(frame), ROWS):
+        nearest[part] = _nearest(rule, columns, codes[part])
+    gaps = frame[[column.name for column in columns]].isna().to_numpy().sum(axis=1)
+    unseen = sum(column.unseen(frame[column.name]) for column in columns)
+    refused = (
+        (gaps > model["most_gaps"]) | (nearest < 0) | (unseen > 0) & (gaps + unseen == len(columns))
+    )
+    clusters = np.array(model["clusters"], dtype=np.int64)[nearest]
+    return pd.DataFrame(
+        {"cluster": pd.arrays.IntegerArray(clusters, refused), "gaps": gaps, "unseen": unseen}
+    )
+
+
+def _nearest(rule: Json, columns: Sequence[Column], codes: Floats) -> Labels:
+    """Return the position of each row's centre, or -1 if it has a distance to none."""
+    if rule["basis"] == "medoids":
+        from gridrun.clustering.gower import gower_matrix
+
+        distances = gower_matrix(columns, codes, np.array(rule["medoids"], dtype=float))
+        unknown = np.isnan(distances)
+        return np.where(unknown.all(axis=1), -1, first_least(np.where(unknown, np.inf, distances)))
+    directions, offsets = (np.array(rule[part], dtype=float) for part in ("directions", "offsets"))
+    if offsets.shape != directions.shape[:1] or not np.isfinite(directions.sum() + offsets.sum()):
+        raise ValueError("its centres are incomplete")
+    return best_scores(_products(rule, columns, codes, directions.T), offsets)
+
+
+def _products(rule: Json, columns: Sequence[Column], codes: Floats, directions: Floats) -> Floats:
+    if rule["basis"] == "design":
+        return design(columns, codes) @ directions
+    if rule["basis"] == "gower_rows":
+        from gridrun.clustering.gower import Levels, gower_products
+
+        levels = Levels(columns, [np.array(values, dtype=float) for values in rule["values"]])
+        return gower_products(levels, codes, directions)
+    if rule["basis"] == "text":
+        from scipy import sparse
+
+        from gridrun.clustering.text import sentence_vectors
+
+        saved, shape = rule["terms"], (sum(column.width for column in columns), len(directions))
+        terms = sparse.csr_array((saved["weight"], (saved["answer"], saved["term"])), shape=shape)
+        return sentence_vectors(columns, codes, terms) @ directions
+    raise ValueError(f"it has the unknown basis {rule['basis']}")

@@ -1,0 +1,255 @@
+"""Runs the clustering cells of one table, and keeps the work that they share."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from time import perf_counter
+from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pandas as pd
+
+from gridrun.adapter import Step, with_k
+from gridrun.cell import Cell, Result, Scalar
+from gridrun.clustering.coding import learn_and_encode
+from gridrun.clustering.explain import Explainer, Settings
+from gridrun.clustering.fitted import NOISE, Clustering, Floats, Space
+from gridrun.clustering.fitting import Algorithm, Run, is_built_in
+from gridrun.clustering.hierarchy import linkage_of, suggest_k
+from gridrun.clustering.indices import scatter
+from gridrun.clustering.model import Modeller
+from gridrun.clustering.numerics import by_size, distinct_rows
+from gridrun.clustering.outputs import LabelSheet, account
+from gridrun.clustering.silhouette import GowerSilhouettes, silhouettes
+from gridrun.clustering.spaces import represent
+from gridrun.data.table import Table
+from gridrun.errors import ConfigError, DataError, Skipped
+
+# A selection needs two spaces at once: all the features, and the kept ones.
+SPACES_KEPT = 2
+TREES_KEPT = 2
+
+Key = TypeVar("Key")
+Value = TypeVar("Value")
+
+
+@dataclass
+class _Shared:
+    """What the cells of one space have in common."""
+
+    trees: dict[str, Run] = field(default_factory=dict)
+    ward: tuple[Floats, float] | None = None
+    modeller: Modeller | None = None
+
+
+class ClusteringStudy:
+    """The `Study` of clusterings."""
+
+    def __init__(self, table: Table, threads: int = 1) -> None:
+        self.table, self.threads = table, threads
+        self._explainer = Explainer(table)
+        self._spaces: dict[Any, Space] = {}
+        self._shared: WeakKeyDictionary[Space, _Shared] = WeakKeyDictionary()
+        self._silhouettes: WeakKeyDictionary[Clustering, tuple[float, float]] = WeakKeyDictionary()
+
+    def check(self, cell: Cell) -> None:
+        if not self._usable.any():
+            raise DataError(
+                f"None of the {len(self._usable):,} rows has few enough gaps to be clustered. "
+                "Raise dataset.missing.max_row_share, or list the emptiest columns under "
+                "dataset.exclude."
+            )
+        k = cell.k if isinstance(cell.k, int) else 2
+        if k < 2:
+            raise ConfigError(f"k must be 2 or more, or auto, not {k}.")
+        if k > self._distinct:
+            raise DataError(
+                f"{k} clusters cannot be made: the {len(self._answers):,} usable rows hold only "
+                f"{self._distinct:,} different set{'s' * (self._distinct > 1)} of answers."
+                + " Lower k."
+                * (k > 2)
+            )
+        for step in filter(is_built_in, (cell.preprocessing, cell.algo)):
+            _check_parameters(step, k)
+        Settings.of(cell)
+
+    def memory(self, cell: Cell) -> int:
+        rows, algo = len(self._answers), cell.algo.config
+        gower_rows = ".gower_rows." in str(cell.preprocessing.config.get("_target_"))
+        width = min(rows, self._levels.sum()) if gower_rows else np.minimum(self._levels, 20).sum()
+        distances = cell.preprocessing.facts.output == "distances"
+        quadratic = distances + (distances or algo.get("linkage", "ward") != "ward")
+        return int(8 * rows * (6 * width + 200 + quadratic * rows))
+
+    def fit(self, cell: Cell) -> Clustering:
+        self.check(cell)
+        space = self._space(cell, self.table.features)
+        k, seconds = self._suggested_k(space) if cell.k == "auto" else (cell.k, 0.0)
+        whole = self._cluster(cell, space, k, seconds)
+        if cell.selection is None:
+            return whole
+        selector = cell.selection.build(k=k, given=self.table.parameters)
+        started, clustered = perf_counter(), whole.labels != NOISE
+        selector.fit(space.answers[clustered], whole.labels[clustered])
+        kept = tuple(space.answers.columns[selector.get_support()])
+        if not kept:
+            raise Skipped(f"{cell.selection.name} kept no feature.")
+        seconds = whole.seconds + perf_counter() - started
+        refitted = self._cluster(cell, self._space(cell, kept), k, seconds)
+        estimators = {**refitted.estimators, "selection": selector}
+        return replace(refitted, estimators=estimators, before_selection=whole)
+
+    def share(self, fits: Sequence[Clustering]) -> None:
+        fits = [fit for fit in fits if fit not in self._silhouettes]
+        on_gower = self._gower([fit.labels for fit in fits], self.threads) if fits else []
+        gower = dict(zip(fits, on_gower, strict=True))
+        for space in dict.fromkeys(fit.space for fit in fits):
+            own = [fit for fit in fits if fit.space is space]
+            labelings, precomputed = [fit.labels for fit in own], space.form == "distances"
+            values = silhouettes(space.points, labelings, precomputed, self.threads)
+            for fit, value in zip(own, values, strict=True):
+                self._silhouettes[fit] = value, gower[fit]
+
+    def finish(self, fit: Clustering) -> Result:
+        self.share([fit])
+        space, labels = fit.space, fit.labels
+        spread = scatter(space.points, labels, space.form == "distances")
+        noise = int((labels == NOISE).sum())
+        row: dict[str, Scalar] = {
+            "n": len(labels),
+            "clusters": len(spread.sizes),
+            "davies_bouldin": spread.davies_bouldin,
+            "silhouette": self._silhouettes[fit][0],
+            "calinski_harabasz": spread.calinski_harabasz,
+            "silhouette_gower": self._silhouettes[fit][1],
+        }
+        if noise or fit.cell.k is None:
+            row["noise"] = noise
+        row |= {metric.name: self._measure(metric, fit) for metric in fit.cell.metrics}
+        columns, details, files = self._explainer.explain(fit, spread)
+        return Result(
+            rows=[row | columns],
+            details=details | account(fit, self.table.missing, details.get("notes", [])),
+            files={"labels.csv": self._sheet.of(fit, spread.distances), **files},
+            model=self._modeller(fit).model(fit, spread),
+            seconds=fit.seconds,
+        )
+
+    @cached_property
+    def _usable(self) -> Any:
+        return self.table.complete_enough().to_numpy()
+
+    @cached_property
+    def _answers(self) -> pd.DataFrame:
+        return self.table.frame.loc[self._usable, list(self.table.features)]
+
+    @cached_property
+    def _coded(self) -> tuple[Any, Floats]:
+        return learn_and_encode(self._answers, self.table.missing.fill, self.table.weights)
+
+    @cached_property
+    def _distinct(self) -> int:
+        return len(distinct_rows(self._coded[1])[0])
+
+    @cached_property
+    def _levels(self) -> Any:
+        return np.array([len(np.unique(codes)) for codes in self._coded[1].T])
+
+    @cached_property
+    def _gower(self) -> GowerSilhouettes:
+        return GowerSilhouettes(*self._coded)
+
+    @cached_property
+    def _sheet(self) -> LabelSheet:
+        return LabelSheet(self.table, self._usable)
+
+    def _space(self, cell: Cell, features: tuple[str, ...]) -> Space:
+        step = cell.preprocessing
+        # A user's transformer may have ${k} among its parameters.
+        k = cell.k if with_k(step.config, None) != step.config else None
+        if k == "auto":
+            raise Skipped(f"k=auto is chosen after {step.name}, which needs k itself.")
+
+        def make() -> Space:
+            space = represent(step, self.table.parameters, k, self._answers[list(features)])
+            self._shared[space] = _Shared()
+            return space
+
+        return _recall(self._spaces, (step.key, features, k), make, SPACES_KEPT)
+
+    def _suggested_k(self, space: Space) -> tuple[int, float]:
+        shared, started = self._shared[space], perf_counter()
+        if shared.ward is None:
+            linkage = linkage_of(space.points, "ward", space.form == "distances", self.threads)
+            shared.ward = linkage, perf_counter() - started
+        return suggest_k(shared.ward[0]), shared.ward[1]
+
+    def _cluster(self, cell: Cell, space: Space, k: int | None, earlier: float) -> Clustering:
+        algorithm = Algorithm(cell.algo, self.table.parameters, self.threads)
+        if cell.algo.facts.hierarchy and k is not None:
+            # Always grown for the same k, so that it cannot matter which cell came first.
+            grow = partial(algorithm.run, space, 2)
+            run = algorithm.cut(
+                _recall(self._shared[space].trees, cell.algo.key, grow, TREES_KEPT), k
+            )
+        else:
+            run = algorithm.run(space, k)
+        labels = by_size(run.labels)
+        _check_count(cell.algo.name, labels, k)
+        linkage = getattr(run.estimator, "linkage_", None)
+        return Clustering(
+            cell=cell,
+            space=space,
+            labels=labels,
+            estimators={"preprocessing": space.transformer, "algo": run.estimator},
+            refit=partial(algorithm.labels, k),
+            linkage=linkage if np.shape(linkage) == (len(labels) - 1, 4) else None,
+            seconds=earlier + space.seconds + run.seconds,
+            warnings=run.warnings,
+        )
+
+    def _measure(self, metric: Step, fit: Clustering) -> float:
+        """Apply a user's metric to a copy of the clustered rows."""
+        rows, distances = np.flatnonzero(fit.labels != NOISE), fit.space.form == "distances"
+        if fit.space.form not in metric.facts.input:
+            return np.nan
+        points = fit.space.points[np.ix_(rows, rows) if distances else rows]
+        function = metric.build(k=int(fit.labels.max()) + 1, given=self.table.parameters)
+        extra = metric.facts.on_distances if distances else {}
+        return float(function(points, fit.labels[rows], **extra))
+
+    def _modeller(self, fit: Clustering) -> Modeller:
+        shared, missing = self._shared[fit.space], self.table.missing
+        if shared.modeller is None:
+            share = 0.0 if missing.fill == "drop" else missing.max_row_share
+            most_gaps = int(share * len(self.table.features) + 1e-9)
+            step, given = fit.cell.preprocessing, self.table.parameters
+            shared.modeller = Modeller(fit.space, step, given, most_gaps)
+        return shared.modeller
+
+
+def _recall(kept: dict[Key, Value], key: Key, make: Callable[[], Value], most: int) -> Value:
+    """Return what is kept under a key, or make it in the place of what was used longest ago."""
+    if key not in kept and len(kept) >= most:
+        del kept[next(iter(kept))]
+    kept[key] = kept.pop(key) if key in kept else make()
+    return kept[key]
+
+
+def _check_parameters(step: Step, k: int) -> None:
+    try:
+        getattr(step.build(k=k), "check_parameters", lambda: None)()
+    except ValueError as error:
+        raise ConfigError(f"{step.group}.{error}") from error
+
+
+def _check_count(name: str, labels: Any, k: int | None) -> None:
+    """Refuse a result that would be scored, and tabled, as something that it is not."""
+    found = int(labels.max()) + 1
+    clusters = f"{found} cluster{'s' * (found != 1)}"
+    if k is not None and found < k:
+        raise Skipped(f"{name} found {clusters} where {k} were asked for.")
+    if found < 2:
+        noise = int((labels == NOISE).sum())
+        raise Skipped(f"{name} found {clusters}, and called {noise} of {len(labels)} rows noise.")
