@@ -1,0 +1,9 @@
+# K-medoids (FasterPAM): clusters around their most central rows, on features or distances.
+_target_: gridrun.clustering.kmedoids.KMedoids
+n_clusters: ${k}
+n_init: 5   # starts; the best is kept
+random_state: ${seed}
+gridrun:
+  tasks: [clustering]
+  input: [features, distances]
+  on_distances: {metric: precomputed}

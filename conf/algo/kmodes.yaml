@@ -1,0 +1,6 @@
+# K-modes: clusters around their commonest answers, every column read as nominal.
+_target_: gridrun.clustering.kmodes.KModes
+n_clusters: ${k}
+n_init: 10   # starts; the best is kept
+random_state: ${seed}
+gridrun: {tasks: [clustering], input: [answers], given: [fill, weights]}

@@ -1,0 +1,5 @@
+# Keep the features that tell most about the cluster or class, in bits.
+_target_: gridrun.clustering.selection.InfoGain
+max_features: 20   # null: no limit
+alpha: 0.05        # only features with a smaller p in the G test
+gridrun: {input: [answers]}

@@ -1,0 +1,101 @@
+"""K-modes: clusters around their commonest answers, by the count of answers that differ."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils.validation import check_is_fitted, check_random_state
+
+from gridrun.clustering.coding import design, encode, learn_and_encode
+from gridrun.clustering.fitted import Floats, Labels
+from gridrun.clustering.numerics import first_least
+from gridrun.clustering.parameters import check_whole
+from gridrun.clustering.selection import typed_frame
+
+
+class KModes(ClusterMixin, BaseEstimator):
+    """Huang's K-modes on a typed frame, from `n_init` spread-out starts.
+
+    Every column is read as nominal, and a quantity is first cut at its deciles. `fill` and
+    `weights` are as in a dataset's YAML. `modes_` holds positions among the `columns_`' levels,
+    and `matches_` the same as indicators times their column's weight.
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 3,
+        n_init: int = 10,
+        max_iter: int = 100,
+        fill: str = "mode",
+        weights: Mapping[str, float] | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.fill = fill
+        self.weights = weights
+        self.random_state = random_state
+
+    def check_parameters(self) -> None:
+        for name in ("n_clusters", "n_init", "max_iter"):
+            check_whole(name, getattr(self, name))
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self.check_parameters()
+        answers, random = typed_frame(self, X), check_random_state(self.random_state)
+        self.columns_, codes = learn_and_encode(answers, self.fill, self.weights, "banded")
+        widths = np.array([column.width for column in self.columns_])
+        self._starts, self._owner = widths.cumsum() - widths, np.repeat(range(len(widths)), widths)
+        self._weights = np.array([column.weight for column in self.columns_])
+        chosen = design(self.columns_, codes)
+        runs = [self._improve(chosen, self._start(chosen, random)) for _ in range(self.n_init)]
+        best = int(first_least(np.array([cost for _, cost, _ in runs])))
+        self.modes_, self.cost_, self.n_iter_ = runs[best]
+        self.matches_ = self._weights[self._owner] - self._others(self.modes_)
+        self.labels_ = first_least(self._mismatches(chosen, self.modes_), axis=0)
+        return self
+
+    def predict(self, X: Any) -> Labels:
+        check_is_fitted(self)
+        chosen = design(self.columns_, encode(self.columns_, typed_frame(self, X, reset=False)))
+        return first_least(self._mismatches(chosen, self.modes_), axis=0)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _mismatches(self, chosen: Floats, modes: Labels) -> Floats:
+        """Return the weight of the answers in which each mode (a line) and each row differ."""
+        return self._others(modes) @ chosen.T
+
+    def _others(self, modes: Labels) -> Floats:
+        others = np.tile(self._weights[self._owner], (len(modes), 1))
+        np.put_along_axis(others, modes + self._starts, 0.0, axis=1)
+        return others
+
+    def _modes(self, counts: Floats) -> Labels:
+        """Return each line's commonest level in each column, the first on a tie."""
+        order = np.lexsort((-counts, np.broadcast_to(self._owner, counts.shape)))
+        modes: Labels = order[:, self._starts] - self._starts
+        return modes
+
+    def _start(self, chosen: Floats, random: np.random.RandomState) -> Labels:
+        """Draw rows as k-means++ does: the farther from those drawn, the likelier."""
+        modes = self._modes(chosen[[random.randint(len(chosen))]])
+        while len(modes) < self.n_clusters:
+            odds = (self._mismatches(chosen, modes).min(axis=0) ** 2).cumsum()
+            row = odds.searchsorted(random.random_sample() * odds[-1])
+            modes = np.vstack([modes, self._modes(chosen[[row]])])
+        return modes
+
+    def _improve(self, chosen: Floats, modes: Labels) -> tuple[Labels, float, int]:
+        iterations, moving = 0, True
+        while moving and iterations < self.max_iter:
+            labels = first_least(self._mismatches(chosen, modes), axis=0)
+            member = labels == np.arange(len(modes))[:, None]
+            moved = np.where(member.any(axis=1)[:, None], self._modes(member @ chosen), modes)
+            iterations, moving, modes = iterations + 1, not np.array_equal(moved, modes), moved
+        return modes, float(self._mismatches(chosen, modes).min(axis=0).sum()), iterations
