@@ -1,0 +1,6 @@
+# Develop on the rows as they are.
+balance: none     # none, undersample or weights
+size: null        # most rows of development and test together; null is all there are
+test_share: 0.2   # held out first: the same rows for every cell with one seed
+stratify: true    # hold out that share of each class
+folds: null       # cross-validate within the development rows

@@ -1,0 +1,6 @@
+# Develop on every row, weighted so that the classes count equally.
+balance: weights
+size: null        # most rows of development and test together; null is all there are
+test_share: 0.2   # held out first: the same rows for every cell with one seed
+stratify: true    # hold out that share of each class
+folds: null       # cross-validate within the development rows

@@ -1,0 +1,7 @@
+# Stepwise by AIC, then merge groups that do not differ and drop collinear features (classifiers only).
+_target_: gridrun.classification.stepwise.Stepwise
+criterion: aic        # or bic
+alpha: 0.01           # groups merge until every Wald p is under this; null is off
+max_cramers_v: 0.25   # the most that two kept features may be associated; null is off
+gridrun:
+  tasks: [classification]

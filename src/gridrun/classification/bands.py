@@ -1,0 +1,157 @@
+"""Group each feature's levels by their relative risk."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from gridrun.cell import SMALLEST_GROUP
+from gridrun.classification.design import Codes, Flags, Floats
+from gridrun.classification.fixed import matching
+from gridrun.classification.levels import NO_GROUP, Grouper, Grouping, Levels
+from gridrun.classification.settings import require_choice, require_keys, require_number
+from gridrun.classification.terms import as_weights, two_classes
+from gridrun.errors import ConfigError
+
+BANDS = ("Terrible", "Very bad", "Bad", "Neutral", "Good", "Very good", "Excellent")
+# Each band includes its upper edge.
+EDGES = (0.5, 0.67, 0.9, 1.1, 1.5, 2.0)
+
+
+@dataclass(frozen=True)
+class Unit:
+    """A level, or rare levels taken together, and the band that it falls in."""
+
+    levels: tuple[int, ...]
+    answers: str
+    rows: int
+    positives: int
+    relative_risk: float
+    credit_ratio: float
+    band: str
+
+
+class RiskBands(Grouper):
+    """Merge the levels whose ratio falls in the same one of seven bands.
+
+    `ratio` is "risk", P(yes | level) / P(yes | any other level), or "credit",
+    P(level | yes) / P(level | no). Levels with under `min_rows` rows are pooled; if `ordered`,
+    those of an ordinal or numeric column join a neighbour instead. `reference` maps a feature to
+    an answer, whose group is then the reference. A feature with one band is left out.
+    `units_` has every feature's ratios.
+    """
+
+    def __init__(
+        self,
+        ratio: str = "risk",
+        min_rows: int = 20,
+        ordered: bool = True,
+        reference: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.ratio = ratio
+        self.min_rows = min_rows
+        self.ordered = ordered
+        self.reference = reference
+
+    def check(self, answers: pd.DataFrame) -> None:
+        """Raise for a parameter that cannot be used on these answers."""
+        require_choice("preprocessing.ratio", self.ratio, ("risk", "credit"))
+        require_number("preprocessing.min_rows", self.min_rows, SMALLEST_GROUP, whole=True)
+        require_keys("preprocessing.reference", self.reference or {}, list(answers.columns))
+        for feature, answer in (self.reference or {}).items():
+            _level_of(answer, Levels.of(answers[feature], ordered=self.ordered), feature)
+
+    def fit(self, X: pd.DataFrame, y: Any, sample_weight: Any = None) -> Self:
+        self.check(X)
+        outcome, weights = two_classes(y), as_weights(sample_weight)
+        self.units_: dict[str, list[Unit]] = {}
+        groupings = (self._band(str(name), column, outcome, weights) for name, column in X.items())
+        self.groupings_ = [grouping for grouping in groupings if len(grouping.names) > 1]
+        return self
+
+    def _band(
+        self, feature: str, column: "pd.Series[Any]", outcome: Flags, weights: Floats | None
+    ) -> Grouping:
+        levels = Levels.of(column, ordered=self.ordered)
+        cells = levels.codes(column) * np.intp(2) + outcome
+        counts, weighted = (
+            np.bincount(cells, w, 2 * levels.gap + 4).reshape(-1, 2) for w in (None, weights)
+        )
+        rows = counts.sum(axis=1)
+        public = levels.public(rows.tolist())
+        in_order = self.ordered and levels.reading != "nominal"
+        units = []
+        for members in units_of(rows, self.min_rows, in_order=in_order):
+            risk, credit = _ratios(weighted[members].sum(axis=0), weighted.sum(axis=0))
+            ratio = np.nan_to_num(risk if self.ratio == "risk" else credit, nan=1.0, posinf=np.inf)
+            band = BANDS[np.searchsorted(EDGES, round(ratio, 12))]
+            size, positives = int(rows[members].sum()), int(counts[members, 1].sum())
+            words = levels.in_words(members, public)
+            units.append(Unit(tuple(members), words, size, positives, risk, credit, band))
+        self.units_[feature] = units
+
+        names = tuple(band for band in BANDS if any(unit.band == band for unit in units))
+        group_of = np.full(len(rows), NO_GROUP)
+        for unit in units:
+            group_of[list(unit.levels)] = names.index(unit.band)
+        grouping = Grouping(
+            feature, levels, tuple(rows.tolist()), tuple(group_of.tolist()), public, names
+        )
+        if feature not in (self.reference or {}):
+            return grouping
+        group = grouping.group_of[_level_of((self.reference or {})[feature], levels, feature)]
+        return grouping if group == NO_GROUP else grouping.led_by(group)
+
+
+def _level_of(answer: object, levels: Levels, feature: str) -> int:
+    if levels.reading in ("values", "ranges") and isinstance(answer, int | float):
+        return int(np.searchsorted(levels.cuts, answer))
+    if found := matching(answer, levels.names):
+        return levels.names.index(found[0])
+    raise ConfigError(f'preprocessing.reference: no row gives the answer "{answer}" to {feature}.')
+
+
+def _ratios(own: Floats, overall: Floats) -> tuple[float, float]:
+    """Return the relative risk and the credit ratio, from counts of (no, yes)."""
+    others = overall - own
+    with np.errstate(divide="ignore", invalid="ignore"):
+        risk = own[1] * others.sum() / (own.sum() * max(others[1], 0))
+        credit = own[1] * overall[0] / (overall[1] * own[0])
+    return float(risk), float(credit)
+
+
+def units_of(rows: Codes, min_rows: int, *, in_order: bool) -> list[list[int]]:
+    """Return the sets of levels that are banded together, each with enough rows."""
+    seen = np.flatnonzero(rows).tolist()
+    gap = len(rows) - 2
+    if in_order:
+        units = _runs(rows[:gap], min_rows) + [[gap]] * (gap in seen)
+    else:
+        pool = [code for code in seen if rows[code] < min_rows]
+        units = [[code] for code in seen if rows[code] >= min_rows] + [pool] * bool(pool)
+    enough = [unit for unit in units if rows[unit].sum() >= min_rows]
+    if not enough:
+        return [seen]
+    commonest = max(enough, key=lambda unit: rows[unit].max())
+    commonest += [code for unit in units if rows[unit].sum() < min_rows for code in unit]
+    return enough
+
+
+def _runs(rows: Codes, min_rows: int) -> list[list[int]]:
+    """Join the rarest level to its smaller neighbour until none is rare."""
+    seen = np.flatnonzero(rows)
+    if not len(seen):
+        return []
+    nearest = np.searchsorted((seen[1:] + seen[:-1]) / 2, np.arange(len(rows)))
+    runs = [np.flatnonzero(nearest == position).tolist() for position in range(len(seen))]
+    while len(runs) > 1:
+        sizes = [int(rows[run].sum()) for run in runs]
+        rarest = int(np.argmin(sizes))
+        if sizes[rarest] >= min_rows:
+            break
+        neighbours = [i for i in (rarest - 1, rarest + 1) if 0 <= i < len(runs)]
+        low = min(rarest, min(neighbours, key=sizes.__getitem__))
+        runs[low : low + 2] = [runs[low] + runs[low + 1]]
+    return runs

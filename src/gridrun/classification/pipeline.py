@@ -1,0 +1,199 @@
+"""Fit a cell's selection, preprocessing and classifier. Nothing here sees a held-out row."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import logit
+from sklearn.utils.class_weight import compute_sample_weight
+from sklearn.utils.validation import has_fit_parameter
+
+from gridrun.adapter import Step
+from gridrun.cell import Cell
+from gridrun.classification.bands import RiskBands
+from gridrun.classification.design import Codes, Flags, Floats
+from gridrun.classification.encoders import Encoder, Groups, Points, as_matrix
+from gridrun.classification.levels import Grouper
+from gridrun.classification.logistic import Logistic
+from gridrun.classification.stepwise import Stepwise
+from gridrun.classification.terms import terms_of
+from gridrun.clustering.representations import MinMax
+from gridrun.errors import Skipped
+
+# Rows scored at a time, so that a wide matrix is never built for a whole table.
+BLOCK_ROWS = 50_000
+
+
+@dataclass(frozen=True, eq=False)
+class Pipeline:
+    """A fitted classifier, from typed answers to log odds."""
+
+    encoder: Encoder
+    # By config group. "bands" are those that stepwise chose on, if the preprocessing has none.
+    estimators: Mapping[str, Any]
+    # The log odds of a positive among the rows as they were fitted, weights and all.
+    fitted_odds: float
+    notes: list[str]
+
+    @property
+    def classifier(self) -> Any:
+        return self.estimators["algo"]
+
+    def scores(self, frame: pd.DataFrame, rows: Codes) -> Floats:
+        """Return the log odds of some rows, on the fitted scale."""
+        answers, scores = frame[self.encoder.features], np.empty(len(rows))
+        for start in range(0, len(rows), BLOCK_ROWS):
+            block = slice(start, start + BLOCK_ROWS)
+            data = self.encoder.transform(answers.take(rows[block]))
+            if isinstance(self.classifier, Logistic):
+                scores[block] = self.classifier.decision_function(data)
+            else:
+                scores[block] = logit(self.classifier.predict_proba(data)[:, 1])
+        return scores
+
+
+def fit_pipeline(
+    cell: Cell,
+    answers: pd.DataFrame,
+    outcome: Flags,
+    weights: Floats | None,
+    given: Mapping[str, Any],
+) -> Pipeline:
+    """Fit on the development rows. `given` is their table's `parameters`."""
+    if outcome.all() or not outcome.any():
+        raise Skipped("the development rows have only one class")
+    return _Fitting(cell, outcome, weights, given).run(answers)
+
+
+def _without_unused_levels(answers: pd.DataFrame) -> pd.DataFrame:
+    """A nominal column's dtype would tell an estimator of answers that only held-out rows give."""
+    answers = answers.copy(deep=False)
+    for name, dtype in answers.dtypes.items():
+        if isinstance(dtype, pd.CategoricalDtype) and not dtype.ordered:
+            rows = np.bincount(
+                answers[name].cat.codes + np.intp(1), None, len(dtype.categories) + 1
+            )
+            if not rows[1:].all():
+                answers[name] = answers[name].cat.set_categories(dtype.categories[rows[1:] > 0])
+    return answers
+
+
+class _Fitting:
+    def __init__(
+        self, cell: Cell, outcome: Flags, weights: Floats | None, given: Mapping[str, Any]
+    ) -> None:
+        self.cell, self.weights, self.given = cell, weights, given
+        self.outcome = outcome.astype(np.intp)
+        self.notes: list[str] = []
+        steps = {
+            "preprocessing": cell.preprocessing,
+            "selection": cell.selection,
+            "algo": cell.algo,
+        }
+        self.estimators = {group: self._build(step) for group, step in steps.items() if step}
+
+    def _build(self, step: Step) -> Any:
+        estimator = step.build(given=self.given)
+        if hasattr(estimator, "get_params"):
+            unseeded = [
+                name
+                for name, value in estimator.get_params().items()
+                if name.rpartition("__")[2] == "random_state" and value is None
+            ]
+            estimator.set_params(**dict.fromkeys(unseeded, self.cell.seed))
+        return estimator
+
+    def _fit(self, estimator: Any, data: Any) -> Any:
+        if self.weights is not None and has_fit_parameter(estimator, "sample_weight"):
+            estimator.fit(data, self.outcome, sample_weight=self.weights)
+        else:
+            estimator.fit(data, self.outcome)
+        self.notes += getattr(estimator, "notes_", [])
+        return estimator
+
+    def run(self, answers: pd.DataFrame) -> Pipeline:
+        classifier = self.estimators["algo"]
+        if self.weights is not None and not has_fit_parameter(classifier, "sample_weight"):
+            raise Skipped(f"{self.cell.algo.name} takes no sample weights: use sampling=balanced")
+        encoder, data = self._encode(self._select(_without_unused_levels(answers)))
+        if not encoder.features:
+            self.notes.append("No feature was kept, so every row gets the same probability.")
+            classifier, encoder = Logistic(), Groups([], as_frame=True)
+            data = encoder.transform(answers)
+        fitted_odds = self._fitted_odds(classifier)
+        if not hasattr(classifier, "predict_proba"):
+            classifier, fitted_odds = self._calibrated(classifier), self._fitted_odds(None)
+        self.estimators["algo"] = self._fit(classifier, data)
+        return Pipeline(encoder, self.estimators, fitted_odds, self.notes)
+
+    def _fitted_odds(self, classifier: Any) -> float:
+        weights = np.ones(len(self.outcome)) if self.weights is None else self.weights
+        if by_class := getattr(classifier, "class_weight", None):
+            by_class = "balanced" if isinstance(by_class, str) else by_class
+            weights = weights * compute_sample_weight(by_class, self.outcome)
+        return float(logit(np.average(self.outcome, weights=weights)))
+
+    def _calibrated(self, classifier: Any) -> Any:
+        from sklearn.calibration import CalibratedClassifierCV
+
+        name, folds = self.cell.algo.name, min(5, int(np.bincount(self.outcome).min()))
+        if not hasattr(classifier, "decision_function"):
+            raise Skipped(f"{name} has neither predict_proba nor decision_function")
+        if folds < 2:
+            raise Skipped(f"{name} needs two development rows of each class for probabilities")
+        self.notes.append(
+            f"{name} gives no probabilities: a sigmoid of its decision values, cross-validated "
+            "within the development rows, stands in for them."
+        )
+        return CalibratedClassifierCV(classifier, cv=folds, ensemble=False)
+
+    def _select(self, answers: pd.DataFrame) -> pd.DataFrame:
+        """Apply a selection that comes before the preprocessing."""
+        selector = self.estimators.get("selection")
+        if selector is None:
+            return answers
+        if not isinstance(selector, Stepwise):
+            return answers.loc[:, np.asarray(self._fit(selector, answers).get_support())]
+        if isinstance(self.estimators["preprocessing"], Grouper):
+            return answers
+        self.estimators["bands"] = bands = self._fit(RiskBands(), answers)
+        self.notes.append(
+            "Stepwise chose the features on their risk bands, and "
+            f"{self.cell.preprocessing.name} then took their answers as given."
+        )
+        return answers[list(self._fit(selector, bands.transform(answers)).get_feature_names_out())]
+
+    def _encode(self, answers: pd.DataFrame) -> tuple[Encoder, Any]:
+        preprocessing, facts = self.estimators["preprocessing"], self.cell.preprocessing.facts
+        if isinstance(preprocessing, Grouper) and len(answers.columns):
+            groups = self._groups(preprocessing, answers)
+            return groups, groups.transform(answers)
+        if "answers" in self.cell.algo.facts.input[:1] or not len(answers.columns):
+            del self.estimators["preprocessing"]
+            return Points(answers, [], 0), answers
+        if facts.output != "features":
+            raise Skipped(
+                f"{self.cell.algo.name} cannot use what {self.cell.preprocessing.name} gives"
+            )
+        steps = (
+            [preprocessing]
+            if "answers" in facts.input
+            else [MinMax(self.given["fill"]), preprocessing]
+        )
+        points: Any = answers
+        for step in steps:
+            points = as_matrix(step.fit_transform(points, self.outcome))
+        return Points(answers, steps, points.shape[1]), points
+
+    def _groups(self, grouper: Grouper, answers: pd.DataFrame) -> Groups:
+        groups = self._fit(grouper, answers).transform(answers)
+        groupings = {grouping.feature: grouping for grouping in grouper.groupings_}
+        selector = self.estimators.get("selection")
+        if isinstance(selector, Stepwise):
+            terms = self._fit(selector, groups).terms_
+        else:
+            terms = terms_of(groups)
+        final = [groupings[term.feature].as_in(term) for term in terms]
+        return Groups(final, as_frame=bool({"groups", "answers"} & set(self.cell.algo.facts.input)))

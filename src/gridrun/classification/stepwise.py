@@ -1,0 +1,225 @@
+"""Choose and regroup features: stepwise, merging, stepwise again, Cramér's V, merging again."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import xlogy
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from gridrun.cell import Json
+from gridrun.classification.design import Flags, Floats, independent
+from gridrun.classification.likelihood import Basis, Estimate, Likelihood, estimate, wald_p
+from gridrun.classification.search import Search
+from gridrun.classification.settings import require_choice, require_number
+from gridrun.classification.terms import (
+    Group,
+    Term,
+    as_weights,
+    basis_of,
+    design_of,
+    terms_of,
+    two_classes,
+)
+
+
+def _expected(table: Floats) -> Floats:
+    return np.asarray(np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum())
+
+
+def cramers_v(table: Floats) -> float:
+    """Return Cramér's V of a cross-table, with no continuity correction."""
+    expected = _expected(table)
+    chi2 = ((table - expected) ** 2 / expected).sum()
+    return float(np.sqrt(chi2 / table.sum() / (min(table.shape) - 1)))
+
+
+def likelihood_ratio(table: Floats) -> float:
+    """Return the likelihood-ratio χ² of a cross-table."""
+    return 2 * float(xlogy(table, table / _expected(table)).sum())
+
+
+class Stepwise(TransformerMixin, BaseEstimator):
+    """Select among a frame of groups for a logistic model, and merge the groups that do not differ.
+
+    `criterion` is "aic" or "bic". Groups merge until every Wald p is under `alpha`, and no two
+    features keep a Cramér's V over `max_cramers_v`; None turns either off. After `fit`, `terms_`
+    has what is left, and `path_`, `merges_`, `cramer_` and `removed_` have a record a decision.
+    """
+
+    def __init__(
+        self, criterion: str = "aic", alpha: float | None = 0.01, max_cramers_v: float | None = 0.25
+    ) -> None:
+        self.criterion = criterion
+        self.alpha = alpha
+        self.max_cramers_v = max_cramers_v
+
+    def check(self) -> None:
+        """Raise for a parameter that cannot be used."""
+        require_choice("selection.criterion", self.criterion, ("aic", "bic"))
+        for name in ("alpha", "max_cramers_v"):
+            if getattr(self, name) is not None:
+                require_number(f"selection.{name}", getattr(self, name), 0, 1)
+
+    def fit(self, X: pd.DataFrame, y: Any, sample_weight: Any = None) -> Self:
+        self.check()
+        terms = terms_of(X)
+        likelihood = Likelihood(*design_of(terms, X), two_classes(y), as_weights(sample_weight))
+        run = _Run([term for term in terms if len(term.groups) > 1], likelihood, len(X))
+        run.search("stepwise", self.criterion)
+        if self.alpha is not None:
+            run.regroup("regrouping", self.alpha)
+            run.search("second stepwise", self.criterion)
+        if self.max_cramers_v is not None:
+            run.drop_collinear(self.max_cramers_v)
+        if self.alpha is not None:
+            run.regroup("final regrouping", self.alpha)
+        self.feature_names_in_ = np.asarray(X.columns, dtype=object)
+        self.terms_, self.path_, self.merges_ = run.terms, run.path, run.merges
+        self.cramer_, self.removed_ = run.cramer, run.removed
+        return self
+
+    def get_support(self) -> Flags:
+        return np.isin(self.feature_names_in_, self.get_feature_names_out())
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        check_is_fitted(self)
+        return np.array([term.feature for term in self.terms_], dtype=object)
+
+    def transform(self, X: pd.DataFrame) -> pd.DataFrame:
+        check_is_fitted(self)
+        columns = {
+            term.feature: pd.Categorical.from_codes(
+                term.codes(X[term.feature]),
+                pd.Index([group.name for group in term.groups]),
+                ordered=term.first_is_reference,
+            )
+            for term in self.terms_
+        }
+        return pd.DataFrame(columns, index=X.index)
+
+
+class _Run:
+    """The terms as the steps change them. Each fit starts from the one before, on one design."""
+
+    def __init__(self, terms: list[Term], likelihood: Likelihood, rows: int) -> None:
+        self.terms, self.likelihood, self.rows = terms, likelihood, rows
+        self.width = likelihood.design.width
+        self.point = likelihood.start()
+        self.path: list[Json] = []
+        self.merges: list[Json] = []
+        self.cramer: list[Json] = []
+        self.removed: list[Json] = []
+
+    def _remove(self, feature: str, step: str, measure: str, value: float, **more: str) -> None:
+        self.terms = [term for term in self.terms if term.feature != feature]
+        self.removed.append(
+            {"feature": feature, "step": step, "measure": measure, "value": value, **more}
+        )
+
+    def search(self, step: str, criterion: str) -> None:
+        ends = np.cumsum([1, *(len(term.groups) - 1 for term in self.terms)])
+        spans = {term.feature: np.arange(*ends[i : i + 2]) for i, term in enumerate(self.terms)}
+        penalty = 2.0 if criterion == "aic" else float(np.log(self.likelihood.size))
+        search = Search(basis_of(self.terms, self.width), spans, self.point, penalty).run()
+        self.point = search.point
+        changes: dict[str, float] = {}
+        for before, move in zip([search.path[0], *search.path], search.path, strict=False):
+            if move.feature is not None:
+                changes.pop(move.feature, None)
+                if not move.added:
+                    same = move.rank == before.rank
+                    changes[move.feature] = 0.0 if same else move.criterion - before.criterion
+            self.path.append(
+                {
+                    "step": step,
+                    "move": "start" if move.feature is None else "add" if move.added else "remove",
+                    "feature": move.feature,
+                    "residual_df": self.rows - move.rank,
+                    "deviance": move.deviance,
+                    "criterion": move.criterion,
+                }
+            )
+        for feature, change in changes.items():
+            self._remove(feature, step, f"change in {criterion.upper()}", change)
+
+    def regroup(self, step: str, alpha: float) -> None:
+        penalised = None
+        while self.terms:
+            contrasts = [(term, group) for term in self.terms for group in term.contrasts]
+            basis = basis_of(self.terms, self.width)
+            useful = independent(basis.gather(self.likelihood.gram))
+            if not useful.all():
+                term, group = contrasts[int(useful.argmin()) - 1]
+                figures = dict.fromkeys(("coefficient", "se", "p"), np.nan)
+                self._merge(step, term, group, term.reference, status="redundant", **figures)
+                continue
+            fit = estimate(basis, self.point, penalised)
+            self.point, penalised = fit.maximum, fit.point
+            if not self._merge_weakest(step, contrasts, fit, alpha):
+                return
+
+    def _merge_weakest(
+        self, step: str, contrasts: Sequence[tuple[Term, Group]], fit: Estimate, alpha: float
+    ) -> bool:
+        values, se, separated = fit.values[1:], fit.se[1:], fit.separated[1:]
+        p = wald_p(values, se)
+        # A diverged coefficient has a Wald p of 1 and goes first, but only if its penalised p
+        # agrees: else the very best predictors would be merged away.
+        worst = int(np.argmax(np.where(p >= alpha, p.round(9) + separated, -1)))
+        if p[worst] < alpha:
+            return False
+        term, group = contrasts[worst]
+        peers = {term.reference: 0.0} | {
+            peer: value
+            for (owner, peer), value in zip(contrasts, values, strict=True)
+            if owner is term and peer is not group
+        }
+        into = min(peers, key=lambda peer: round(abs(peers[peer] - values[worst]), 9))
+        status = "separated" if separated[worst] else "estimated"
+        figures = {"coefficient": values[worst], "se": se[worst], "p": p[worst]}
+        self._merge(step, term, group, into, status=status, **figures)
+        return True
+
+    def _merge(self, step: str, term: Term, group: Group, into: Group, **figures: Any) -> None:
+        names = {"step": step, "feature": term.feature, "group": group.name, "into": into.name}
+        self.merges.append(names | figures)
+        if len(term.groups) > 2:
+            self.terms[self.terms.index(term)] = term.merged(group, into)
+        elif figures["status"] == "redundant":
+            self._remove(term.feature, step, "added rank", 0.0)
+        else:
+            self._remove(term.feature, step, "Wald p", figures["p"])
+
+    def drop_collinear(self, limit: float) -> None:
+        counts = self.likelihood
+        groups = {t.feature: Basis([g.columns for g in t.groups], self.width) for t in self.terms}
+        positives, totals = counts.design.sums(counts.positives), np.diag(counts.gram)
+        by_class = (positives, (totals - positives).clip(0))
+        strength = {
+            feature: likelihood_ratio(np.array([basis.gather(sums) for sums in by_class]))
+            for feature, basis in groups.items()
+        }
+        kept: list[str] = []
+        for feature in sorted(strength, key=lambda name: -round(strength[name], 6)):
+            lines = [counts.gram[list(part)].sum(axis=0) for part in groups[feature].parts]
+            v = {
+                other: cramers_v(np.array([groups[other].gather(line) for line in lines]))
+                for other in kept
+            }
+            against = max(v, key=lambda name: round(v[name], 12), default=None)
+            if against is None or round(v[against], 12) <= limit:
+                kept.append(feature)
+            else:
+                self._remove(feature, "collinearity", "Cramér's V", v[against], against=against)
+            self.cramer.append(
+                {
+                    "feature": feature,
+                    "lr_chi2": strength[feature],
+                    "max_v": None if against is None else v[against],
+                    "against": against,
+                    "kept": feature in kept,
+                }
+            )

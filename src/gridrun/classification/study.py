@@ -1,0 +1,295 @@
+"""Runs the cells that classify."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, logit
+
+from gridrun.cell import Cell, Json, Result
+from gridrun.classification import summaries
+from gridrun.classification.coefficients import coefficient_lines, coefficients_file, shareable
+from gridrun.classification.design import Codes, Floats
+from gridrun.classification.encoders import Groups
+from gridrun.classification.evaluation import Sample
+from gridrun.classification.levels import Grouper
+from gridrun.classification.logistic import Logistic
+from gridrun.classification.metrics import Ranking
+from gridrun.classification.outcome import Outcome, outcome_of
+from gridrun.classification.pipeline import Pipeline, fit_pipeline
+from gridrun.classification.predict import saved_model
+from gridrun.classification.rules import is_tree, rules_of
+from gridrun.classification.sampling import Sampling, Split, draw, shuffled
+from gridrun.classification.stepwise import Stepwise
+from gridrun.data.table import Table, Target
+from gridrun.errors import ConfigError, DataError
+
+
+@dataclass(frozen=True, eq=False)
+class Classification:
+    """One cell's fitted classifier, and the rows behind it."""
+
+    cell: Cell
+    sampling: Sampling
+    split: Split
+    pipeline: Pipeline
+    # The share of positives among all rows that were not held out.
+    prevalence: float
+    # Under cross-validation: each development row's score from the folds without it.
+    out_of_fold: Floats | None
+    folds: list[Json]
+    seconds: float
+
+    @property
+    def estimators(self) -> Mapping[str, Any]:
+        return self.pipeline.estimators
+
+    @property
+    def shift(self) -> float:
+        """What moves the fitted log odds to the population's."""
+        return round(float(logit(self.prevalence)) - self.pipeline.fitted_odds, 12)
+
+    def sample(self, name: str, label: str, scores: Floats, outcome: Any, balanced: bool) -> Sample:
+        shift = -self.pipeline.fitted_odds if balanced else self.shift
+        return Sample(name, label, scores, outcome, balanced, shift)
+
+
+class ClassificationStudy:
+    """Implements `cell.Study` for classifiers."""
+
+    def __init__(self, table: Table, threads: int = 1) -> None:
+        self.table = table
+
+    @cached_property
+    def target(self) -> Target:
+        if self.table.target is None:
+            raise ConfigError(
+                "A classifier needs an outcome. Name its column: dataset.target=COLUMN"
+            )
+        return self.table.target
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        outcome = outcome_of(self.table.frame[self.target.column], self.target)
+        if min(outcome.class_sizes) == 0:
+            raise DataError(
+                f"The target has one class: {outcome.rule} in {outcome.class_sizes[1]:,} of the "
+                f"{len(outcome.rows):,} rows that have it. Check dataset.target and dataset.keep."
+            )
+        return outcome
+
+    @cached_property
+    def external_outcome(self) -> Outcome | None:
+        external = self.table.external
+        return outcome_of(external.frame[self.target.column], self.target) if external else None
+
+    @cached_property
+    def answers(self) -> pd.DataFrame:
+        return self.table.frame[[f for f in self.table.features if f != self.target.column]]
+
+    def check(self, cell: Cell) -> None:
+        _ = self.outcome, self.external_outcome, _sampling(cell)
+        preprocessing = cell.preprocessing.build(given=self.table.parameters)
+        if isinstance(preprocessing, Grouper):
+            preprocessing.check(self.answers)
+        selector = cell.selection and cell.selection.build(given=self.table.parameters)
+        if isinstance(selector, Stepwise):
+            selector.check()
+
+    def memory(self, cell: Cell) -> int:
+        sampling, rows = _sampling(cell), len(self.outcome.rows)
+        fitted = min(rows, sampling.size or rows)
+        if cell.preprocessing.facts.output == "groups":
+            frame = "groups" in cell.algo.facts.input
+            width = self.answers.shape[1] * (4 if frame else 48)
+        else:
+            levels = (len(getattr(dtype, "categories", ())) for dtype in self.answers.dtypes)
+            width = 16 * sum(max(count, 1) for count in levels)
+        return 100 * rows + fitted * width
+
+    def fit(self, cell: Cell) -> Classification:
+        started, sampling, positive = perf_counter(), _sampling(cell), self.outcome.positive
+        split = sampling.split(self.outcome.rows, positive, cell.seed)
+        pipeline = self._fit_rows(cell, sampling, split.development)
+        out_of_fold, folds = None, []
+        if sampling.folds:
+            out_of_fold = np.empty(len(split.development))
+            for fold in sampling.cross_validation(split.development, positive, cell.seed):
+                rows = split.development[fold]
+                partial = self._fit_rows(cell, sampling, split.development[~fold])
+                out_of_fold[fold] = partial.scores(self.answers, rows)
+                ranking = Ranking.of(out_of_fold[fold], positive[rows])
+                figures = {"rows": len(rows), "ks": ranking.ks(), "auc": ranking.auc()[0]}
+                folds.append(figures | {"features": partial.encoder.features})
+        prevalence, seconds = float(positive[split.pool].mean()), perf_counter() - started
+        return Classification(
+            cell, sampling, split, pipeline, prevalence, out_of_fold, folds, seconds
+        )
+
+    def _fit_rows(self, cell: Cell, sampling: Sampling, rows: Codes) -> Pipeline:
+        outcome = self.outcome.positive[rows]
+        weights = sampling.weights(outcome)
+        return fit_pipeline(cell, self.answers.take(rows), outcome, weights, self.table.parameters)
+
+    def share(self, fits: Sequence[Classification]) -> None:
+        """Classifiers share no scoring."""
+
+    def finish(self, fit: Classification) -> Result:
+        pipeline, split = fit.pipeline, fit.split
+        held_out = pipeline.scores(self.answers, split.held_out)
+        samples = [*self._own_samples(fit, held_out), *self._external_samples(fit)]
+        metrics = {step.name: step.build() for step in fit.cell.metrics}
+        rows = [sample.row(len(pipeline.encoder.features), metrics) for sample in samples]
+        details = self._details(fit, samples, held_out)
+        files = {"test_rows.csv": self._test_rows(split.held_out, held_out + fit.shift)}
+        if isinstance(pipeline.classifier, Logistic):
+            parts = (self._rows_of(pipeline, part) for part in (split.development, split.held_out))
+            lines = coefficient_lines(pipeline, next(parts), next(parts), fit.shift)
+            details["coefficients"] = shareable(lines)
+            details["notes"] += _coefficient_notes(lines)
+            files["coefficients.csv"] = coefficients_file(pipeline, lines)
+        elif is_tree(pipeline.classifier) and pipeline.encoder.inputs():
+            details["rules"] = rules_of(pipeline.classifier, pipeline.encoder.inputs(), fit.shift)
+        return Result(rows, details, files, self._model(fit), fit.seconds)
+
+    def _rows_of(self, pipeline: Pipeline, rows: Codes) -> tuple[pd.DataFrame, Any]:
+        return self.answers[pipeline.encoder.features].take(rows), self.outcome.positive[rows]
+
+    def _own_samples(self, fit: Classification, held_out: Floats) -> Iterator[Sample]:
+        split, positive = fit.split, self.outcome.positive
+        balanced = fit.sampling.balance == "undersample"
+        scores = fit.pipeline.scores(self.answers, split.development)
+        yield fit.sample(
+            "development", "development", scores, positive[split.development], balanced
+        )
+        if fit.out_of_fold is None:
+            label, rows = "test", split.test
+            scores = held_out[np.searchsorted(split.held_out, rows)]
+        else:
+            label, rows, scores = "test (cross-validated)", split.development, fit.out_of_fold
+        yield fit.sample("test", label, scores, positive[rows], balanced)
+        if len(split.held_out) or balanced:
+            label, rows, scores = "test, natural prevalence", split.held_out, held_out
+        yield fit.sample("test_population", label, scores, positive[rows], False)
+
+    def _external_samples(self, fit: Classification) -> Iterator[Sample]:
+        if self.table.external is None or self.external_outcome is None:
+            return
+        rows, positive = self.external_outcome.rows, self.external_outcome.positive
+        scores = fit.pipeline.scores(self.table.external.frame, rows)
+        even = draw(shuffled(rows, fit.cell.seed), positive, fit.sampling.size, balanced=True)
+        some = scores[np.searchsorted(rows, even)]
+        yield fit.sample("external_balanced", "external, balanced", some, positive[even], True)
+        yield fit.sample(
+            "external_unbalanced", "external, unbalanced", scores, positive[rows], False
+        )
+
+    def _test_rows(self, rows: Codes, scores: Floats) -> pd.DataFrame:
+        ids = self.table.frame[list(self.table.ids)].take(rows)
+        outcome = self.outcome.positive[rows].astype(np.intp)
+        scored = {"row": rows + 1, "outcome": outcome, "probability": expit(scores)}
+        return pd.concat([ids, pd.DataFrame(scored, index=ids.index)], axis="columns")
+
+    def _details(self, fit: Classification, samples: list[Sample], held_out: Floats) -> Json:
+        pipeline, split, outcome = fit.pipeline, fit.split, self.outcome
+        describe = [name for name in self.table.describe if name != self.target.column]
+        shown = self.table.frame[list(dict.fromkeys([*pipeline.encoder.features, *describe]))]
+        score = None if outcome.score is None else outcome.score[split.pool]
+        profiles = summaries.profiles(
+            pipeline, shown.take(split.pool), describe, outcome.positive[split.pool], score
+        )
+        errors = summaries.errors_by_group(
+            shown[describe].take(split.held_out),
+            held_out,
+            outcome.positive[split.held_out],
+            fit.shift,
+        )
+        unseen = list(self._unseen(fit))
+        notes = [*pipeline.notes, *(note for sample in samples for note in sample.notes())]
+        return {
+            "steps": outcome.steps,
+            "notes": notes + _unseen_notes(pipeline, unseen),
+            "target": _target_summary(self.target, outcome),
+            "external_target": self.external_outcome
+            and _target_summary(self.target, self.external_outcome),
+            "prevalence": fit.prevalence,
+            "sampling": asdict(fit.sampling),
+            "samples": [sample.summary() for sample in samples],
+            "candidates": self.answers.shape[1],
+            "features": pipeline.encoder.features,
+            "questions": {
+                name: text for name, text in self.table.questions.items() if name in shown
+            },
+            "profiles": list(profiles),
+            "errors": list(errors),
+            "unseen": unseen,
+            "folds": fit.folds,
+        } | summaries.decisions(pipeline, list(self.answers.columns))
+
+    def _unseen(self, fit: Classification) -> Iterator[Json]:
+        parts = {"test": (self.table, fit.split.held_out)}
+        if self.table.external is not None and self.external_outcome is not None:
+            parts["external"] = (self.table.external, self.external_outcome.rows)
+        encoder = fit.pipeline.encoder
+        for sample, (table, rows) in parts.items():
+            for feature, unseen in encoder.unseen(table.frame[encoder.features].take(rows)).items():
+                if unseen.any():
+                    yield {"sample": sample, "feature": feature, "rows": int(unseen.sum())}
+
+    def _model(self, fit: Classification) -> Json | None:
+        model, encoder = saved_model(fit.pipeline, fit.shift), fit.pipeline.encoder
+        if model is None:
+            return None
+        if isinstance(encoder, Groups):
+            answers = self.answers[encoder.features].take(fit.split.pool)
+            groups = Groups(encoder.groupings, as_frame=True).transform(answers)
+            model["shares"] = [
+                column.value_counts(normalize=True, sort=False).tolist()
+                for _, column in groups.items()
+            ]
+        note = (
+            f"The probability is that {self.outcome.rule}, in a population where "
+            f"{fit.prevalence:.1%} do. `predicted` is 1 where it is at least one half."
+        )
+        return model | {"outcome": self.outcome.rule, "prevalence": fit.prevalence, "notes": [note]}
+
+
+def _sampling(cell: Cell) -> Sampling:
+    return Sampling.from_config(cell.options.get("sampling", {}))
+
+
+def _target_summary(target: Target, outcome: Outcome) -> Json:
+    return {
+        "column": target.column,
+        "rule": outcome.rule,
+        "threshold": outcome.threshold,
+        "fences": outcome.fences,
+        "has_score": outcome.score is not None,
+        "rows": len(outcome.rows),
+        "positives": outcome.class_sizes[1],
+    }
+
+
+def _unseen_notes(pipeline: Pipeline, unseen: Sequence[Json]) -> list[str]:
+    if not unseen:
+        return []
+    fate = ""
+    if isinstance(pipeline.encoder, Groups):
+        fate = " Each joined its feature's largest group, or its neighbour's if it has an order."
+    count = sum(entry["rows"] for entry in unseen)
+    return [f"Answers in the scored rows that no development row gave: {count:,}.{fate}"]
+
+
+def _coefficient_notes(lines: Sequence[Json]) -> list[str]:
+    separated = list(dict.fromkeys(n["feature"] for n in lines if n["status"] == "separated"))
+    if not separated:
+        return []
+    return [
+        f"Separation in {', '.join(separated)}: some answers go with one class only, so maximum "
+        "likelihood has no finite estimate. Those coefficients are penalised, and marked. "
+        "Check that the feature is not a consequence of the outcome."
+    ]
