@@ -95,8 +95,9 @@ class _Statement:
         levels, members = read(answers, column)
         rows = levels.count(levels.codes(column))
         group_of = np.full(len(rows), NO_GROUP)
+        found = iter(members)
         for answer, group in self.listed:
-            codes = [levels.gap] if answer is None else members[answers.index(answer)]
+            codes = [levels.gap] if answer is None else next(found)
             if not np.isin(group_of[codes], (NO_GROUP, group)).all():
                 raise ConfigError(f'{self.key}: "{answer}" overlaps another group.')
             group_of[codes] = group

@@ -42,7 +42,7 @@ def _leaves(tree: Any) -> Iterator[tuple[int, Ranges]]:
         if tree.children_left[node] < 0:
             yield node, ranges
             continue
-        column, cut = tree.feature[node], tree.threshold[node]
+        column, cut = int(tree.feature[node]), float(tree.threshold[node])
         above, up_to = ranges.get(column, (-math.inf, math.inf))
         pending.append((tree.children_right[node], {**ranges, column: (cut, up_to)}))
         pending.append((tree.children_left[node], {**ranges, column: (above, cut)}))

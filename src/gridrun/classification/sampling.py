@@ -11,7 +11,12 @@ from typing import Any
 import numpy as np
 
 from gridrun.classification.design import Codes, Flags, Floats
-from gridrun.classification.settings import require_choice, require_keys, require_number
+from gridrun.classification.settings import (
+    require_choice,
+    require_flag,
+    require_keys,
+    require_number,
+)
 
 
 @dataclass(frozen=True)
@@ -43,7 +48,7 @@ class Sampling:
         sampling = cls(**config)
         require_choice("sampling.balance", sampling.balance, ("none", "undersample", "weights"))
         require_number("sampling.test_share", sampling.test_share, 0, 0.9)
-        require_choice("sampling.stratify", str(sampling.stratify).lower(), ("true", "false"))
+        require_flag("sampling.stratify", sampling.stratify)
         if sampling.size is not None:
             require_number("sampling.size", sampling.size, 10, whole=True)
         if sampling.folds is not None:

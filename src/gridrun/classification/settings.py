@@ -29,3 +29,8 @@ def require_keys(key: str, node: object, known: Collection[str]) -> None:
     for name in node:
         if name not in known:
             raise ConfigError(f'{key} has no key "{name}".{suggest(str(name), known)}')
+
+
+def require_flag(key: str, value: object) -> None:
+    if not isinstance(value, bool):
+        raise ConfigError(f'{key} is "{value}". Give true or false.')

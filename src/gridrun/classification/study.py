@@ -12,6 +12,7 @@ from scipy.special import expit, logit
 
 from gridrun.cell import Cell, Json, Result
 from gridrun.classification import summaries
+from gridrun.classification.bands import RiskBands
 from gridrun.classification.coefficients import coefficient_lines, coefficients_file, shareable
 from gridrun.classification.design import Codes, Floats
 from gridrun.classification.encoders import Groups
@@ -153,6 +154,7 @@ class ClassificationStudy:
             details["notes"] += _coefficient_notes(lines)
             files["coefficients.csv"] = coefficients_file(pipeline, lines)
         elif is_tree(pipeline.classifier) and pipeline.encoder.inputs():
+            details["leaves"] = int(pipeline.classifier.get_n_leaves())
             details["rules"] = rules_of(pipeline.classifier, pipeline.encoder.inputs(), fit.shift)
         return Result(rows, details, files, self._model(fit), fit.seconds)
 
@@ -219,6 +221,8 @@ class ClassificationStudy:
             "prevalence": fit.prevalence,
             "sampling": asdict(fit.sampling),
             "samples": [sample.summary() for sample in samples],
+            "tuned": fit.cell.selection is not None
+            or isinstance(pipeline.estimators.get("preprocessing"), RiskBands),
             "candidates": self.answers.shape[1],
             "features": pipeline.encoder.features,
             "questions": {

@@ -1,0 +1,89 @@
+"""One offline page that turns a person's answers into a logistic model's probability."""
+
+from collections.abc import Sequence
+from importlib.resources import files
+from itertools import pairwise
+
+from gridrun.cell import SMALLEST_GROUP, Json
+from gridrun.errors import StorageError
+from gridrun.store.folder import CellRecord, SweepFolder
+
+
+def calculator_page(folder: SweepFolder, cell: CellRecord) -> str | None:
+    """Return the page of a logistic model on groups, or None for any other cell."""
+    if cell.task != "classification" or cell.status != "ok":
+        return None
+    model = (cell.model or {}).get("model") or {}
+    if "logistic" not in model or not model["encoder"].get("groupings"):
+        return None
+
+    from jinja2 import Environment, StrictUndefined
+
+    try:
+        questions = _questions(model, cell.details["questions"])
+        averages = sum(question["average"] for question in questions)
+        base = float(model["logistic"]["intercept"] + model["shift"] + averages)
+    except (IndexError, KeyError, TypeError, ValueError) as error:
+        raise StorageError(f"The model of {cell.name} is damaged. Run the cell again.") from error
+    source = files("gridrun.report").joinpath("calculator.html.j2").read_text(encoding="utf-8")
+    environment = Environment(
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    return environment.from_string(source).render(
+        outcome=model["outcome"],
+        prevalence=model["prevalence"],
+        base=base,
+        questions=questions,
+        dataset=folder.datasets[cell.dataset],
+        cell=cell.name,
+        results={row["sample"]: row for row in cell.rows},
+        separated=any(line["status"] == "separated" for line in cell.details["coefficients"]),
+    )
+
+
+def _questions(model: Json, wordings: Json) -> list[Json]:
+    """Each feature's control. An effect is in log odds, against the population's average."""
+    questions, start = [], 0
+    for grouping, shares in zip(model["encoder"]["groupings"], model["shares"], strict=True):
+        coefficients = model["logistic"]["coefficients"][start : start + len(shares)]
+        start += len(shares)
+        average = sum(share * value for share, value in zip(shares, coefficients, strict=True))
+        effects = [coefficients[group] - average for group in grouping["group_of"]]
+        control = _number if grouping["levels"]["reading"] in ("values", "ranges") else _choice
+        feature = grouping["feature"]
+        about = {"feature": feature, "wording": wordings.get(feature), "average": average}
+        questions.append(about | control(grouping, effects))
+    return questions
+
+
+def _choice(grouping: Json, effects: Sequence[float]) -> Json:
+    names, rows, public = grouping["levels"]["names"], grouping["rows"], grouping["public"]
+    *own, gap, unknown = effects
+    shown = [level for level in range(len(names)) if public[level]]
+    options = [(names[level], own[level]) for level in shown]
+    # Rare answers all fall in one group, so they can be offered without being named.
+    rare = next((effect for effect, named in zip(own, public, strict=True) if not named), unknown)
+    if rare != unknown:
+        options += [("(another answer, rare in the data)", rare), ("(a new answer)", unknown)]
+    elif grouping["levels"]["reading"] == "nominal":
+        options.append(("(another answer)", unknown))
+    commonest = max(range(len(shown)), key=lambda option: rows[shown[option]], default=0)
+    return {"options": [*options, ("(no answer)", gap)], "start": commonest}
+
+
+def _number(grouping: Json, effects: Sequence[float]) -> Json:
+    levels, rows = grouping["levels"], grouping["rows"]
+    own, gap = effects[:-2], effects[-2]
+    # Only the cuts that change the group: the others would tell of rare values.
+    changes = [cut for cut, (below, above) in enumerate(pairwise(own)) if below != above]
+    commonest, start = max(range(len(own)), key=rows.__getitem__), ""
+    if levels["reading"] == "values" and rows[commonest] >= SMALLEST_GROUP:
+        start = levels["names"][commonest]
+    elif changes:
+        start = f"{levels['cuts'][changes[len(changes) // 2]]:.3g}"
+    ranges = {
+        "cuts": [levels["cuts"][cut] for cut in changes],
+        "effects": [own[0], *(own[cut + 1] for cut in changes)],
+        "gap": gap,
+    }
+    return {"options": None, "ranges": ranges, "start": start}
