@@ -3,15 +3,14 @@
 from typing import Any, Self
 
 import numpy as np
-from scipy.spatial.distance import pdist, squareform
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import validate_data
 
 from gridrun.clustering.fitted import Floats, Labels
+from gridrun.clustering.linkages import pairwise_linkage, single_linkage
 from gridrun.clustering.numerics import TIE, by_first_row, first_least
 from gridrun.clustering.parameters import check_choice, check_whole
 from gridrun.clustering.ward import ward_linkage
-from gridrun.memory import require_memory
 
 LINKAGES = ("ward", "average", "complete", "single", "centroid", "median")
 LARGEST_SUGGESTED_K = 10
@@ -57,16 +56,9 @@ def linkage_of(
         return np.empty((0, 4))
     if method == "ward" and not precomputed:
         return ward_linkage(points, threads)
-    from scipy.cluster.hierarchy import linkage
-
-    require_memory(
-        8.0 * len(points) ** 2,
-        f"The {method} linkage of {len(points):,} rows",
-        "Use algo.linkage=ward on features, which needs no matrix of distances, or fewer rows.",
-    )
-    distances = squareform(points, checks=False) if precomputed else pdist(points)
-    tree: Floats = linkage(distances, method)
-    return tree
+    if method == "single" and not precomputed:
+        return single_linkage(points, threads)
+    return pairwise_linkage(points, method, precomputed)
 
 
 def cut_tree(linkage: Floats, k: int) -> Labels:
