@@ -1,7 +1,7 @@
 # HDBSCAN: finds dense groups and their number, and leaves the other rows as noise.
-_target_: gridrun.clustering.density.Density
-min_cluster_size: null          # null: a twentieth of the rows, and at least 5
-min_samples: 5                  # neighbours behind a row's density; more leaves more noise
+_target_: gridrun.clustering.density.HDBSCAN
+min_cluster_size: null          # null: a fiftieth of the rows, and at least 5
+min_samples: 3                  # neighbours behind a row's density; more leaves more noise
 cluster_selection_method: eom   # eom: the most persistent clusters; or leaf: the smallest
 gridrun:
   tasks: [clustering]

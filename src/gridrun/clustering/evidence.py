@@ -10,13 +10,14 @@ Two questions are put to a seeded sample of the rows, whatever algorithm a cell 
 """
 
 from collections.abc import Mapping
-from itertools import combinations
 
 import numpy as np
+from scipy.spatial.distance import cdist
 from scipy.special import bdtr
 
 from gridrun.cell import Json
 from gridrun.clustering.fitted import Floats, Labels
+from gridrun.clustering.numerics import squared_norms
 from gridrun.clustering.profile import common_slots
 from gridrun.clustering.tally import CodedAnswers
 
@@ -29,6 +30,10 @@ FEWEST_ROWS = 20
 Z_NEEDED = 4.0
 P_NEEDED = 0.01
 ITERATIONS = 8
+# The width in which rows are counted, as a share of the way between two centres.
+WINDOW = 0.4
+# A gap holds under this share of the rows at a centre. A scale's ends make shallower dips.
+DEPTH = 0.8
 
 
 def weigh_evidence(coded: CodedAnswers, weights: Mapping[str, float]) -> Json:
@@ -45,8 +50,8 @@ def weigh_evidence(coded: CodedAnswers, weights: Mapping[str, float]) -> Json:
     found = _against_shuffles(points[:ROWS_SHUFFLED], owners, rng)
     if found["z"] < Z_NEEDED:
         return {"verdict": "none", **found}
-    # Spread over its step, a single question's levels make no gap.
-    gap = _deepest_gap(points + steps * rng.uniform(-0.5, 0.5, points.shape), rng)
+    # Spread over their steps, a few items' answers do not fall on a lattice with gaps of its own.
+    gap = _deepest_gap(points + steps * rng.uniform(-0.5, 0.5, points.shape), owners, rng)
     return {"verdict": "separated" if gap["p"] < P_NEEDED else "structure", **found, "gap": gap}
 
 
@@ -120,24 +125,41 @@ def _k_means(points: Floats, rng: np.random.Generator) -> tuple[list[Floats], fl
     return [centres[block] for block in blocks], float(explained)
 
 
-def _deepest_gap(points: Floats, rng: np.random.Generator) -> Json:
-    """Test each pair of centres for a gap, with each half of the rows choosing for the other."""
-    tests = []
+def _deepest_gap(points: Floats, owners: Labels, rng: np.random.Generator) -> Json:
+    """Test each k for gaps between neighbouring centres. Each half of the rows checks the other."""
+    counts = np.zeros((len(KS), 2), dtype=int)
     for learn, held in [(points[::2], points[1::2]), (points[1::2], points[::2])]:
         mean = learn.mean(axis=0)
-        held = held - mean
-        for centres in _k_means(learn - mean, rng)[0]:
-            for start, end in combinations(centres, 2):
-                line = end - start
-                along = (held @ line - start @ line) / max(line @ line, 1e-300)
-                # Equal windows, each a third of the way wide: at one centre, midway, at the other.
-                near, midway, far = ((abs(along - at) < 1 / 6).sum() for at in (0, 0.5, 1))
-                fewer = min(near, far)
-                tests.append((bdtr(midway, max(midway + fewer, 1), 0.5), midway, fewer))
-    p, midway, fewer = min(tests)
+        learn, held = learn - mean, held - mean
+        for at, centres in enumerate(_k_means(learn, rng)[0]):
+            between = cdist(centres, centres) + np.diag(np.full(len(centres), np.inf))
+            for pair in {tuple(sorted(pair)) for pair in enumerate(between.argmin(axis=1))}:
+                counts[at] += _rows_along(held, owners, centres, *pair)
+    p = bdtr(counts[:, 0], counts.sum(axis=1), DEPTH / (1 + DEPTH))
+    best = p.argmin()
     return {
         "rows": len(points),
-        "midway": int(midway),
-        "at_centre": int(fewer),
-        "p": min(1.0, p * len(tests)) if fewer else 1.0,
+        "midway": int(counts[best, 0]),
+        "at_centres": int(counts[best, 1]),
+        "p": min(1.0, p[best] * len(KS)),
     }
+
+
+def _rows_along(
+    points: Floats, owners: Labels, centres: Floats, first: int, second: int
+) -> tuple[int, int]:
+    """Count the rows midway between two centres, and those at the centre that has fewer."""
+    offsets = centres - centres[first]
+    # A gap that rests on one question is only that question's answers.
+    line = offsets[second] * (owners != np.bincount(owners, offsets[second] ** 2).argmax())
+    length = line @ line
+    if not length:
+        return 0, 0
+    # Other clusters are cut off by planes parallel to the line, which cannot make a gap in it.
+    aside = offsets - np.outer(offsets @ line, offsets[second]) / length
+    reach = squared_norms(aside)
+    axes = np.vstack([line, aside[reach > length / 4]])
+    placed = axes @ points.T - axes @ centres[first, :, None]
+    along = placed[0, (placed[1:] < reach[reach > length / 4, None] / 2).all(axis=0)] / length
+    near, midway, far = (int((abs(along - at) < WINDOW / 2).sum()) for at in (0, 0.5, 1))
+    return midway, min(near, far)

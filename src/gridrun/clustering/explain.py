@@ -105,7 +105,7 @@ class Explainer:
     @cached_property
     def _profiler(self) -> Profiler:
         describe = set(self._table.describe) - set(self._table.features)
-        return Profiler(self._coded, self._table.questions, describe)
+        return Profiler(self._coded, self._table.questions, describe, self._table.reversed)
 
     @cached_property
     def _ratings(self) -> Ratings:
@@ -124,14 +124,18 @@ class Explainer:
     def _selection(self, clustering: Clustering, tally: Tally, used: NDArray[np.bool_]) -> Json:
         """Return the ANOVA that a selection saw, and the clusters before and after it."""
         features, first = self._table.features, clustering.before_selection
-        anova = (tally if first is None else self._coded.tally(first.labels)).anova()
+        seen = tally if first is None else self._coded.tally(first.labels)
+        # Beside the means, a mean square would give a lone row's answers away.
+        shown = without_small_groups(seen)
+        anova = shown.anova()
         anova |= {"nominal": self._coded.nominal, "kept": used}
         anova["f"] = np.where(np.isinf(anova["f"]), np.nan, anova["f"])
         table = {"columns": features} | {key: anova[key][: len(features)] for key in anova}
+        table["rows_left_out"] = int(seen.sizes.sum() - shown.sizes.sum())
         if first is None:
             return {"anova": table}
-        scores = getattr(clustering.estimators.get("selection"), "scores_", None)
-        if np.shape(scores) == (len(features),):
+        scores = getattr(clustering.estimators.get("selection"), "scores_", ())
+        if shown is seen and np.shape(scores) == (len(features),):
             scores = np.asarray(scores, dtype=float)
             table["scores"] = np.where(np.isinf(scores), np.nan, scores)
         return {"anova": table, "solutions": _compare_solutions(first.labels, clustering.labels)}

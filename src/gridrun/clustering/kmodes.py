@@ -9,13 +9,15 @@ from sklearn.utils.validation import check_is_fitted, check_random_state
 
 from gridrun.clustering.coding import design, encode, learn_and_encode
 from gridrun.clustering.fitted import Floats, Labels
-from gridrun.clustering.numerics import first_least
+from gridrun.clustering.indices import cluster_means
+from gridrun.clustering.kmeans import KMeans
+from gridrun.clustering.numerics import by_size, first_least
 from gridrun.clustering.parameters import check_whole
 from gridrun.clustering.selection import typed_frame
 
 
 class KModes(ClusterMixin, BaseEstimator):
-    """Huang's K-modes on a typed frame, from `n_init` spread-out starts.
+    """Huang's K-modes on a typed frame, from the modes of `n_init` K-means solutions.
 
     Every column is read as nominal, and a quantity is first cut at its deciles. `fill` and
     `weights` are as in a dataset's YAML. `modes_` holds positions among the `columns_`' levels,
@@ -50,7 +52,14 @@ class KModes(ClusterMixin, BaseEstimator):
         self._starts, self._owner = widths.cumsum() - widths, np.repeat(range(len(widths)), widths)
         self._weights = np.array([column.weight for column in self.columns_])
         chosen = design(self.columns_, codes)
-        runs = [self._improve(chosen, self._start(chosen, random)) for _ in range(self.n_init)]
+        # Modes move in whole steps and stick at once; means on the indicators find the way first.
+        points = chosen * np.sqrt(self._weights[self._owner])
+        means = KMeans(self.n_clusters, n_init=1, max_iter=20, random_state=random)
+        starts = (
+            self._modes(cluster_means(chosen, by_size(means.fit_predict(points))))
+            for _ in range(self.n_init)
+        )
+        runs = [self._improve(chosen, start) for start in starts]
         best = int(first_least(np.array([cost for _, cost, _ in runs])))
         self.modes_, self.cost_, self.n_iter_ = runs[best]
         self.matches_ = self._weights[self._owner] - self._others(self.modes_)
@@ -80,15 +89,6 @@ class KModes(ClusterMixin, BaseEstimator):
         """Return each line's commonest level in each column, the first on a tie."""
         order = np.lexsort((-counts, np.broadcast_to(self._owner, counts.shape)))
         modes: Labels = order[:, self._starts] - self._starts
-        return modes
-
-    def _start(self, chosen: Floats, random: np.random.RandomState) -> Labels:
-        """Draw rows as k-means++ does: the farther from those drawn, the likelier."""
-        modes = self._modes(chosen[[random.randint(len(chosen))]])
-        while len(modes) < self.n_clusters:
-            odds = (self._mismatches(chosen, modes).min(axis=0) ** 2).cumsum()
-            row = odds.searchsorted(random.random_sample() * odds[-1])
-            modes = np.vstack([modes, self._modes(chosen[[row]])])
         return modes
 
     def _improve(self, chosen: Floats, modes: Labels) -> tuple[Labels, float, int]:

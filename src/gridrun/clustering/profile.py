@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from gridrun.cell import SMALLEST_GROUP, Json
 from gridrun.clustering.fitted import Floats, Labels
-from gridrun.clustering.tally import CodedAnswers, Tally, falling_order, ratio
+from gridrun.clustering.tally import CodedAnswers, Column, Tally, falling_order, ratio
 
 MOST_ANSWERS = 30
 SEPARATORS = 3
@@ -31,6 +31,14 @@ def common_slots(coded: CodedAnswers) -> NDArray[np.bool_]:
     return common & (counts >= SMALLEST_GROUP)
 
 
+def _units(column: Column, is_reversed: bool) -> str:
+    """Say how to read a column's mean, where its numbers do not."""
+    if column.worded and column.points is not None and column.levels:
+        ends = (f"{column.points[at]:g} = {column.levels[at]}" for at in (0, -1))
+        return " … ".join(ends)
+    return "reversed" * is_reversed
+
+
 class Profiler:
     """Describes groupings of one table's rows.
 
@@ -39,7 +47,11 @@ class Profiler:
     """
 
     def __init__(
-        self, coded: CodedAnswers, questions: Mapping[str, str], describe: Collection[str]
+        self,
+        coded: CodedAnswers,
+        questions: Mapping[str, str],
+        describe: Collection[str] = (),
+        reversed_items: Collection[str] = (),
     ) -> None:
         self._coded = coded
         self._names = np.array(coded.names, dtype=object)
@@ -49,6 +61,8 @@ class Profiler:
         for column, gap in zip(coded.columns, coded.starts, strict=True):
             self._answers[gap + 1 : gap + 1 + len(column.levels)] = column.levels
         self._worded = np.array([column.worded for column in coded.columns])
+        units = [_units(column, column.name in reversed_items) for column in coded.columns]
+        self._units = np.array(units, dtype=object)
         self._common = common_slots(coded)
         shown = self._common.copy()
         shown[coded.starts] = ~coded.nominal
@@ -70,7 +84,7 @@ class Profiler:
             "columns": self._names[order].tolist(),
             "questions": self._questions[order].tolist(),
             "roles": roles[order].tolist(),
-            "worded": self._worded[order].tolist(),
+            "units": self._units[order].tolist(),
             "effect": effect[order],
             "answer": self._answers[key[order]].tolist(),
             "values": values[:, key[order]].T,
@@ -124,10 +138,11 @@ class Profiler:
         spread = (tally.answered[:, coded.owner] * gaps**2).sum(axis=0)
         # With no common answer, the gap's slot comes first.
         scores = np.where(self._common, spread.round(6), -1.0)
-        return np.lexsort((-scores, coded.owner))[coded.starts]
+        slots: Labels = np.lexsort((-scores, coded.owner))[coded.starts]
+        return slots
 
     def _spread(self, total: Tally, key: Labels) -> Floats:
         """Return the standard deviation of each column, or of its key answer's indicator."""
         share = total.shares[0, key]
         ordered = ratio(total.within, total.answered[0]) * self._coded.span**2
-        return np.sqrt(np.where(self._coded.nominal, share * (1 - share), ordered))
+        return np.where(self._coded.nominal, share * (1 - share), ordered) ** 0.5

@@ -74,7 +74,8 @@ class Ratings:
         members = {name: items & ~coded.nominal for name, items in members.items()}
         self._scales = {name: items for name, items in members.items() if items.any()}
         self._members = np.array(list(self._scales.values()), bool).reshape(-1, len(coded.names))
-        declared, is_feature = self._members.any(axis=0), np.isin(coded.names, list(features))
+        self._declared = declared = self._members.sum(axis=0) > 0
+        is_feature = np.isin(coded.names, list(features))
         ends = Counter(_ends(column) for column in coded.columns if column.name in features)
         ranked = [(n, pair[1] - pair[0], pair) for pair, n in ends.items() if pair]
         _, _, (self.low, self.high) = max(
@@ -84,8 +85,7 @@ class Ratings:
             _is_on(column, self.low, self.high, known)
             for column, known in zip(coded.columns, declared, strict=True)
         ]
-        self._is_survey = self._dominate(is_feature)
-        self._all = (self.items & self._is_survey) | (declared & is_feature)
+        self._all = (self.items & self._dominate(is_feature)) | (declared & is_feature)
 
     @cached_property
     def reliability(self) -> Json | None:
@@ -95,7 +95,7 @@ class Ratings:
         scales = [self._scale(name, items) for name, items in self._scales.items()]
         overall = self._scale("All items", self._all)
         # An item with a scale of its own is judged against that one alone.
-        declared = set(np.array(self._coded.names)[self._members.any(axis=0)])
+        declared = set(np.array(self._coded.names)[self._declared])
         overall["against"] = [item for item in overall["against"] if item["item"] not in declared]
         return {"scales": [overall, *scales], "straight_liners": self._straight_liners()}
 
