@@ -1,15 +1,19 @@
 """A sweep folder, opened as data: nothing in it is unpickled, imported or run."""
 
-import csv
-import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Literal, cast
 
 from gridrun.adapter import Task
 from gridrun.cell import Json, Scalar
+from gridrun.errors import StorageError, suggest
+from gridrun.store.files import csv_text, csv_value, read_csv, read_json
+
+FORMAT = 1
+COMPARISONS = "comparisons.json"
 
 Status = Literal["ok", "skipped", "failed"]
 
@@ -49,14 +53,14 @@ class CellRecord:
         """Return a column of one of the cell's CSV files, or None if it has no such file."""
         if not (self.path / file).is_file():
             return None
-        with (self.path / file).open(encoding="utf-8", newline="") as stream:
-            header, *lines = csv.reader(stream)
-        position = header.index(name)
+        header, *lines = read_csv(self.path / file)
+        # From the right, since an id column of the user's may have the same name.
+        position = len(header) - 1 - header[::-1].index(name)
         return [line[position] for line in lines]
 
     def _json(self, file: str) -> Json | None:
         path = self.path / file
-        return json.loads(path.read_bytes()) if path.is_file() else None
+        return read_json(path) if path.is_file() else None
 
 
 @dataclass(frozen=True)
@@ -77,3 +81,80 @@ class SweepFolder:
     def finished(self, task: Task) -> list[CellRecord]:
         """Return the task's cells that have results."""
         return [cell for cell in self.cells if cell.task == task and cell.status == "ok"]
+
+    def cell(self, name: str) -> CellRecord:
+        """Return a cell by its name."""
+        by_name = {cell.name: cell for cell in self.cells}
+        if name not in by_name:
+            raise StorageError(f'{self.path} has no cell "{name}".{suggest(name, by_name)}')
+        return by_name[name]
+
+
+def read_manifest(folder: Path) -> Json:
+    """Return a folder's manifest, or say why it is not a sweep's folder."""
+    if not (folder / "manifest.json").is_file():
+        problem = "has no manifest.json" if folder.is_dir() else "is not a folder"
+        raise StorageError(f"{folder} {problem}. Name the folder that a sweep wrote.")
+    manifest = read_json(folder / "manifest.json")
+    version = manifest.get("format") if isinstance(manifest, dict) else None
+    if version != FORMAT:
+        raise StorageError(
+            f"{folder} has format {version}, and this gridrun reads format {FORMAT}. "
+            "If a later gridrun wrote it, upgrade."
+        )
+    for cell in manifest["cells"]:
+        # A name becomes part of the paths that `report` writes.
+        if not re.fullmatch(r"\w[\w.-]*", cell["name"]):
+            raise StorageError(f'{folder}/manifest.json has a cell named "{cell["name"]}".')
+    return manifest  # type: ignore[no-any-return]
+
+
+def open_folder(folder: Path) -> SweepFolder:
+    """Open a sweep. A folder that was shared without its cells/ has results but no details."""
+    try:
+        return _open(folder, read_manifest(folder))
+    except (KeyError, TypeError, ValueError) as error:
+        raise StorageError(
+            f"{folder} is damaged: its manifest.json and results.csv do not fit ({error!r})."
+        ) from None
+
+
+def _open(folder: Path, manifest: Json) -> SweepFolder:
+    lines: dict[str, list[dict[str, str]]] = {}
+    for line in _lines(folder / "results.csv"):
+        lines.setdefault(line["cell"], []).append(line)
+    timings = _lines(folder / "timings.csv") if (folder / "timings.csv").is_file() else []
+    seconds = {line["cell"]: float(line["seconds"]) for line in timings if line["seconds"]}
+    not_results = {"cell", "status", "reason", "data", *manifest["axes"]}
+    cells = []
+    for cell in (cell for cell in manifest["cells"] if cell["name"] in lines):
+        name, dataset = cell["name"], cell["dataset"]
+        status = cast(Status, lines[name][0]["status"])
+        rows = [
+            {column: csv_value(line[column]) for column in line if column not in not_results}
+            for line in lines[name]
+        ]
+        cells.append(
+            CellRecord(
+                name=name,
+                path=folder / "cells" / name,
+                task=cell["task"],
+                axes=cell["axes"],
+                status=status,
+                reason=csv_text(lines[name][0]["reason"]),
+                rows=rows if status == "ok" else [],
+                seconds=seconds.get(name),
+                config={"dataset": manifest["datasets"][dataset]["config"], **cell["config"]},
+                dataset=dataset,
+                space=cell["space"],
+            )
+        )
+    summaries = {name: dataset["summary"] for name, dataset in manifest["datasets"].items()}
+    compared = folder / COMPARISONS
+    comparisons = read_json(compared) if compared.is_file() else {}
+    return SweepFolder(folder, manifest, manifest["swept"], summaries, cells, comparisons)
+
+
+def _lines(path: Path) -> list[dict[str, str]]:
+    header, *lines = read_csv(path)
+    return [dict(zip(header, line, strict=True)) for line in lines if line]
