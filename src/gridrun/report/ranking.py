@@ -1,0 +1,67 @@
+"""Which cells are best, by the only comparisons that are fair."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import TypeVar
+
+from gridrun.adapter import Task
+from gridrun.store.folder import CellRecord, SweepFolder
+
+T = TypeVar("T")
+
+# A sweep this small has every cell described.
+FEW_CELLS = 8
+MOST_LEADING = 6
+TASKS: tuple[Task, ...] = ("clustering", "classification")
+RANKED_BY: dict[Task, str] = {"clustering": "silhouette_gower", "classification": "auc"}
+
+
+def score(cell: CellRecord) -> float | None:
+    """Return the figure that ranks a cell: the same measure, on the same rows, for every cell."""
+    rows = (row for row in cell.rows if row.get("sample") in (None, "test_population"))
+    value = next(rows, {}).get(RANKED_BY[cell.task])
+    return value if isinstance(value, int | float) else None
+
+
+def leaves_out_rows(cell: CellRecord) -> bool:
+    """Indices without the noise rows are flattering, so such a cell is never marked as best."""
+    return any(row.get("noise") for row in cell.rows)
+
+
+def best_cells(folder: SweepFolder, task: Task) -> list[CellRecord]:
+    """Return a task's finished cells, best first. Ties keep the grid's order."""
+    return sorted(
+        folder.finished(task),
+        key=lambda cell: (score(cell) is None, leaves_out_rows(cell), -(score(cell) or 0)),
+    )
+
+
+def grouped(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
+    """Group items in the order in which each key first appears."""
+    groups: dict[Hashable, list[T]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return list(groups.values())
+
+
+def over_seeds(cells: Iterable[CellRecord]) -> list[list[CellRecord]]:
+    """Group the cells that differ only in their seed."""
+    return grouped(cells, lambda cell: tuple({**cell.axes, "seed": None}.items()))
+
+
+def leading_cells(folder: SweepFolder, task: Task) -> list[CellRecord]:
+    """Return the cells that get tables and figures of their own, best first."""
+    ranked = best_cells(folder, task)
+    # The first seed stands for the others: the best of several would be the luckiest.
+    firsts = {seeds[0].name for seeds in over_seeds(folder.finished(task))}
+    distinct = [cell for cell in ranked if cell.name in firsts]
+    if len(distinct) <= FEW_CELLS:
+        return distinct
+    return [cells[0] for cells in grouped(distinct, lambda cell: cell.space)][:MOST_LEADING]
+
+
+def mean_and_sd(values: Sequence[float]) -> tuple[float, float | None]:
+    """Summarise a figure over seeds."""
+    mean = sum(values) / len(values)
+    if len(values) == 1:
+        return mean, None
+    return mean, (sum((value - mean) ** 2 for value in values) / (len(values) - 1)) ** 0.5
