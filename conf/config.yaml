@@ -6,7 +6,6 @@ defaults:
   - algo: kmeans
   - sampling: unbalanced
   - experiment: null
-  - override hydra/sweeper: gridrun
   - override hydra/launcher: joblib
   - override hydra/hydra_logging: none
   - override hydra/job_logging: none
@@ -16,6 +15,7 @@ seed: 0
 
 stability:
   resamples: 0   # bootstrap resamples behind each cluster's Jaccard; 0 is off
+  shuffles: 0    # row orders over which a hierarchy is compared with itself; 0 is off
 
 profile:
   names: mean    # how clusters are named: mean, or all_items as in the beliefs paper

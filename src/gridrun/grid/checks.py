@@ -1,0 +1,134 @@
+"""Trying each option once, in a child, so that a mistake stops the sweep before it starts."""
+
+import inspect
+import pickle
+import pkgutil
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from gridrun.adapter import Step, Task
+from gridrun.cell import Cell, Study
+from gridrun.errors import ConfigError, GridrunError, Skipped, suggest
+from gridrun.grid import code
+from gridrun.grid.processes import Call
+from gridrun.grid.steps import steps_of
+from gridrun.store.cache import Cache
+
+if TYPE_CHECKING:
+    from gridrun.data.table import Table
+
+STUDIES: dict[Task, str] = {
+    "clustering": "gridrun.clustering.study.ClusteringStudy",
+    "classification": "gridrun.classification.study.ClassificationStudy",
+}
+_WAYS_TO_FIT = ("fit", "fit_predict", "fit_transform")
+
+
+def make_study(task: Task, table: "Table", threads: int) -> Study[Any]:
+    """Return a task's study of a table, importing only that task's code."""
+    study: Study[Any] = pkgutil.resolve_name(STUDIES[task])(table, threads)
+    return study
+
+
+def open_study(task: Task, table_file: Path, threads: int) -> Study[Any]:
+    """Return a task's study of a table that this sweep pickled."""
+    with table_file.open("rb") as stream:
+        return make_study(task, pickle.load(stream), threads)
+
+
+def task_of(algo: Step, cache: Cache) -> Task:
+    """Say whether an algorithm that does not state it clusters or classifies."""
+    modules = code.users_modules([algo])
+
+    def ask() -> Task:
+        preload(["sklearn.base"], [algo])
+        with Call(f"building algo={algo.name}", _task_of, algo, modules) as call:
+            return call.result()
+
+    return cache.remember(["task", algo.key, modules, code.environment_digest()], ask)
+
+
+def _task_of(algo: Step, modules: Mapping[str, str]) -> Task:
+    from sklearn.base import is_classifier
+
+    code.reload_on_import(modules)
+    estimator = _built(algo, k=2)
+    classifies = hasattr(estimator, "__sklearn_tags__") and is_classifier(estimator)
+    return "classification" if classifies else "clustering"
+
+
+def preload(names: Sequence[str], steps: Sequence[Step]) -> None:
+    """Import once what every fork would import. The user's own code stays out of this process."""
+    own = code.users_modules(steps)
+    for name in (*names, *(target for step in steps for target in code.targets(dict(step.config)))):
+        if name.partition(".")[0] not in own:
+            try:
+                pkgutil.resolve_name(name)
+            except Exception:
+                # The child that builds it reports what is wrong.
+                continue
+
+
+def check_cells(
+    cells: Sequence[Cell], table_file: Path, modules: Mapping[str, str], with_memory: bool
+) -> list[int]:
+    """Build each distinct step and check each cell. Return the bytes that each needs, if asked."""
+    code.reload_on_import(modules)
+    steps = {(step.group, step.key): (step, cell) for cell in cells for step in steps_of(cell)}
+    for step, cell in steps.values():
+        _built(step, cell.k if isinstance(cell.k, int) else 2)
+    tasks = dict.fromkeys(cell.task for cell in cells)
+    studies = {task: open_study(task, table_file, 1) for task in tasks}
+    for cell in cells:
+        # Running it records the skip.
+        with suppress(Skipped):
+            studies[cell.task].check(cell)
+    return [studies[cell.task].memory(cell) if with_memory else 0 for cell in cells]
+
+
+def _built(step: Step, k: int) -> Any:
+    where = f"{step.group}={step.name}"
+    try:
+        _check_parameter_names(dict(step.config), where)
+        built = step.build(k=k)
+        # scikit-learn checks values only in `fit`, by this method.
+        if hasattr(built, "_parameter_constraints"):
+            built._validate_params()
+    except GridrunError:
+        raise
+    except Exception as error:
+        raise ConfigError(f"{where} cannot be built: {type(error).__name__}: {error}") from None
+    if step.group != "metric" and not any(hasattr(built, name) for name in _WAYS_TO_FIT):
+        raise ConfigError(f"{where}: {step.config['_target_']} has no fit method.")
+    return built
+
+
+def _check_parameter_names(node: Any, where: str) -> None:
+    for child in (
+        node.values() if isinstance(node, dict) else node if isinstance(node, list) else ()
+    ):
+        _check_parameter_names(child, where)
+    if not isinstance(node, dict) or "_target_" not in node:
+        return
+    name = node["_target_"]
+    parameters = inspect.signature(_target(name, where)).parameters
+    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
+        return
+    for key in node:
+        if key not in parameters and not re.fullmatch(r"_(target|args|partial|convert)_", key):
+            raise ConfigError(
+                f'{where}: {name} has no parameter "{key}".{suggest(key, parameters)}'
+            )
+
+
+def _target(name: str, where: str) -> Any:
+    module, _, attribute = name.rpartition(".")
+    try:
+        return pkgutil.resolve_name(name)
+    except AttributeError:
+        # An error inside the module looks like a missing name, until it is imported by itself.
+        nearest = suggest(attribute, dir(__import__(module, fromlist=["_"])))
+        raise ConfigError(f'{where}: {module} has no "{attribute}" (_target_).{nearest}') from None

@@ -1,0 +1,168 @@
+"""Every call into Hydra, so that a change of its version is a change of this module."""
+
+import copy
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, ClassVar, cast
+
+import hydra
+from hydra.core.config_search_path import ConfigSearchPath
+from hydra.core.config_store import ConfigStore
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import QuotedString
+from hydra.core.plugins import Plugins
+from hydra.errors import HydraException
+from hydra.experimental.callback import Callback
+from hydra.plugins.search_path_plugin import SearchPathPlugin
+from hydra.types import HydraContext
+from omegaconf import DictConfig, OmegaConf, open_dict
+from omegaconf.errors import OmegaConfBaseException
+from yaml import YAMLError
+
+from gridrun.cell import Json
+from gridrun.errors import ConfigError
+from gridrun.grid.options import BUILT_IN, Options
+
+VERSION_BASE = "1.3"
+# Not "config", which a conf/config.yaml of the user's other project would shadow.
+PRIMARY = "gridrun_primary"
+
+
+class _UserFolders(SearchPathPlugin):
+    """Puts the user's folders first, or a file named like a built-in one would be ignored."""
+
+    folders: ClassVar[Sequence[Path]] = ()
+
+    def manipulate_search_path(self, search_path: ConfigSearchPath) -> None:
+        for folder in reversed(self.folders):
+            search_path.prepend("user", f"file://{folder}")
+
+
+@contextmanager
+def _our_search_path(options: Options) -> Iterator[None]:
+    Plugins.instance().register(_UserFolders)
+    ConfigStore.instance().store(PRIMARY, OmegaConf.load(BUILT_IN / "config.yaml"))
+    # A notebook may be using Hydra for something else.
+    theirs, GlobalHydra.instance().hydra = GlobalHydra.instance().hydra, None
+    _UserFolders.folders = options.folders[:-1]
+    try:
+        yield
+    finally:
+        _UserFolders.folders = ()
+        GlobalHydra.instance().hydra = theirs
+
+
+@contextmanager
+def composing(options: Options) -> Iterator[None]:
+    """Make `compose` and `sweep_values` available."""
+    with (
+        _our_search_path(options),
+        hydra.initialize_config_dir(str(BUILT_IN), version_base=VERSION_BASE),
+    ):
+        yield
+
+
+def compose(overrides: Sequence[str]) -> DictConfig:
+    """Compose the config, with its `hydra` node."""
+    try:
+        return hydra.compose(PRIMARY, list(overrides), return_hydra_config=True)
+    except (YAMLError, UnicodeDecodeError) as error:
+        raise ConfigError(f"A file under conf/ is not valid YAML in UTF-8: {error}") from None
+    except (HydraException, OSError, ValueError) as error:
+        message = str(error).partition("Config search path")[0].strip()
+        raise ConfigError(f"{message} {error.__cause__ or ''}".strip()) from None
+
+
+def unresolved(config: DictConfig) -> Json:
+    """Return a composed config as plain data, with its interpolations and without `hydra`."""
+    ours = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
+    return cast(Json, OmegaConf.to_container(ours))
+
+
+def own_config(config: DictConfig) -> Json:
+    """Return a composed config's `hydra` node as plain data."""
+    return cast(Json, OmegaConf.to_container(config.hydra, enum_to_str=True))
+
+
+def chosen_options(config: DictConfig) -> dict[str, str]:
+    """Return the option that each config group took."""
+    return dict(config.hydra.runtime.choices)
+
+
+def resolve(config: Json) -> Json:
+    """Resolve the interpolations in plain data."""
+    try:
+        node = OmegaConf.create(config)
+        return cast(Json, OmegaConf.to_container(node, resolve=True, throw_on_missing=True))
+    except OmegaConfBaseException as error:
+        raise ConfigError(f"{error.full_key}: {str(error).splitlines()[0]}") from None
+
+
+def sweep_values(key: str, text: str) -> list[Any] | None:
+    """Return the values that `text` stands for in Hydra's grammar, or None if it is outside it."""
+    parser = OverridesParser.create(GlobalHydra.instance().config_loader())
+    try:
+        override = parser.parse_overrides([f"{key}={text}"])[0]
+        if not override.is_sweep_override():
+            return [override.value()]
+        return [_unquoted(value) for value in override.sweep_iterator()]
+    except HydraException:
+        return None
+
+
+def _unquoted(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_unquoted(item) for item in value]
+    if isinstance(value, dict):
+        return {key: _unquoted(item) for key, item in value.items()}
+    return value.text if isinstance(value, QuotedString) else value
+
+
+class _JobConfigs:
+    """Stands in for the config loader: a job needs only its number, not a compose of its own."""
+
+    def load_sweep_config(self, master_config: DictConfig, overrides: list[str]) -> DictConfig:
+        config = copy.deepcopy(master_config)
+        with open_dict(config):
+            config.bundle = int(overrides[0].partition("=")[2])
+        return config
+
+
+class _NumberedJob:
+    def __init__(self, job: Callable[[int], None]) -> None:
+        self.job = job
+
+    def __call__(self, config: DictConfig) -> None:
+        self.job(config.bundle)
+
+
+def is_local(config: DictConfig) -> bool:
+    """Say whether the launcher is joblib's."""
+    return "n_jobs" in config.hydra.launcher
+
+
+def launch(
+    config: DictConfig, job: Callable[[int], None], numbers: Sequence[int], jobs: int, logs: Path
+) -> None:
+    """Have the configured launcher call `job` with each number, and raise what a job raised."""
+    local = is_local(config)
+    config = OmegaConf.masked_copy(config, "hydra")
+    config.hydra.sweep = {"dir": str(logs).replace("${", r"\${"), "subdir": "."}
+    # These would reset the logging of the program that called us.
+    config.hydra.hydra_logging = config.hydra.job_logging = {"version": 1, "incremental": True}
+    if local:
+        config.hydra.launcher.update(n_jobs=min(jobs, len(numbers)), batch_size="1")
+    context = HydraContext(cast(Any, _JobConfigs()), cast(Any, Callback()))
+    launcher = Plugins.instance().instantiate_launcher(context, _NumberedJob(job), config)
+    for returned in launcher.launch([[f"+bundle={number}"] for number in numbers], 0):
+        _ = returned.return_value
+
+
+def answer_as_hydra(options: Options, arguments: Sequence[str]) -> None:
+    """Let Hydra itself answer one of its flags, such as `--info` or tab completion."""
+    sys.argv[1:] = arguments
+    with _our_search_path(options):
+        hydra.main(str(BUILT_IN), PRIMARY, VERSION_BASE)(lambda config: None)()

@@ -1,0 +1,59 @@
+"""Dotted keys in plain configs: finding, setting and suggesting them."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from gridrun.cell import Json
+
+
+def has_key(config: Any, key: str) -> bool:
+    """Say whether a dotted key exists. Any key of a dataset may be set, so all of them do."""
+    if key.startswith("dataset."):
+        return True
+    for part in key.split("."):
+        if isinstance(config, Mapping) and part in config:
+            config = config[part]
+        elif isinstance(config, list) and part.isdigit() and int(part) < len(config):
+            config = config[int(part)]
+        else:
+            return False
+    return True
+
+
+def with_value(config: Any, key: str, value: Any, *, delete: bool = False) -> Any:
+    """Return a copy with a dotted key set. As in Hydra, a mapping is merged into a mapping."""
+    head, _, rest = key.partition(".")
+    if isinstance(config, list) and head.isdigit() and int(head) < len(config):
+        items = {str(position): item for position, item in enumerate(config)}
+        return list(with_value(items, key, value, delete=delete).values())
+    copy = dict(config) if isinstance(config, Mapping) else {}
+    if rest:
+        copy[head] = with_value(copy.get(head), rest, value, delete=delete)
+    elif delete:
+        copy.pop(head, None)
+    else:
+        copy[head] = _merged(copy.get(head), value)
+    return copy
+
+
+def _merged(old: Any, new: Any) -> Any:
+    if isinstance(old, Mapping) and isinstance(new, Mapping):
+        return {**old, **{name: _merged(old.get(name), value) for name, value in new.items()}}
+    return new
+
+
+def all_keys(config: Json, prefix: str = "") -> Iterator[str]:
+    """Yield every dotted key."""
+    for name, value in config.items():
+        yield f"{prefix}{name}"
+        if isinstance(value, dict):
+            yield from all_keys(value, f"{prefix}{name}.")
+
+
+def substituted(node: Any, replacements: Mapping[str, Any]) -> Any:
+    """Return a copy in which each text that is a key of `replacements` is replaced."""
+    if isinstance(node, dict):
+        return {name: substituted(value, replacements) for name, value in node.items()}
+    if isinstance(node, list):
+        return [substituted(value, replacements) for value in node]
+    return replacements.get(node, node) if isinstance(node, str) else node
