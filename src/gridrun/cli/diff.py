@@ -1,0 +1,50 @@
+"""`gridrun diff A B`: compare two sweeps."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from gridrun.cli.main import command_parser
+from gridrun.cli.terminal import say, show_tables
+from gridrun.errors import ConfigError
+from gridrun.grid.aggregate import label_agreement
+from gridrun.report.diff import Tolerance, compare
+from gridrun.report.render import to_markdown
+from gridrun.report.table import ReportTable
+from gridrun.store.folder import open_folder
+
+TERMINAL_ROWS = 40
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Return 1 if the sweeps differ."""
+    parser = command_parser("diff")
+    parser.add_argument("a", type=Path, metavar="A", help="a sweep's folder")
+    parser.add_argument("b", type=Path, metavar="B", help="the sweep to compare with it")
+    for name, default, kind in (
+        ("rtol", Tolerance.rtol, "relative"),
+        ("atol", Tolerance.atol, "absolute"),
+    ):
+        parser.add_argument(
+            f"--{name}", type=float, default=default, help=f"{kind} tolerance ({default:g})"
+        )
+    parser.add_argument("--markdown", action="store_true", help="print every line, as Markdown")
+    flags = parser.parse_args(arguments)
+    if not (flags.rtol >= 0 and flags.atol >= 0):
+        raise ConfigError("--rtol and --atol must be numbers from 0.")
+    a, b = (open_folder(path.expanduser()) for path in (flags.a, flags.b))
+    difference = compare(a, b, Tolerance(flags.rtol, flags.atol), label_agreement)
+    if flags.markdown:
+        print(f"{difference.summary}\n", *map(to_markdown, difference.tables), sep="\n")
+    else:
+        show_tables(map(_shortened, difference.tables))
+        say(difference.summary, "bold")
+    return int(difference.differs)
+
+
+def _shortened(table: ReportTable) -> ReportTable:
+    if (more := len(table.rows) - TERMINAL_ROWS) <= 0:
+        return table
+    return replace(
+        table, rows=table.rows[:TERMINAL_ROWS], notes=[f"--markdown lists {more:,} more."]
+    )

@@ -1,0 +1,71 @@
+"""The `gridrun` command. Each sub-command imports only what it needs, since imports are slow."""
+
+import argparse
+import gc
+import os
+import pkgutil
+import signal
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from gridrun.errors import ConfigError, GridrunError, suggest
+from gridrun.grid.processes import Stopped, stoppable, use_one_thread
+
+MISTAKE = 2
+COMMANDS = {
+    "init": ("init FILE", "write conf/dataset/NAME.yaml for a data file, to edit"),
+    "report": ("report DIR", "rebuild a sweep's tables, figures and page"),
+    "diff": ("diff A B", "compare two sweeps"),
+    "predict": ("predict CELL FILE", "apply a cell's model to new rows"),
+    "cache": ("cache [clear]", "show the cache's size, or empty it"),
+}
+
+
+class Parser(argparse.ArgumentParser):
+    """Reports a mistake as one message, as every other mistake is."""
+
+    def error(self, message: str) -> NoReturn:
+        raise ConfigError(f"{message[0].upper()}{message[1:]}. See {self.prog} --help.")
+
+
+def command_parser(command: str) -> Parser:
+    """Return a parser for one of the sub-commands."""
+    summary = COMMANDS[command][1]
+    return Parser(f"gridrun {command}", description=f"{summary[0].upper()}{summary[1:]}.")
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Carry out a command, and return its exit status."""
+    first = arguments[0] if arguments else "-m"
+    if first.isalpha() and first not in COMMANDS:
+        raise ConfigError(
+            f'"{first}" is neither a command nor of the form key=value.{suggest(first, COMMANDS)}'
+        )
+    command, rest = (first, arguments[1:]) if first in COMMANDS else ("sweep", arguments)
+    return int(pkgutil.resolve_name(f"gridrun.cli.{command}:run")(rest))
+
+
+def main() -> NoReturn:
+    """Run the command line."""
+    use_one_thread()
+    # Imports make many objects and no garbage; collecting rarely takes a fifth off their time.
+    gc.set_threshold(200_000, 20, 50)
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    try:
+        with stoppable():
+            status = run(sys.argv[1:])
+            sys.stdout.flush()
+    except GridrunError as error:
+        lines = (" ".join(line.split("\x1b")) for line in str(error).splitlines())
+        print("gridrun:", "\n".join(lines), file=sys.stderr)
+        status = MISTAKE
+    except Stopped as stop:
+        print("gridrun: stopped. Run the same command again to go on.", file=sys.stderr)
+        status = 128 + stop.signal_number
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 128 + signal.SIGPIPE
+    # Collecting at exit would only free what the system is about to.
+    gc.freeze()
+    sys.exit(status)

@@ -1,0 +1,36 @@
+"""`gridrun predict CELL FILE`: apply a cell's model to new rows."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from gridrun.cli.main import command_parser
+from gridrun.errors import StorageError
+from gridrun.grid.predict import predict_file
+from gridrun.report.render import one_line
+from gridrun.store.files import write_file
+from gridrun.store.records import frame_csv
+
+_READ_KEYS = {"sep": str, "decimal": str, "encoding": str, "sheet": str, "header": int}
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Print CSV, with a line for each row of the file."""
+    parser = command_parser("predict")
+    parser.add_argument("cell", type=Path, help="a folder under a sweep's cells/")
+    parser.add_argument("file", type=Path, help="new rows, with the columns that the model uses")
+    parser.add_argument("--out", "-o", type=Path, help="a new CSV file (default: print it)")
+    for key, kind in _READ_KEYS.items():
+        parser.add_argument(f"--{key}", type=kind, help=f"as dataset.read.{key}, for this file")
+    flags = parser.parse_args(arguments)
+    if flags.out and flags.out.exists():
+        raise StorageError(f"{flags.out} already exists, and is left as it is. Give another --out.")
+    read = {key: value for key in _READ_KEYS if (value := getattr(flags, key)) is not None}
+    predicted, notes = predict_file(flags.cell.expanduser(), flags.file.expanduser(), read)
+    for note in notes:
+        print(one_line(str(note)), file=sys.stderr)
+    if flags.out:
+        write_file(flags.out, frame_csv(predicted))
+    else:
+        sys.stdout.buffer.write(frame_csv(predicted).encode())
+    return 0

@@ -1,0 +1,89 @@
+"""`gridrun [-m] key=value ...`: run a grid."""
+
+import argparse
+from collections import Counter
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from gridrun.cli.main import Parser
+from gridrun.grid.options import Options
+
+if TYPE_CHECKING:
+    from gridrun.grid.sweeper import Outcome
+
+_FOR_HYDRA = {"--hydra-help", "--info", "-i", "--shell-completion", "-sc"}
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run a grid, or answer a question about it."""
+    if _FOR_HYDRA.intersection(arguments):
+        from gridrun.grid.hydra_api import answer_as_hydra
+
+        answer_as_hydra(Options(), arguments)
+        return 0
+    flags = _parser().parse_intermixed_args(arguments)
+    options = Options(flags.config_dir)
+    if flags.help or flags.version:
+        from gridrun.cli.help import help_text, version
+
+        print(help_text(options) if flags.help else version())
+        return 0
+    if flags.cfg:
+        from gridrun.grid.show import config_text
+
+        print(config_text(flags.overrides, options, flags.cfg, flags.package), end="")
+        return 0
+    return _sweep(flags.overrides, options)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = Parser("gridrun", add_help=False)
+    parser.add_argument("overrides", nargs="*")
+    parser.add_argument("--config-dir", "-cd", action="append", default=[])
+    parser.add_argument("--cfg", "-c", choices=["job", "hydra", "all"])
+    parser.add_argument("--package", "-p")
+    parser.add_argument("--help", "-h", action="store_true")
+    parser.add_argument("--version", action="store_true")
+    # Hydra's habits. Every run is a grid, and --cfg always resolves.
+    parser.add_argument("--multirun", "-m", "--run", "-r", "--resolve", action="store_true")
+    return parser
+
+
+def _sweep(overrides: Sequence[str], options: Options) -> int:
+    from gridrun.cli.terminal import progress_bar
+    from gridrun.grid.sweeper import planned_sweep
+
+    with planned_sweep(overrides, options) as sweeper:
+        if sweeper.plan.settings.dry_run:
+            from gridrun.cli.forecast import show_forecast
+
+            show_forecast(sweeper.forecast())
+            return 0
+        outcome = sweeper.run(progress_bar)
+    _show(outcome)
+    if outcome.stopped:
+        return 128 + outcome.stopped.signal_number
+    return int(any(cell.status == "failed" for cell in outcome.folder.cells))
+
+
+def _show(outcome: "Outcome") -> None:
+    from gridrun.cli.terminal import count, say, short, show_tables
+    from gridrun.report.data_tables import data_warnings
+    from gridrun.store.results import NOT_RUN
+
+    folder = outcome.folder
+    show_tables(table for table in outcome.tables if table.headline)
+    for warning in data_warnings(folder):
+        say(f"Warning: {warning}", "bold yellow")
+    statuses = Counter("not run" if c.reason == NOT_RUN else c.status for c in folder.cells)
+    parts = [f"{number:,} {status}" for status, number in statuses.items()]
+    parts += [f"{outcome.cached:,} from the cache"] if outcome.cached else []
+    say(f"{count(len(folder.cells), 'cell')}: {', '.join(parts)}.")
+    if tracebacks := sorted(folder.path.glob("cells/*/traceback.txt")):
+        say(f"Traceback: {short(tracebacks[0])}")
+    say(f"Results: {short(folder.path)}", "bold")
+    for label, name in (("Report", "report.html"), ("Calculator", "calculator.html")):
+        if (folder.path / name).exists():
+            say(f"{label}: {short(folder.path / name)}")
+    if outcome.stopped:
+        say("Stopped early. Run the same command again to resume from the cache.", "bold yellow")

@@ -1,0 +1,81 @@
+"""Printing: tables, messages and the progress bar. Text from the data is never markup."""
+
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from rich.console import Console
+from rich.text import Text
+
+from gridrun.grid.processes import POLL_SECONDS, printing
+from gridrun.report.render import one_line
+from gridrun.report.render_terminal import to_terminal
+from gridrun.report.table import ReportTable
+
+_console = Console(highlight=False, soft_wrap=True)
+
+
+def say(message: str, style: str = "") -> None:
+    """Print a line."""
+    _console.print(Text(one_line(message), style))
+
+
+def show_tables(tables: Iterable[ReportTable]) -> None:
+    """Print tables, each with an empty line after it."""
+    for table in tables:
+        text = to_terminal(table, _console.width)
+        text.rstrip()
+        _console.print(text, end="\n\n")
+
+
+def short(path: Path) -> str:
+    """Return a path as the user would type it."""
+    return os.path.relpath(path) if path.resolve().is_relative_to(Path.cwd()) else str(path)
+
+
+def count(number: int, noun: str) -> str:
+    """Return a number with its noun.
+
+    >>> count(1, "cell"), count(1200, "row")
+    ('1 cell', '1,200 rows')
+    """
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+@contextmanager
+def progress_bar(total: int, done: Callable[[], int]) -> Iterator[None]:
+    """Show how many cells have a record, wherever they are computed."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    from rich import progress
+
+    bar = progress.Progress(
+        progress.TextColumn("Cells"),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeElapsedColumn(),
+        console=Console(stderr=True),
+        auto_refresh=False,
+        transient=True,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    )
+    task, finished = bar.add_task("", total=total, completed=done()), threading.Event()
+
+    def refresh() -> None:
+        while not finished.wait(POLL_SECONDS):
+            with printing:
+                bar.update(task, completed=done(), refresh=True)
+
+    thread = threading.Thread(target=refresh, daemon=True)
+    with bar:
+        thread.start()
+        try:
+            yield
+        finally:
+            finished.set()
+            thread.join()
