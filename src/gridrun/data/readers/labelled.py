@@ -1,0 +1,113 @@
+"""SPSS and Stata files, with their question texts, value labels and missing codes."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import pyarrow as pa
+import pyreadstat
+
+from gridrun.data.column import Meta
+from gridrun.data.files import File
+from gridrun.data.numbers import Decimal
+from gridrun.data.readers.source import Source, check_size, reading
+from gridrun.data.text import answer_key, listed, tidy
+
+# Bounds what the library holds as Python objects at one time.
+BLOCK_CELLS = 20_000_000
+# Stata cannot mark a number as missing, so such codes have only their label to tell them by.
+_NO_ANSWER = re.compile(
+    r"not answered|no answer|no response|missing|refused|refusal|omitted|not administered"
+    r"|no responde|no contesta|sin respuesta|omitido|não respondeu|sem resposta"
+)
+_SPECIAL_CODE = re.compile(r"-\d+|0|[789]|9*[6-9]{2}")
+_MOST_ORDERED_LEVELS = 12
+
+
+def open_file(file: File) -> Source:
+    """Read the file's dictionary; its rows wait until the columns are chosen."""
+    name, stata = file.path.name, file.path.suffix.lower() == ".dta"
+
+    def read(**options: Any) -> Any:
+        reader = pyreadstat.read_dta if stata else pyreadstat.read_sav
+        with reading(file, "a Stata file" if stata else "an SPSS file"):
+            return reader(file.path, encoding=file.read.encoding, output_format="dict", **options)
+
+    _, about = read(metadataonly=True, user_missing=True)
+    names = about.column_names
+    check_size(name, about.number_rows or 0, 1)
+
+    def batches(positions: Sequence[int]) -> Iterator[list[pa.Array]]:
+        wanted = [names[at] for at in positions]
+        step, offset = BLOCK_CELLS // len(wanted), 0
+        while about.number_rows is None or offset < about.number_rows:
+            cells, _ = read(usecols=wanted, row_offset=offset, row_limit=step)
+            yield [
+                _array(cells[column], about.readstat_variable_types[column]) for column in wanted
+            ]
+            if len(cells[wanted[0]]) < step:
+                return
+            offset += step
+
+    meta = _with_hints({column: _meta(column, about) for column in names}, about.variable_measure)
+    notes = []
+    if gaps := [column for column in names if meta[column].gaps]:
+        notes.append(
+            f'{name}: codes with labels such as "not answered" are gaps in {listed(gaps)}.'
+        )
+    decimal = Decimal(file.read.decimal, key=f"{file.read.key}.decimal")
+    return Source(name, names, batches, meta, decimal, notes=notes, read_key=file.read.key)
+
+
+def _array(cells: Any, stored_as: str) -> pa.Array:
+    array = pa.array(cells, from_pandas=True)
+    if stored_as == "string":
+        return array.cast(pa.string())
+    if pa.types.is_temporal(array.type):
+        return array.cast(pa.string())
+    return array.cast(pa.float64(), safe=False)
+
+
+def _meta(column: str, about: Any) -> Meta:
+    missing = about.missing_ranges.get(column, [])
+    text = about.readstat_variable_types[column] == "string"
+    labels = {
+        answer_key(str(code)): tidy(label)
+        for code, label in sorted(
+            # A number's label with a letter for its code is one of Stata's own gaps, .a to .z.
+            item
+            for item in about.variable_value_labels.get(column, {}).items()
+            if isinstance(item[0], str) == text
+        )
+        if tidy(label) and not any(span["lo"] <= code <= span["hi"] for span in missing)
+    }
+    gaps = tuple(code for code, label in labels.items() if _NO_ANSWER.fullmatch(answer_key(label)))
+    question = tidy(about.column_names_to_labels.get(column) or "") or None
+    return Meta(question, labels, "nominal" if text and labels else None, gaps)
+
+
+def _with_hints(meta: dict[str, Meta], measures: dict[str, str]) -> dict[str, Meta]:
+    """Say which labelled columns their codes put in order."""
+    coded = {column: each for column, each in meta.items() if each.labels and not each.hint}
+    # SPSS and its converters mark every labelled column nominal until someone says otherwise.
+    unset = all(measures.get(column) == "nominal" for column in coded)
+    sharing = Counter(tuple(each.labels.items()) for each in coded.values())
+    for column, each in coded.items():
+        measure = measures.get(column)
+        battery = unset and sharing[tuple(each.labels.items())] >= 3
+        ordered = measure == "ordinal" or ((measure != "nominal" or battery) and _is_a_scale(each))
+        meta[column] = replace(each, hint="ordinal" if ordered else "nominal")
+    return meta
+
+
+def _is_a_scale(meta: Meta) -> bool:
+    """Tell 1, 2, 3 from a long list of places, and from 1, 2, 3, 8 where 8 is "don't know"."""
+    codes = [code for code in meta.labels if code not in meta.gaps]
+    if not 3 <= len(codes) <= _MOST_ORDERED_LEVELS:
+        return len(codes) == 2
+    steps = [float(high) - float(low) for low, high in zip(codes, codes[1:], strict=False)]
+    ends = ((codes[0], steps[0]), (codes[-1], steps[-1]))
+    special = any(_SPECIAL_CODE.fullmatch(code) and step > min(steps) for code, step in ends)
+    return not special and max(steps) <= 5 * min(steps)

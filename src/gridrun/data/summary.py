@@ -1,0 +1,86 @@
+"""What a sweep's folder says about its data. It is for sharing, so it holds no row's values."""
+
+import numpy as np
+import pandas as pd
+
+from gridrun.cell import Json
+from gridrun.data.kinds import fully_labelled
+from gridrun.data.log import Log
+from gridrun.data.quantities import GAP_MARKS
+from gridrun.data.roles import Roles
+from gridrun.data.table import Table, kind_of
+from gridrun.data.text import answer_key, listed
+
+
+def describe_columns(table: Table, roles: Roles) -> list[Json]:
+    """Say how each column of the table was typed."""
+    role_of = (
+        dict.fromkeys(table.features, "feature")
+        | dict.fromkeys(table.describe, "describe")
+        | dict.fromkeys([table.target.column] if table.target else [], "target")
+        | dict.fromkeys(table.ids, "id")
+    )
+    scale_of = {item: scale for scale, items in table.scales.items() for item in items}
+    columns = []
+    for name, values in table.frame.items():
+        typing = roles.typings.get(str(name)) if name not in table.ids else None
+        columns.append(
+            {
+                "name": name,
+                "kind": kind_of(values) if typing else "id",
+                "role": role_of[str(name)],
+                "question": table.questions.get(str(name)),
+                "levels": len(typing.levels) if typing and typing.levels else None,
+                "order": list(typing.levels) if typing and typing.kind == "ordinal" else None,
+                "gaps": int(np.count_nonzero(pd.isna(values.array))),
+                "scale": scale_of.get(str(name)),
+                "reversed": name in table.reversed,
+                "stated": name in roles.plan.stated,
+            }
+        )
+    return columns
+
+
+def note_guesses(roles: Roles, log: Log) -> None:
+    """Tell the user what was settled without being stated, and which key would change it."""
+    found: dict[str, list[str]] = {note: [] for note in _NOTES}
+    for name in roles.features:
+        for note in _guesses(name, roles):
+            found[note].append(name)
+    log.notes.extend(
+        _NOTES[note].format(listed(names, 4)) for note, names in found.items() if names
+    )
+
+
+_NOTES = {
+    "text": "Answers with no stated order are nominal in {}. dataset.ordinal puts them in order.",
+    "coded": "The file's own codes order the answers in {}. dataset.nominal undoes that.",
+    "codes": "Small whole numbers count as quantities in {}. If they are codes for categories, "
+    "list them in dataset.nominal.",
+    "partly": "Only some values have labels in {}, so all count as numbers. If a labelled code "
+    "means no answer, list it in dataset.na.",
+    "gaps": "NA and its like are taken for gaps among the numbers in {}.",
+    "answers": "NA or the like is taken for an answer in {}. dataset.na makes it a gap.",
+    "spellings": "Spellings that differ only in case, spaces or a full stop are one answer in {}.",
+}
+
+
+def _guesses(name: str, roles: Roles) -> list[str]:
+    column, typing = roles.columns[name], roles.typings[name]
+    guessed = name not in roles.plan.stated and name not in roles.plan.derive
+    if typing.kind == "numeric":
+        numbers = column.numbers
+        few = guessed and 2 < len(numbers) <= 50 and not (numbers % 1 > 0).any()
+        applies = {
+            "codes": few and not roles.plan.scale_of(name),
+            "partly": guessed and bool(column.meta.labels),
+            "gaps": bool(np.isnan(numbers).any()),
+        }
+    else:
+        applies = {
+            "text": guessed and typing.kind == "nominal" and len(typing.levels) > 2,
+            "coded": guessed and typing.kind == "ordinal" and fully_labelled(column),
+            "answers": guessed and not GAP_MARKS.isdisjoint(map(answer_key, typing.levels)),
+            "spellings": len(set(column.texts)) > len(set(column.keys)),
+        }
+    return [note for note, holds in applies.items() if holds]

@@ -1,0 +1,126 @@
+"""`gridrun init`: a dataset's YAML as the loader would guess it, for the user to correct."""
+
+import json
+import re
+from os import PathLike, fspath
+from pathlib import Path
+
+import pandas as pd
+
+from gridrun.data.load import Dataset, load_dataset
+from gridrun.data.quantities import StrayText
+from gridrun.data.spec import DatasetSpec
+from gridrun.data.text import counted
+
+_MOST_SHOWN = 15
+_FURTHER_KEYS = """
+# Further keys, all optional:
+# keep: {COLUMN: value, OTHER: {min: 8}}     # the rows to use
+# describe: [COLUMN]                         # shown in profiles, never a feature
+# scales: {support: "Q7_*"}                  # items that measure one thing
+# reverse: [Q7_4]                            # items worded the other way round
+# derive: {score: {mean: [MATH, READING]}}   # also sum, ratio and recode
+# missing: {max_row_share: 0.1, fill: mode}  # or zero, level, drop
+# target: COLUMN                             # what classifiers predict
+"""
+
+
+def dataset_yaml(path: str | PathLike[str]) -> str:
+    """Return a commented config that gives the same table as the file alone does."""
+    dataset, marks, mixed = _load(fspath(path))
+    table, summary = dataset.table, dataset.summary
+    ids = [name for name in table.ids if name in {each["name"] for each in summary["left_out"]}]
+    lines = [
+        f"# {_one_line(summary['files'][0])}: {counted(len(table.frame), 'row')}",
+        f"path: {_quoted(fspath(path))}",
+        "",
+        "# Answers that mean no answer. Empty cells always do.",
+        f"na: {_list(marks)}",
+        "",
+        "# Written beside each row's result, and never shared.",
+        f"id: {_list(ids)}",
+    ]
+    left_out = [each for each in summary["left_out"] if each["name"] not in ids]
+    if left_out:
+        lines += ["", "# Left out. To use one, move it to nominal or numeric.", "exclude:"]
+        lines += [f"  - {_quoted(each['name'])}  # {each['why']}" for each in left_out]
+    return "\n".join([*lines, *_kinds(dataset, mixed), _FURTHER_KEYS])
+
+
+def _load(path: str) -> tuple[Dataset, list[str], list[str]]:
+    """Load the file, putting text among numbers where the user will see it and can judge."""
+    marks: list[str] = []
+    mixed: list[str] = []
+    while True:
+        config = {"path": path, "na": marks, "nominal": mixed}
+        try:
+            return (
+                load_dataset(DatasetSpec.from_config(config, Path(path).name), False),
+                marks,
+                mixed,
+            )
+        except StrayText as stray:
+            signs = [text for text in stray.texts if not any(map(str.isalnum, text))]
+            if signs and signs[0] not in marks:
+                marks += signs
+            elif stray.column not in mixed and stray.distinct <= _MOST_SHOWN:
+                mixed.append(stray.column)
+            else:
+                raise
+
+
+def _kinds(dataset: Dataset, mixed: list[str]) -> list[str]:
+    table = dataset.table
+    kinds = {each["name"]: each["kind"] for each in dataset.summary["columns"]}
+    nominal, numeric, ordinal, unordered = [], [], [], []
+    for name in table.features:
+        values, entry = table.frame[name], _quoted(name)
+        question = f"  # {_one_line(table.questions[name])}" if name in table.questions else ""
+        if kinds[name] == "numeric":
+            numeric.append(f"  - {entry}  # {_span(values)}{question.replace('  #', ';', 1)}")
+            continue
+        levels = [str(level) for level in values.cat.categories]
+        # YAML allows a long key only in its explicit form.
+        key = entry if len(entry) < 1000 else None
+        if kinds[name] == "ordinal" and key:
+            ordinal.append(f"  {key}: {_list(levels)}{question}")
+        elif name in mixed:
+            nominal.append(f"  - {entry}  # numbers and text: {_list(levels)}")
+        elif key and len(levels) <= _MOST_SHOWN and not any("(write-in" in each for each in levels):
+            unordered.append(f"  # {key}: {_list(levels)}{question}")
+        else:
+            shown = [level for level in levels if "(write-in" not in level][:_MOST_SHOWN]
+            unordered.append(f"  # {entry} has {len(levels)} answers, such as {_list(shown)}")
+    return [
+        "",
+        "# Answers that have an order, lowest first. The lines that are commented out are nominal",
+        "# for now, and in alphabetical order: put a line's answers in order, then uncomment it.",
+        "ordinal:",
+        *ordinal,
+        *unordered,
+        "",
+        "# Quantities. Move a column to nominal if its numbers are codes for categories.",
+        "numeric:",
+        *numeric,
+        "",
+        "# Categories with no order. Text is nominal without being listed.",
+        "nominal:",
+        *nominal,
+    ]
+
+
+def _span(values: "pd.Series[float]") -> str:
+    return f"{values.min():g} to {values.max():g}, {counted(values.nunique(), 'value')}"
+
+
+def _quoted(text: str) -> str:
+    # OmegaConf takes ${...} for a reference to another key, unless a backslash comes first.
+    return json.dumps(re.sub(r"(\\*)\$\{", r"\1\1\\${", text), ensure_ascii=False)
+
+
+def _list(texts: list[str]) -> str:
+    return f"[{', '.join(map(_quoted, texts))}]"
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
