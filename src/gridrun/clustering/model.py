@@ -8,7 +8,7 @@ import numpy as np
 
 from gridrun.adapter import Step
 from gridrun.cell import Json
-from gridrun.clustering.coding import design, encode, learn_and_encode
+from gridrun.clustering.coding import design, encode
 from gridrun.clustering.fitted import NOISE, Clustering, Floats, Labels, Space
 from gridrun.clustering.indices import Scatter, cluster_means
 from gridrun.clustering.numerics import first_least, squared_norms
@@ -49,7 +49,7 @@ class Modeller:
         labels, algorithm = clustering.labels, clustering.estimators["algo"]
         if self._rule is None:
             kind, (rule, nearest, own) = "medoid", self._by_medoids(clustering, scatter)
-        elif hasattr(algorithm, "modes_"):
+        elif hasattr(algorithm, "matches_"):
             kind, (rule, nearest, own) = "mode", self._by_modes(clustering)
         else:
             centres, own = self._centres(clustering, scatter)
@@ -86,8 +86,9 @@ class Modeller:
 
     def _by_modes(self, clustering: Clustering) -> tuple[Json, Labels, bool]:
         """Score each mode by the weight of the answers that a row shares with it."""
-        columns, codes = learn_and_encode(clustering.space.answers, "keep", reading="nominal")
-        modes = design(columns, encode(columns, clustering.estimators["algo"].modes_))
+        algorithm = clustering.estimators["algo"]
+        columns, modes = algorithm.columns_, algorithm.matches_
+        codes = encode(columns, clustering.space.answers)
         offsets = np.zeros(len(modes))
         rule = saved_rule("design", columns, directions=modes, offsets=offsets)
         nearest = best_scores(design(columns, codes) @ modes.T, offsets)

@@ -70,8 +70,9 @@ class ClusteringStudy:
                 + " Lower k."
                 * (k > 2)
             )
-        for step in filter(is_built_in, (cell.preprocessing, cell.algo)):
-            _check_parameters(step, k)
+        for step in (cell.preprocessing, cell.selection, cell.algo):
+            if step is not None and is_built_in(step):
+                _check_parameters(step, k)
         Settings.of(cell)
 
     def memory(self, cell: Cell) -> int:
