@@ -2,7 +2,7 @@
 _target_: gridrun.clustering.mixture.Mixture
 n_components: ${k}
 covariance_type: diag   # diag, spherical, tied or full
-smoothing: 0.1          # share of the columns' mean variance that is added to every variance
+smoothing: 0.1          # share of the mean variance within clusters, added to every variance
 max_iter: 200
 random_state: ${seed}
 gridrun: {tasks: [clustering]}

@@ -75,3 +75,19 @@ def planted():
     columns["hours"] = rng.gamma(4, 2, 151)
     frame = pd.DataFrame({"id": [f"P{n:03}" for n in range(151)], **columns, "group": [*group, 0]})
     return Table(frame, features=tuple(columns), ids=("id",))
+
+
+@pytest.fixture(scope="session")
+def likert():
+    """Draw five-point answers about one of `groups` centres, with a common factor if loaded."""
+
+    def draw(seed, rows=300, items=12, groups=1, loading=0.0):
+        rng = np.random.default_rng(seed)
+        group = rng.integers(groups, size=rows)
+        centres = np.where(np.arange(items) % groups == group[:, None], 1.4, -1.2) * (groups > 1)
+        noise = loading * rng.normal(size=(rows, 1))
+        noise = noise + np.sqrt(1 - loading**2) * rng.normal(size=(rows, items))
+        answers = np.digitize(centres + noise * (0.6 if groups > 1 else 1), [-1.5, -0.5, 0.5, 1.5])
+        return pd.DataFrame(answers + 1.0).add_prefix("q"), group
+
+    return draw

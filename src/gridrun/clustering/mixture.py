@@ -19,7 +19,7 @@ class Mixture(ClusterMixin, BaseEstimator):
     """scikit-learn's `GaussianMixture`, started from the best of ten K-means solutions.
 
     Answers are discrete, so a component can gain without limit by holding the rows that gave one
-    answer. Adding `smoothing` times the columns' mean variance to every variance prevents that.
+    answer. Adding `smoothing` times the mean variance within clusters to each prevents that.
     """
 
     def __init__(
@@ -48,8 +48,8 @@ class Mixture(ClusterMixin, BaseEstimator):
         found = KMeans(self.n_components, random_state=self.random_state).fit(points).labels_
         start = np.unique(found, return_inverse=True)[1]
         means = cluster_means(points, start)
-        floor = self.smoothing * (points.var(axis=0).mean() or 1.0)
-        variances = (points - means[start]).var(axis=0) + floor
+        within = (points - means[start]).var(axis=0)
+        floor = self.smoothing * (max(within.mean(), 1e-6 * points.var(axis=0).mean()) or 1.0)
         self.mixture_ = GaussianMixture(
             len(means),
             covariance_type=self.covariance_type,
@@ -59,7 +59,7 @@ class Mixture(ClusterMixin, BaseEstimator):
             init_params="random_from_data",
             weights_init=np.bincount(start) / len(start),
             means_init=means,
-            precisions_init=self._precisions(variances, len(means)),
+            precisions_init=self._precisions(within + floor, len(means)),
             random_state=0,
         )
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):

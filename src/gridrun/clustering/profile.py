@@ -1,6 +1,6 @@
 """Who the clusters are: their answers in the data's own words, and what sets them apart."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -31,10 +31,20 @@ def common_slots(coded: CodedAnswers) -> NDArray[np.bool_]:
     return common & (counts >= SMALLEST_GROUP)
 
 
+def _as_answered(column: Column, is_reversed: bool) -> Sequence[str]:
+    """Return what the rows with each code answered, before any reversal."""
+    if not is_reversed:
+        return column.levels
+    if column.kind == "ordinal":
+        return column.levels[::-1]
+    return [f"{level} (reversed)" for level in column.levels]
+
+
 def _units(column: Column, is_reversed: bool) -> str:
     """Say how to read a column's mean, where its numbers do not."""
     if column.worded and column.points is not None and column.levels:
-        ends = (f"{column.points[at]:g} = {column.levels[at]}" for at in (0, -1))
+        levels = _as_answered(column, is_reversed)
+        ends = (f"{column.points[at]:g} = {levels[at]}" for at in (0, -1))
         return " … ".join(ends)
     return "reversed" * is_reversed
 
@@ -59,7 +69,8 @@ class Profiler:
         self._describes = np.array([name in describe for name in coded.names])
         self._answers = np.full(len(coded.owner), None, dtype=object)
         for column, gap in zip(coded.columns, coded.starts, strict=True):
-            self._answers[gap + 1 : gap + 1 + len(column.levels)] = column.levels
+            levels = _as_answered(column, column.name in reversed_items)
+            self._answers[gap + 1 : gap + 1 + len(levels)] = levels
         self._worded = np.array([column.worded for column in coded.columns])
         units = [_units(column, column.name in reversed_items) for column in coded.columns]
         self._units = np.array(units, dtype=object)

@@ -63,15 +63,15 @@ def code_column(name: str, answers: "pd.Series[Any]") -> Column:
 
 
 def _points_of(levels: tuple[str, ...]) -> tuple[Floats, bool]:
-    """Return the levels as rising numbers if they go in even steps, and else their positions."""
+    """Return the levels as numbers if they rise in even steps, and else their positions."""
     positions = np.arange(1.0, len(levels) + 1)
     try:
         numbers = np.array([float(level) for level in levels])
     except ValueError:
         return positions, True
     steps = np.diff(numbers)
-    even = np.isfinite(numbers).all() and steps.all() and (steps == steps[:1]).all()
-    return (np.sort(numbers), False) if even else (positions, True)
+    even = np.isfinite(numbers).all() and (steps > 0).all() and (steps == steps[:1]).all()
+    return (numbers, False) if even else (positions, True)
 
 
 def _code_numbers(name: str, values: Floats) -> Column:
