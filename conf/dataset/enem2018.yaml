@@ -19,6 +19,9 @@ derive:
     to: {A: 0, B: 0.5, C: 1.25, D: 1.75, E: 2.25, F: 2.75, G: 3.5, H: 4.5, I: 5.5, J: 6.5,
          K: 7.5, L: 8.5, M: 9.5, "N": 11, O: 13.5, P: 17.5, Q: 20}
   INCOME_PER_CAPITA: {ratio: [INCOME, Q005]}
+  # Features cannot be in `describe`, so these are readable copies of some.
+  state: {copy: SG_UF_RESIDENCIA}
+  age: {copy: NU_IDADE}
   sex: {recode: TP_SEXO, to: {F: female, M: male}}
   race:
     recode: TP_COR_RACA
@@ -27,7 +30,7 @@ derive:
   school: {recode: TP_DEPENDENCIA_ADM_ESC, to: {1: federal, 2: state, 3: municipal, 4: private}}
 
 target: {column: score, quantile: 0.75, fences: true}
-describe: [sex, race, school]
+describe: [state, age, sex, race, school]
 
 # What is known at registration. TP_ESCOLA is not here: its codes changed between the years.
 features:
@@ -46,7 +49,7 @@ features:
   - "Q0??"
   - INCOME_PER_CAPITA
 exclude: [IN_TREINEIRO]
-nominal: ["SG_*", "TP_*", "IN_*", "Q0??"]
+nominal: [state, "SG_*", "TP_*", "IN_*", "Q0??"]
 numeric: [NU_IDADE, Q005]
 
 layouts:

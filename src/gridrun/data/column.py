@@ -18,6 +18,7 @@ from gridrun.errors import DataError
 Codes = NDArray[np.signedinteger[Any]]
 Mask = NDArray[np.bool_]
 _EXACT_INTEGERS = 2.0**53
+_BLANKS = pa.array(["", "#N/A", "#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"])
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,9 @@ class Column:
     # Text or float64.
     values: pa.Array
     meta: Meta = Meta()
-    decimal: Decimal = Decimal()
+    decimal: Decimal = field(default_factory=Decimal)
+    # The column before `na` made gaps in it, if it did. Pupil 99 keeps that id.
+    whole: "Column | None" = None
 
     @classmethod
     def encode(cls, name: str, file: str, cells: pa.Array) -> "Column":
@@ -111,7 +114,7 @@ class Column:
     @cached_property
     def answers(self) -> list[str]:
         """Each value as it is shown: its label, or else its commonest spelling."""
-        spelling: dict[str, str] = {}
+        spelling = {"true": "True", "false": "False"}
         uses = zip((-self.counts).tolist(), self.texts, self.keys, strict=True)
         for _, text, key in sorted(uses):
             spelling.setdefault(key, text)
@@ -160,23 +163,25 @@ class Column:
         if not marks:
             return self
         gone = {code for mark in marks for code in self._meant(answer_key(mark), True)}
-        column = self.without(self.find(marks, shared_labels=True))
+        found = self.find(marks, shared_labels=True)
+        column = replace(self.without(found), whole=self) if found.any() else self
         if gone.isdisjoint(self.meta.labels):
             return column
         labels = {code: label for code, label in self.meta.labels.items() if code not in gone}
         return replace(column, meta=replace(self.meta, labels=labels))
 
     def stripped(self) -> "Column":
-        """Drop the spaces around values. A value that is no more than spaces is a gap."""
+        """Drop the spaces around values. Blanks and a spreadsheet's errors are gaps."""
         if pa.types.is_floating(self.values.type):
             return self.without(np.isnan(self.numbers))
         values = pc.utf8_trim(self.values, " \t\r\n\0\xa0\u200b\u202f\u3000\ufeff")
-        return replace(self, values=values).without(pc.binary_length(values).to_numpy() == 0)
+        blank = pc.is_in(values, _BLANKS).to_numpy(zero_copy_only=False)
+        return replace(self, values=values).without(blank)
 
     def take(self, rows: NDArray[Any]) -> "Column":
         """Select rows by mask or by position. Position -1 is a gap."""
         codes = self.codes if rows.dtype == bool else np.append(self.codes, np.int8(-1))
-        column = replace(self, codes=codes[rows])
+        column = replace(self, codes=codes[rows], whole=self.whole and self.whole.take(rows))
         return column.without(column.counts == 0)
 
     def labelled(self, labels: Mapping[str, str]) -> "Column":

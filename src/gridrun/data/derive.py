@@ -1,6 +1,7 @@
 """`derive`: columns computed from others by named operations."""
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -20,7 +21,9 @@ def add_derived(
     """Compute columns in order, each from those before it."""
     for name, rule in rules.items():
         first = columns[rule.inputs[0]]
-        if rule.operation == "recode":
+        if rule.operation == "copy":
+            columns[name] = replace(first, name=name)
+        elif rule.operation == "recode":
             columns[name] = _recode(name, without_gap_marks(first), rule)
         else:
             scores = [typing_of(each).scores(columns[each]) for each in rule.inputs]
@@ -47,7 +50,7 @@ def ahead(names: Iterable[str], rules: Mapping[str, Derive]) -> set[str]:
 
 
 def _ratio(top: Floats, bottom: Floats) -> Floats:
-    return np.divide(top, bottom, out=np.full(len(top), np.nan), where=bottom != 0)
+    return top / np.where(bottom == 0, np.nan, bottom)
 
 
 def _total(scores: list[Floats], rule: Derive) -> Floats:

@@ -11,7 +11,14 @@ from gridrun.errors import ConfigError
 
 FILE_KEYS = ("path", "url", "sha256", "save_as", "read")
 READ_KEYS = ("sep", "decimal", "header", "skip", "encoding", "sheet", "member")
-_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
+_SEPARATOR_NAMES = {
+    "tab": "\t",
+    "\\t": "\t",
+    "comma": ",",
+    "semicolon": ";",
+    "bar": "|",
+    "space": " ",
+}
 
 
 @dataclass(frozen=True)

@@ -29,9 +29,10 @@ def match_rows(left: Sequence[Column], right: Sequence[Column], key: str, log: L
     if (partners > 1).any():
         row = int(partners.argmax())
         raise DataError(
-            f"The keys {names} repeat in {file}: {listed(_shown(left, row))} is in {partners[row]:,} "
-            f"rows, and joining would turn {size:,} rows into {np.maximum(partners, 1).sum():,}. "
-            f"Add the column that tells them apart to {key}.keys, or remove the repeats."
+            f"The keys {names} repeat in {file}: {listed(_shown(left, row))} is in "
+            f"{partners[row]:,} rows, and joining would turn {size:,} rows into "
+            f"{np.maximum(partners, 1).sum():,}. Add the column that tells them apart to "
+            f"{key}.keys, or remove the repeats."
         )
     if not partners.any():
         raise DataError(

@@ -57,7 +57,7 @@ class Sieve:
             if column.find([value]).any():
                 self._found.add(value)
         wanted = ~column.find(rule.outside) if rule.among is None else column.find(rule.among)
-        passes = column.spread(wanted, False) & alive
+        passes: Mask = column.spread(wanted, False) & alive
         if rule.low is not None or rule.high is not None:
             numbers = quantities(without_gap_marks(column.take(passes)))
             low = -math.inf if rule.low is None else rule.low

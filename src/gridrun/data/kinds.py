@@ -75,7 +75,9 @@ class Typing:
         if self.kind != "ordinal":
             return np.asarray(pd.Series(typed).astype("float64"))
         numbers = list(map(float, self.levels)) if _all_numbers(self.levels) else None
-        return np.append(numbers or np.arange(1.0, len(self.levels) + 1), np.nan)[typed.codes]
+        return np.asarray(
+            np.take([*(numbers or range(1, len(self.levels) + 1)), np.nan], typed.codes)
+        )
 
     def _places(self, column: Column) -> tuple[list[int], list[str]]:
         known = {answer_key(level): at for at, level in enumerate(self.levels)}

@@ -24,7 +24,7 @@ from gridrun.data.schema import ROW, Schema
 from gridrun.data.setting import Setting
 from gridrun.data.sources import fetch, locate
 from gridrun.data.spec import DatasetSpec
-from gridrun.data.summary import describe_columns, note_guesses
+from gridrun.data.summary import note_guesses, summarise
 from gridrun.data.table import Missing, Table
 from gridrun.errors import DataError
 
@@ -84,8 +84,8 @@ def load_new_rows(
         tuple(features),
         tuple(ids),
         questions=known.questions,
-        reversed=tuple(name for name in features if known.typings[name].mirror is not None),
         missing=Missing(**known.missing),
+        **known.reversals(features),
     )
 
 
@@ -93,50 +93,47 @@ def _load_main(spec: DatasetSpec, files: SampleFiles, plan: Plan) -> tuple[Table
     questions = read_questions(spec.questions, plan.header)
     roles = Roles(plan, spec.features is not None, files.log)
     sieves = files.sieves(plan.header)
-    own = set(files.sources[0].names)
-    late = [name for sieve in sieves if not own.issuperset(sieve.columns) for name in sieve.columns]
-    needed = behind([*plan.wanted, *late], plan.derive)
+    needed = behind([*plan.wanted, *files.tested_late(sieves)], plan.derive)
     needed += [item for name in plan.reverse if name in needed for item in plan.scale_of(name)]
     rows = files.read(needed, plan.na, sieves, lambda columns: roles.derive(columns, set(needed)))
-    roles.settle(rows.columns)
-    target = roles.target(spec.target) if spec.target else None
+    roles.settle(rows.columns, spec.target)
     note_guesses(roles, files.log)
-    typed = list(
-        dict.fromkeys([*roles.features, *roles.describe, *([target.column] if target else [])])
-    )
-    ids = _or_row_numbers([name for name in roles.ids if name not in typed], rows, plan.header)
-    in_file = {name: column.meta.question for name, column in rows.columns.items()}
-    questions = {name: text for name in typed if (text := questions.get(name) or in_file[name])}
-    missing = Missing(**spec.missing)
-    labels = {name: column.meta.labels for name, column in rows.columns.items()}
     schema = Schema(
-        roles.features,
-        roles.ids,
-        roles.typings,
-        plan.derive,
-        plan.na,
-        labels,
-        questions,
-        asdict(missing),
+        features=roles.features,
+        ids=[name for name in roles.ids if name not in roles.typed],
+        typings=roles.typings,
+        derive=plan.derive,
+        na=plan.na,
+        labels={name: column.meta.labels for name, column in rows.columns.items()},
+        questions={
+            name: text
+            for name in roles.typed
+            if (text := questions.get(name) or rows.columns[name].meta.question)
+        },
+        missing=asdict(Missing(**spec.missing)),
     )
-    features = set(roles.features)
-    scales = {
-        scale: tuple(i for i in items if i in features) for scale, items in plan.scales.items()
-    }
-    table = Table(
-        frame=schema.frame(rows, ids, typed),
-        features=tuple(roles.features),
+    table = _table(rows, schema, roles)
+    return table, schema, summarise(spec, table, roles, files)
+
+
+def _table(rows: Rows, schema: Schema, roles: Roles) -> Table:
+    plan, features = roles.plan, set(schema.features)
+    if not any(plan.weights.get(name, 1) for name in features):
+        raise DataError("dataset.weights gives every feature a weight of 0. Raise at least one.")
+    ids = _or_row_numbers(list(schema.ids), rows, plan.header)
+    scales = {name: tuple(filter(features.__contains__, its)) for name, its in plan.scales.items()}
+    return Table(
+        frame=schema.frame(rows, ids, roles.typed),
+        features=tuple(schema.features),
         ids=tuple(ids),
         describe=tuple(roles.describe),
-        target=target,
-        questions=questions,
+        target=roles.target,
+        questions=schema.questions,
         weights={name: weight for name, weight in plan.weights.items() if name in features},
-        scales={scale: items for scale, items in scales.items() if items},
-        reversed=tuple(name for name in plan.reverse if name in typed),
-        missing=missing,
+        scales={name: items for name, items in scales.items() if items},
+        missing=Missing(**schema.missing),
+        **schema.reversals(roles.typed),
     )
-    _check(table)
-    return table, schema, _summary(spec, table, roles, files)
 
 
 def _or_row_numbers(ids: list[str], rows: Rows, header: Header) -> list[str]:
@@ -145,40 +142,12 @@ def _or_row_numbers(ids: list[str], rows: Rows, header: Header) -> list[str]:
     return [ROW] if not ids and skipped and ROW not in header.names else ids
 
 
-def _check(table: Table) -> None:
-    if not any(table.weights.get(name, 1) for name in table.features):
-        raise DataError("dataset.weights gives every feature a weight of 0. Raise at least one.")
-
-
-def _summary(spec: DatasetSpec, table: Table, roles: Roles, files: SampleFiles) -> Json:
-    return {
-        # A name may be the path that the user typed.
-        "name": spec.name.replace("\\", "/").rpartition("/")[2],
-        "synthetic": spec.demo is not None,
-        "files": [source.file for source in files.sources] if spec.sample.file else [],
-        "steps": files.log.steps,
-        "columns": describe_columns(table, roles),
-        "left_out": [
-            {"name": name, "why": roles.left_out[name]}
-            for name in roles.plan.header.names
-            if name in roles.left_out
-        ],
-        "notes": files.log.notes,
-        "warnings": files.log.warnings,
-    }
-
-
 def _load_external(files: SampleFiles, table: Table, schema: Schema, plan: Plan) -> Table:
     header = Header([*files.names, *plan.derive], files.file)
     has = set(header.names)
     required = [*table.features, *([table.target.column] if table.target else [])]
     sieves = files.sieves(header)
-    late = [
-        n
-        for sieve in sieves
-        if not set(files.sources[0].names) >= set(sieve.columns)
-        for n in sieve.columns
-    ]
+    late = files.tested_late(sieves)
     for name in behind([*required, *late], plan.derive):
         header.one(name, "dataset.external needs the columns of the first file")
     optional = [name for name in table.describe if has.issuperset(behind([name], plan.derive))]

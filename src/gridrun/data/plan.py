@@ -66,7 +66,7 @@ def make_plan(spec: DatasetSpec, names: Sequence[str], file: str) -> Plan:
     return Plan(
         header=header,
         derive=derive,
-        na=_gap_marks(spec, header, ids),
+        na=_gap_marks(spec, header),
         stated=stated,
         ids=ids,
         likely_ids=[name for name in dict.fromkeys(likely) if names.count(name) == 1],
@@ -96,7 +96,7 @@ def _with_derived(
         key = f"dataset.derive.{name}"
         if fold(name) in map(fold, header.names):
             raise DataError(f'{file} already has a column "{name}". Give {key} another name.')
-        if rule.operation in ("ratio", "recode"):
+        if rule.operation not in ("mean", "sum"):
             inputs = [header.one(each, key) for each in rule.inputs]
         else:
             inputs = header.match(rule.inputs, key)
@@ -119,14 +119,11 @@ def _barred(
     )
 
 
-def _gap_marks(spec: DatasetSpec, header: Header, ids: list[str]) -> dict[str, list[str]]:
-    keys = header.spelt_out(key for join in spec.sample.joins for key in join.keys)
+def _gap_marks(spec: DatasetSpec, header: Header) -> dict[str, list[str]]:
     marks: dict[str, list[str]] = {}
     for pattern, values in spec.na.items():
         for name in header.match([pattern], "dataset.na"):
-            # Pupil number 99 is not a gap, even where the answer 99 is.
-            spared = pattern == "*" and (name in ids or name in keys)
-            marks.setdefault(name, []).extend(v for v in values if not (spared and v.isdigit()))
+            marks.setdefault(name, []).extend(values)
     return marks
 
 

@@ -10,7 +10,7 @@ from gridrun.data.text import counted, listed
 from gridrun.errors import DataError
 
 # What programs write for a gap, as `answer_key` gives it. Among text, these can be real answers.
-GAP_MARKS = frozenset({"na", "n/a", "#n/a", "nan", "null", "#null!", "<na>", "."})
+GAP_MARKS = frozenset({"na", "n/a", "nan", "null", "<na>", "."})
 
 
 class StrayText(DataError):

@@ -19,6 +19,7 @@ from gridrun.data.kinds import (
 from gridrun.data.log import Log
 from gridrun.data.plan import Plan
 from gridrun.data.quantities import mostly_numbers, without_gap_marks
+from gridrun.data.readers.header import is_unnamed
 from gridrun.data.screen import CONSTANT, EMPTY, Finding, screen, write_ins
 from gridrun.data.table import Target
 from gridrun.data.text import counted, listed
@@ -33,9 +34,16 @@ class Roles:
         self.ids = list(plan.ids)
         self.features: list[str] = []
         self.describe: list[str] = []
+        self.target: Target | None = None
         self.left_out = dict(plan.left_out)
         self.typings: dict[str, Typing] = {}
         self.columns: dict[str, Column] = {}
+
+    @property
+    def typed(self) -> list[str]:
+        """The table's columns, but for its ids."""
+        target = [self.target.column] if self.target else []
+        return list(dict.fromkeys([*self.features, *self.describe, *target]))
 
     def derive(self, columns: dict[str, Column], needed: set[str]) -> None:
         """Add the derived columns that are needed."""
@@ -43,7 +51,7 @@ class Roles:
         rules = {name: rule for name, rule in self.plan.derive.items() if name in needed}
         add_derived(columns, rules, self.typing)
 
-    def settle(self, columns: dict[str, Column]) -> None:
+    def settle(self, columns: dict[str, Column], target: Mapping[str, Any] | None) -> None:
         """Screen the candidates, and type those that stay."""
         self.columns = columns
         plan = self.plan
@@ -62,6 +70,8 @@ class Roles:
         for name in [*self.features, *self.describe]:
             self.typing(name)
         self._hide_write_ins()
+        if plan.target and target:
+            self.target = self._target(plan.target, target)
 
     def typing(self, name: str) -> Typing:
         """Learn a column's typing, once."""
@@ -78,10 +88,8 @@ class Roles:
             self.typings[name] = typing
         return self.typings[name]
 
-    def target(self, fields: Mapping[str, Any]) -> Target:
+    def _target(self, name: str, fields: Mapping[str, Any]) -> Target:
         """Type the target's column, and settle which answer counts as yes."""
-        assert self.plan.target is not None
-        name = self.plan.target
         column = self._cleaned(name)
         if "quantile" in fields or "threshold" in fields:
             mirror = self.typing(name).mirror if name in self.plan.reverse else None
@@ -117,13 +125,18 @@ class Roles:
             )
         positive = yes_among(levels) or levels[1]
         self.log.notes.append(
-            f'The outcome is "{positive}" in {column.name}. dataset.positive picks the other answer.'
+            f'The outcome is "{positive}" in {column.name}. dataset.positive picks the other.'
         )
         return positive
 
+    def _is_vouched(self, name: str) -> bool:
+        """Say whether the config accounts for every value of a column."""
+        rule = self.plan.derive.get(name)
+        return name in self.plan.vouched or (rule is not None and rule.operation != "copy")
+
     def _is_summed(self, name: str) -> bool:
         rules = self.plan.derive.values()
-        return any(name in rule.inputs and rule.operation != "recode" for rule in rules)
+        return any(name in rule.inputs and rule.computes for rule in rules)
 
     def _cleaned(self, name: str) -> Column:
         stated = self.plan.stated.get(name, Stated())
@@ -132,11 +145,12 @@ class Roles:
 
     def _stays(self, name: str) -> bool:
         plan, column = self.plan, self._cleaned(name)
-        vouched = name in plan.vouched or name in plan.derive
+        vouched = self._is_vouched(name)
         finding = EMPTY if not len(column.values) else None if vouched else screen(column)
         if finding is None or self._overrules(name, column, finding):
             return True
-        self.left_out[name] = finding.why
+        if finding != EMPTY or not is_unnamed(name):
+            self.left_out[name] = finding.why
         if finding.is_id and not plan.ids:
             self.ids.append(name)
         return False
@@ -156,12 +170,12 @@ class Roles:
     def _hide_write_ins(self) -> None:
         text = [name for name, typing in self.typings.items() if typing.kind == "nominal"]
         for name, own_words in write_ins(self.columns[name] for name in text).items():
-            if own_words and name not in self.plan.vouched and name not in self.plan.derive:
+            if own_words and not self._is_vouched(name):
                 typing = self.typings[name]
                 levels = [level for level in typing.levels if level not in own_words]
                 levels += sorted(set(map(write_in, own_words)))
                 self.typings[name] = replace(typing, levels=levels)
                 self.log.notes.append(
                     f'"{name}" has {counted(len(own_words), "answer")} that one person alone gave '
-                    "in words, shown as (write-in …). Listing it in dataset.nominal shows the words."
+                    "in words, shown as (write-in …). dataset.nominal would show the words."
                 )

@@ -49,6 +49,13 @@ class SampleFiles:
         key = "dataset.keep"
         return [Sieve(rule, header.match([rule.column], key), key) for rule in self.sample.keep]
 
+    def tested_late(self, sieves: Sequence[Sieve]) -> list[str]:
+        """Return the columns of the conditions that must wait for joined or derived columns."""
+        own = set(self.sources[0].names)
+        return [
+            name for each in sieves if not own.issuperset(each.columns) for name in each.columns
+        ]
+
     def read(
         self,
         names: Sequence[str],
@@ -99,9 +106,20 @@ class SampleFiles:
         other = gather(source, [*keys, *names], na, (), its_log).columns
         if both := [name for name in rows.columns if name in source.names and name not in keys]:
             self.log.notes.append(f"{source.file} also has {listed(both)}; its own are not used.")
-        left, right = [rows.columns[name] for name in keys], [other[name] for name in keys]
+        left, right = ([_as_key(side[name]) for name in keys] for side in (rows.columns, other))
         matches = match_rows(left, right, key, self.log)
         rows.columns.update({name: other[name].take(matches) for name in names})
+
+
+def _as_key(column: Column) -> Column:
+    """School 99 is a school, even where the answer 99 is a gap. A mark such as "?" is no key."""
+    whole = column.whole
+    if (
+        whole is None
+        or np.isnan(whole.numbers[whole.codes[(column.codes < 0) & (whole.codes >= 0)]]).any()
+    ):
+        return column
+    return whole
 
 
 def respelt(source: Source, like: Header | None) -> Source:

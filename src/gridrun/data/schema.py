@@ -91,14 +91,28 @@ class Schema:
     def frame(self, rows: Rows, ids: Sequence[str], names: Iterable[str]) -> pd.DataFrame:
         """Build the typed frame."""
         arrays = {
-            name: _id_texts(rows.columns[name]) if name in rows.columns else _row_numbers(rows)
+            name: _id_texts(rows.columns[name].whole or rows.columns[name])
+            if name in rows.columns
+            else _row_numbers(rows)
             for name in ids
         }
         arrays |= {name: self.typings[name].apply(rows.columns[name]) for name in names}
         return pd.DataFrame(arrays, index=pd.RangeIndex(len(rows.places)), copy=False)
 
+    def reversals(self, names: Iterable[str]) -> Json:
+        """Return a table's fields that say which of its columns are reversed."""
+        mirrored = {
+            name: self.typings[name] for name in names if self.typings[name].mirror is not None
+        }
+        return {
+            "reversed": tuple(mirrored),
+            "mirrors": {
+                name: each.mirror for name, each in mirrored.items() if each.kind == "numeric"
+            },
+        }
+
     def _check(self) -> None:
-        computed = [rule for rule in self.derive.values() if rule.operation != "recode"]
+        computed = [rule for rule in self.derive.values() if rule.computes]
         for name in [*self.features, *(name for rule in computed for name in rule.inputs)]:
             typing = self.typings[name]
             sound = typing.kind in ("nominal", "ordinal", "numeric", "asymmetric")

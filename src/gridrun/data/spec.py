@@ -15,7 +15,7 @@ KEYS = (
     *("nominal", "numeric", "asymmetric", "ordinal", "scales", "reverse", "weights"),
     *("derive", "missing", "target", "positive", "external", "layouts", "demo"),
 )
-OPERATIONS = ("mean", "sum", "ratio", "recode")
+OPERATIONS = ("mean", "sum", "ratio", "recode", "copy")
 Names = tuple[str, ...]
 
 
@@ -60,6 +60,11 @@ class Derive:
     # For a recode: each answer's new value (None is a gap), and that of any other answer.
     to: Mapping[str, str | None] = field(default_factory=dict)
     otherwise: str | None = None
+
+    @property
+    def computes(self) -> bool:
+        """Whether it takes its inputs as numbers."""
+        return self.operation in ("mean", "sum", "ratio")
 
 
 @dataclass(frozen=True)
@@ -237,6 +242,8 @@ def _derive(rule: Setting) -> Derive:
         to = {old: new.optional_text() for old, new in rule["to"].entries("{old: new}").items()}
         otherwise = rule["otherwise"].optional_text()
         return Derive(operation, (rule["recode"].text(),), None, to, otherwise)
+    if operation == "copy":
+        return Derive(operation, (rule.section(("copy",))["copy"].text(),))
     inputs = rule[operation].texts()
     rule.section((operation,) if operation == "ratio" else (operation, "at_least"))
     if not inputs or (operation == "ratio" and len(inputs) != 2):

@@ -4,15 +4,37 @@ import numpy as np
 import pandas as pd
 
 from gridrun.cell import Json
-from gridrun.data.kinds import fully_labelled
+from gridrun.data.column import Column
+from gridrun.data.kinds import Typing, fully_labelled
 from gridrun.data.log import Log
 from gridrun.data.quantities import GAP_MARKS
 from gridrun.data.roles import Roles
+from gridrun.data.sample import SampleFiles
+from gridrun.data.spec import DatasetSpec
 from gridrun.data.table import Table, kind_of
 from gridrun.data.text import answer_key, listed
 
 
-def describe_columns(table: Table, roles: Roles) -> list[Json]:
+def summarise(spec: DatasetSpec, table: Table, roles: Roles, files: SampleFiles) -> Json:
+    """Describe a loaded table."""
+    return {
+        # A name may be the path that the user typed.
+        "name": spec.name.replace("\\", "/").rpartition("/")[2],
+        "synthetic": spec.demo is not None,
+        "files": [source.file for source in files.sources] if spec.sample.file else [],
+        "steps": files.log.steps,
+        "columns": _columns(table, roles),
+        "left_out": [
+            {"name": name, "why": roles.left_out[name]}
+            for name in roles.plan.header.names
+            if name in roles.left_out
+        ],
+        "notes": files.log.notes,
+        "warnings": files.log.warnings,
+    }
+
+
+def _columns(table: Table, roles: Roles) -> list[Json]:
     """Say how each column of the table was typed."""
     role_of = (
         dict.fromkeys(table.features, "feature")
@@ -31,7 +53,7 @@ def describe_columns(table: Table, roles: Roles) -> list[Json]:
                 "role": role_of[str(name)],
                 "question": table.questions.get(str(name)),
                 "levels": len(typing.levels) if typing and typing.levels else None,
-                "order": list(typing.levels) if typing and typing.kind == "ordinal" else None,
+                "order": list(typing.levels) if typing and _is_a_scale(typing) else None,
                 "gaps": int(np.count_nonzero(pd.isna(values.array))),
                 "scale": scale_of.get(str(name)),
                 "reversed": name in table.reversed,
@@ -41,15 +63,33 @@ def describe_columns(table: Table, roles: Roles) -> list[Json]:
     return columns
 
 
+def _is_a_scale(typing: Typing) -> bool:
+    """The levels of a long one could be single people's values."""
+    return typing.kind == "ordinal" and len(typing.levels) <= 12
+
+
 def note_guesses(roles: Roles, log: Log) -> None:
     """Tell the user what was settled without being stated, and which key would change it."""
     found: dict[str, list[str]] = {note: [] for note in _NOTES}
+    if inside := [name for name in roles.features if _gap_inside(roles.columns[name])]:
+        log.warnings.append(
+            f"dataset.na makes gaps of numbers amid the other values of {listed(inside)}. "
+            'To mark gaps in some columns only, write na: {"Q*": [9]}.'
+        )
     for name in roles.features:
         for note in _guesses(name, roles):
             found[note].append(name)
     log.notes.extend(
         _NOTES[note].format(listed(names, 4)) for note, names in found.items() if names
     )
+
+
+def _gap_inside(column: Column) -> bool:
+    kept = column.numbers[~np.isnan(column.numbers)]
+    if column.whole is None or column.meta.labels or column.whole.meta.labels or not kept.size:
+        return False
+    gone = np.setdiff1d(column.whole.numbers, kept)
+    return bool(((kept.min() < gone) & (gone < kept.max())).any())
 
 
 _NOTES = {

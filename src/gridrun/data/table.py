@@ -1,7 +1,7 @@
 """The typed table: all that the statistics know of a dataset."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import pandas as pd
@@ -63,11 +63,29 @@ class Table:
     missing: Missing = Missing()
     # Another sample, such as another year, with the same columns and kinds.
     external: "Table | None" = None
+    # For each reversed numeric item, what an answer and its reversal add up to.
+    mirrors: Mapping[str, float] = field(default_factory=dict)
 
     @property
     def parameters(self) -> dict[str, Any]:
         """What an option can ask for with `gridrun: {given: [...]}`."""
         return {"fill": self.missing.fill, "questions": self.questions, "weights": self.weights}
+
+    def as_answered(self) -> "Table":
+        """Undo the reversal of items, for whatever quotes their answers. The target keeps its."""
+        kept = tuple(name for name in self.reversed if self.target and name == self.target.column)
+        frame = self.frame.copy(deep=False)
+        for name in set(self.reversed) - set(kept):
+            item = frame[name]
+            if name in self.mirrors:
+                frame[name] = self.mirrors[name] - item
+            elif kind_of(item) == "ordinal":
+                levels = item.cat.categories
+                frame[name] = item.cat.rename_categories(list(levels)[::-1]).cat.reorder_categories(
+                    levels
+                )
+        external = self.external and self.external.as_answered()
+        return replace(self, frame=frame, reversed=kept, mirrors={}, external=external)
 
     def complete_enough(self) -> "pd.Series[bool]":
         """Mark the rows that clustering uses."""

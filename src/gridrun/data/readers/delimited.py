@@ -6,6 +6,7 @@ import gzip
 import io
 import zipfile
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import islice
 from typing import IO, cast
@@ -15,17 +16,20 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from gridrun.data.files import File
-from gridrun.data.readers.header import HEAD_ROWS, Head, read_head
+from gridrun.data.readers.header import HEAD_ROWS, Head, is_unnamed, read_head
 from gridrun.data.readers.source import Source, reading
 from gridrun.data.text import counted, listed
 from gridrun.errors import DataError
 
-BLOCK_BYTES = 8 << 20
+# Arrow parses twice as fast in blocks that fit the processor's cache; we then work on many at once.
+BLOCK_BYTES = 1 << 19
+BLOCKS_IN_A_BATCH = 64
 _SAMPLE_BYTES = 8 << 20
-_SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
-# In these, a separator's byte is never part of another character, so bytes can be split as they are.
+_SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
+# In these, a separator's byte is never part of another character, so bytes can be split.
 _ASCII_COMPATIBLE = ("utf-8", "ascii", "cp125", "iso8859", "mac-")
-csv.field_size_limit(BLOCK_BYTES)
+_NO_SEPARATOR = "\x1f"
+csv.field_size_limit(max(csv.field_size_limit(), _SAMPLE_BYTES))
 
 
 def open_file(file: File) -> Source:
@@ -51,7 +55,15 @@ def open_file(file: File) -> Source:
     )
     if "\ufffd" in "".join(head.names) and "\ufffd".encode() not in sample:
         raise table.undecodable()
-    notes = [f"{name} is read as {encoding}, with {_SEPARATORS.get(sep, repr(sep))}.", *head.notes]
+    if sep == _NO_SEPARATOR and (mark := _mark_in_most(head.names[0], rows[head.start :])):
+        raise DataError(
+            f"The columns of {name} cannot be told apart, perhaps because its rows are ragged. "
+            f"Name the separator, as in {read.key}.sep={mark}."
+        )
+    parts = (
+        "one column" if sep == _NO_SEPARATOR else f"{_SEPARATORS.get(sep, repr(sep))} as separator"
+    )
+    notes = [f"{name} is read as {encoding}, with {parts}.", *head.notes]
     return Source(
         name, head.names, table.batches, head.meta, head.decimal, table.decode, notes, read.key
     )
@@ -75,12 +87,19 @@ def _encoding(sample: bytes, file: File) -> str:
 def _separator(text: str) -> str:
     from clevercsv import Detector
 
-    lines = text.splitlines()[:30]
+    lines = text.replace("\0", "").splitlines()[:30]
     # Long lines need fewer of themselves to show the pattern, and the search is slow.
     sample = "\n".join(lines[: max(8, 6000 * len(lines) // max(1, sum(map(len, lines))))])
     dialect = Detector().detect(sample, delimiters=list(_SEPARATORS))
-    # One column has no separator: a control character stands for it.
-    return str((dialect and dialect.delimiter) or "\x1f")
+    return str((dialect and dialect.delimiter) or _NO_SEPARATOR)
+
+
+def _mark_in_most(header: str, rows: list[list[str]]) -> str | None:
+    """Return a separator that would pass unnoticed inside a lone column."""
+    for mark, name in _SEPARATORS.items():
+        if mark in header and 2 * sum(mark in "".join(row) for row in rows) > len(rows):
+            return name
+    return None
 
 
 def _open_bytes(file: File) -> IO[bytes]:
@@ -91,12 +110,9 @@ def _open_bytes(file: File) -> IO[bytes]:
         return file.path.open("rb")
     with zipfile.ZipFile(file.path) as archive:
         names = [name for name in archive.namelist() if not name.startswith("__MACOSX")]
-        for ending in [file.read.member] if file.read.member else [(".csv", ".tsv"), ".txt"]:
-            tables = [
-                name for name in names if name.endswith(ending) or name.lower().endswith(ending)
-            ]
-            if tables:
-                break
+        endings = file.read.member.lower() if file.read.member else (".csv", ".tsv")
+        tables = [name for name in names if name.lower().endswith(endings)]
+        tables = tables or [name for name in names if len(names) == 1 and name.endswith(".txt")]
         if len(tables) != 1:
             raise DataError(
                 f"{file.path.name} holds {listed(tables or names) or 'nothing'}. Name one CSV or "
@@ -155,7 +171,7 @@ class _Text:
         done = 0
         if not self.padded:
             try:
-                for batch in self._arrow_blocks(positions):
+                for batch in self._arrow_batches(positions):
                     done += batch.num_rows
                     yield batch.columns
             except pa.ArrowInvalid:
@@ -170,10 +186,10 @@ class _Text:
                 for at in positions
             ]
 
-    def _arrow_blocks(self, positions: list[int]) -> Iterator[pa.RecordBatch]:
+    def _arrow_batches(self, positions: list[int]) -> Iterator[pa.RecordBatch]:
         wanted = [str(at) for at in positions]
-        with _open_bytes(self.file) as stream:
-            yield from pyarrow.csv.open_csv(
+        with _open_bytes(self.file) as stream, ThreadPoolExecutor(1) as parser:
+            blocks = pyarrow.csv.open_csv(
                 stream,
                 pyarrow.csv.ReadOptions(
                     column_names=[str(at) for at in range(len(self.head.names))],
@@ -187,11 +203,21 @@ class _Text:
                 ),
             )
 
+            def parse() -> pa.RecordBatch | None:
+                some = list(islice(blocks, BLOCKS_IN_A_BATCH))
+                return pa.concat_batches(some) if some else None
+
+            # The next batch is parsed while the caller works on this one.
+            coming = parser.submit(parse)
+            while (batch := coming.result()) is not None:
+                coming = parser.submit(parse)
+                yield batch
+
     def _rows(self) -> Iterator[list[str]]:
         """Yield rows of the header's width. Only blank cells may be spare or lacking."""
         names = self.head.names
         width = len(names)
-        named = max((at for at, name in enumerate(names, 1) if name != f"unnamed {at}"), default=0)
+        named = max((at for at, name in enumerate(names, 1) if not is_unnamed(name)), default=0)
         # Latin-1 carries any byte through, to be decoded with the rest.
         encoding = "latin-1" if self._as_bytes else self.encoding
         with io.TextIOWrapper(_open_bytes(self.file), encoding, newline="") as stream:
@@ -207,9 +233,9 @@ class _Text:
     def _ragged(self, line: int, fields: int) -> DataError:
         key = self.file.read.key
         return DataError(
-            f"Line {line:,} of {self.file.path.name} has {counted(fields, 'field')}, but the header "
-            f"has {len(self.head.names):,}. Mend that line (text with a separator in it needs "
-            f"quotes around it), or set {key}.sep or {key}.header."
+            f"Line {line:,} of {self.file.path.name} has {counted(fields, 'field')}, but the "
+            f"header has {len(self.head.names):,}. Mend that line (text with a separator in it "
+            f"needs quotes around it), or set {key}.sep or {key}.header."
         )
 
     def _check_quotes(self, at: int, cells: pa.Array) -> None:

@@ -1,7 +1,9 @@
 """Find the row of column names among the first rows of a sheet or a text file."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from gridrun.data.column import Meta
 from gridrun.data.files import File
@@ -31,6 +33,11 @@ def column_names(cells: Sequence[str]) -> list[str]:
     return [tidy(cell) or f"unnamed {at}" for at, cell in enumerate(cells, start=1)]
 
 
+def is_unnamed(name: str) -> bool:
+    """Say whether a name is one that `column_names` gave."""
+    return re.fullmatch(r"unnamed \d+", name) is not None
+
+
 def read_head(rows: Rows, file: File) -> Head:
     """Find the header, or take the stated one."""
     name, read = file.path.name, file.read
@@ -44,7 +51,7 @@ def read_head(rows: Rows, file: File) -> Head:
             "counted from 1."
         )
     below = rows[at + 1 :]
-    if not read.header and _recurring(rows[at], below[:20]) > max(0.6 * filled[at], 1):
+    if not read.header and _looks_like_answers(rows[at], below[:20], any(filled[:at])):
         raise DataError(
             f"Row {at + 1} of {name} looks like answers, not column names. Add a row of names, "
             f"or say which row has them with {read.key}.header={at + 1}."
@@ -72,6 +79,16 @@ def _find_header(rows: Rows, filled: list[int]) -> int:
         ):
             header = at
     return header
+
+
+def _looks_like_answers(row: Sequence[str], below: Rows, under_text: bool) -> bool:
+    cells = [cell.strip() for cell in row if cell.strip()]
+    numbers = [float(cell) for cell in cells if PLAIN_NUMBER.fullmatch(cell)]
+    if 2 * len(numbers) <= len(cells):
+        return _recurring(row, below) > max(0.6 * len(cells), 1)
+    # Items can be named 1, 2, 3, and years 2023, 2024.
+    rising = all(low < high and high.is_integer() for low, high in pairwise(numbers))
+    return not rising or (len(numbers) == len(cells) and (under_text or len(cells) < 4))
 
 
 def _could_be_names(row: Sequence[str], below: Rows) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import pyarrow as pa
@@ -63,9 +64,7 @@ def open_file(file: File) -> Source:
 
 def _array(cells: Any, stored_as: str) -> pa.Array:
     array = pa.array(cells, from_pandas=True)
-    if stored_as == "string":
-        return array.cast(pa.string())
-    if pa.types.is_temporal(array.type):
+    if stored_as == "string" or pa.types.is_temporal(array.type):
         return array.cast(pa.string())
     return array.cast(pa.float64(), safe=False)
 
@@ -107,7 +106,7 @@ def _is_a_scale(meta: Meta) -> bool:
     codes = [code for code in meta.labels if code not in meta.gaps]
     if not 3 <= len(codes) <= _MOST_ORDERED_LEVELS:
         return len(codes) == 2
-    steps = [float(high) - float(low) for low, high in zip(codes, codes[1:], strict=False)]
+    steps = [float(high) - float(low) for low, high in pairwise(codes)]
     ends = ((codes[0], steps[0]), (codes[-1], steps[-1]))
     special = any(_SPECIAL_CODE.fullmatch(code) and step > min(steps) for code, step in ends)
     return not special and max(steps) <= 5 * min(steps)

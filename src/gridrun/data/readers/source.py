@@ -28,7 +28,7 @@ class Source:
     # Yields the columns at some positions, a block of rows at a time: text, bytes or float64.
     batches: Callable[[Sequence[int]], Iterator[list[pa.Array]]]
     meta: Mapping[str, Meta] = field(default_factory=dict)
-    decimal: Decimal = Decimal()
+    decimal: Decimal = field(default_factory=Decimal)
     # Turns bytes into text. Only the distinct values of the kept rows go through it.
     decode: Callable[[pa.Array], pa.Array] = lambda values: values
     # What was settled about the format without being told.
