@@ -152,6 +152,18 @@ def test_a_split_is_described_by_what_separates_its_children(cell):
     assert [(s["column"], list(s["values"])) for s in below["separators"]] == [("hours", [1, 3])]
 
 
+def test_ordered_words_separate_by_the_share_above_a_cut(cell):
+    codes = [0] * 10 + [1] * 10 + [3] * 6 + [4] * 6
+    words = pd.Categorical.from_codes(
+        codes, ["never", "seldom", "at times", "often", "always"], True
+    )
+    (root,) = run(table_of(pd.DataFrame({"q": words})), cell(algo="agglomerative", k=2))[1].details[
+        "tree"
+    ]
+    (found,) = root["separators"]
+    assert (found["answer"], list(found["values"])) == ("often … always", [0, 1])
+
+
 @pytest.mark.parametrize("form", ["features", "wide", "distances"])
 def test_the_map_bins_the_first_two_principal_components(form):
     points = np.random.default_rng(0).normal(size=(290, 4)) * [5, 3, 1, 1]

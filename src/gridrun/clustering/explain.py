@@ -1,8 +1,8 @@
 """All that is said of a clustering beyond its indices: who the clusters are, and if they hold."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -15,12 +15,12 @@ from gridrun.clustering.compare import adjusted_rand
 from gridrun.clustering.evidence import weigh_evidence
 from gridrun.clustering.fitted import NOISE, Clustering, Floats, Labels, Space
 from gridrun.clustering.geometry import Map, distance_histogram
-from gridrun.clustering.hierarchy import Agglomerative, cut_tree, jump_ratios, linkage_of, suggest_k
+from gridrun.clustering.hierarchy import Agglomerative, jump_ratios, suggest_k
 from gridrun.clustering.indices import Scatter, scatter
 from gridrun.clustering.profile import Profiler, without_small_groups
 from gridrun.clustering.scales import Ratings, check_naming_rule
 from gridrun.clustering.schedule import Schedule
-from gridrun.clustering.stability import Refit, bootstrap_jaccard, order_agreement, take_rows
+from gridrun.clustering.stability import Refit, Trees, bootstrap_jaccard, order_agreement, take_rows
 from gridrun.clustering.tally import CodedAnswers, Tally
 from gridrun.data.table import Table
 from gridrun.errors import ConfigError
@@ -48,13 +48,12 @@ class Settings:
         return cls(counts["resamples"], counts["shuffles"], names)
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Hierarchy:
     """What the cells that cut one tree share."""
 
     schedule: Schedule
-    # The trees of resampled and shuffled rows, by those rows.
-    regrown: dict[bytes, Floats] = field(default_factory=dict)
+    trees: Trees | None = None
 
 
 class Explainer:
@@ -78,7 +77,7 @@ class Explainer:
             "noise": int((labels == NOISE).sum()),
             "evidence": self._evidence,
             "reliability": self._ratings.reliability,
-            "notes": list(getattr(clustering.estimators.get("algo"), "notes_", ())),
+            "notes": _notes(clustering),
         }
         files: dict[str, pd.DataFrame] = {}
         if labels.max() != NOISE:
@@ -94,7 +93,7 @@ class Explainer:
                 files["schedule.csv"] = schedule.table
                 details |= _describe_schedule(schedule, labels)
                 details["tree"] = self._tree(schedule, labels, tally, used)
-        return _row(details), details, files
+        return _row(clustering, details), details, files
 
     @cached_property
     def _coded(self) -> CodedAnswers:
@@ -194,17 +193,9 @@ class Explainer:
         space, algo = clustering.space, clustering.estimators.get("algo")
         if clustering.linkage is None or not isinstance(algo, Agglomerative):
             return lambda rows: clustering.refit(take_rows(space, rows))
-        trees = self._hierarchy(clustering, clustering.linkage).regrown
-        clusters, square = int(clustering.labels.max()) + 1, space.form == "distances"
-
-        def cut(rows: Labels) -> Labels:
-            key = rows.tobytes()
-            if key not in trees:
-                points = take_rows(space, rows).points
-                trees[key] = linkage_of(points, algo.linkage, square, algo.threads)
-            return cut_tree(trees[key], clusters)
-
-        return cut
+        hierarchy = self._hierarchy(clustering, clustering.linkage)
+        hierarchy.trees = hierarchy.trees or Trees(space, algo.linkage, algo.threads)
+        return partial(hierarchy.trees.cut, int(clustering.labels.max()) + 1)
 
 
 def _describe_schedule(schedule: Schedule, labels: Labels) -> Json:
@@ -226,8 +217,19 @@ def _compare_solutions(before: Labels, after: Labels) -> Json:
     return {"table": table.reshape(shape), "adjusted_rand": adjusted_rand(before, after)}
 
 
-def _row(details: Json) -> dict[str, Scalar]:
+def _notes(clustering: Clustering) -> list[str]:
+    notes = list(getattr(clustering.estimators.get("algo"), "notes_", ()))
+    if clustering.before_selection is not None:
+        notes += [f"Before the selection: {note}" for note in _notes(clustering.before_selection)]
+    return notes
+
+
+def _row(clustering: Clustering, details: Json) -> dict[str, Scalar]:
     row: dict[str, Any] = {"evidence": details["evidence"]["verdict"]}
+    fits = filter(None, (clustering, clustering.before_selection))
+    ends = [getattr(fit.estimators.get("algo"), "converged_", None) for fit in fits]
+    if None not in ends:
+        row["converged"] = all(ends)
     if "jump" in details.get("schedule", ()):
         row["jump_k"] = details["schedule"]["jump"]["k"]
     if "stability" in details:

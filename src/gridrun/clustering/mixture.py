@@ -64,9 +64,9 @@ class Mixture(ClusterMixin, BaseEstimator):
         )
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             self.labels_ = self.mixture_.fit_predict(points)
-        self.n_iter_ = self.mixture_.n_iter_
+        self.n_iter_, self.converged_ = self.mixture_.n_iter_, self.mixture_.converged_
         unfinished = f"The mixture had not converged after {self.max_iter} iterations."
-        self.notes_ = [] if self.mixture_.converged_ else [f"{unfinished} Raise algo.max_iter."]
+        self.notes_ = [] if self.converged_ else [f"{unfinished} Raise algo.max_iter."]
         return self
 
     def predict(self, X: Any) -> Labels:

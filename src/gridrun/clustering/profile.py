@@ -71,7 +71,6 @@ class Profiler:
         for column, gap in zip(coded.columns, coded.starts, strict=True):
             levels = _as_answered(column, column.name in reversed_items)
             self._answers[gap + 1 : gap + 1 + len(levels)] = levels
-        self._worded = np.array([column.worded for column in coded.columns])
         units = [_units(column, column.name in reversed_items) for column in coded.columns]
         self._units = np.array(units, dtype=object)
         self._common = common_slots(coded)
@@ -121,20 +120,28 @@ class Profiler:
 
     def separators(self, pair: Tally, used: NDArray[np.bool_]) -> list[Json]:
         """Return the columns that differ most between two groups, with each group's value."""
-        coded, values = self._coded, self._values(pair)
-        key = np.where(self._worded, self._telling_slots(pair), coded.starts)
+        values = self._values(pair)
+        key = np.where(self._coded.nominal, self._telling_slots(pair), self._coded.starts)
         effect = np.where(used & np.isfinite(values[:, key]).all(axis=0), pair.effect, 0.0)
         return [
-            {
-                "column": self._names[at],
-                "question": self._questions[at],
-                "effect": effect[at],
-                "answer": self._answers[key[at]],
-                "values": values[:, key[at]],
-            }
+            {"column": self._names[at], "question": self._questions[at], "effect": effect[at]}
+            | self._contrast(values, at, key[at])
             for at in falling_order(effect)[:SEPARATORS]
             if effect[at] > 1e-9
         ]
+
+    def _contrast(self, values: Floats, at: int, key: int) -> Json:
+        """Return two groups' values. For ordered words, the share above the most telling cut."""
+        column = self._coded.columns[at]
+        if column.worded and column.points is not None:
+            slots = key + 1 + np.flatnonzero(self._common[key + 1 : key + 1 + len(column.levels)])
+            if len(slots) > 1:
+                own = values[:, slots[1] : key + 1 + len(column.levels)]
+                above = own[:, ::-1].cumsum(axis=1)[:, ::-1][:, slots[1:] - slots[1]]
+                cut = falling_order(abs(above[0] - above[1]))[0]
+                ends = self._answers[[slots[1 + cut], key + len(column.levels)]]
+                return {"answer": " … ".join(dict.fromkeys(ends)), "values": above[:, cut]}
+        return {"answer": self._answers[key], "values": values[:, key]}
 
     def _values(self, tally: Tally) -> Floats:
         values = tally.shares.copy()

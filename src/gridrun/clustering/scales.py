@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -121,6 +122,7 @@ class Ratings:
                 "low": self.low,
                 "high": self.high,
                 "items": int(items.sum()),
+                "columns": list(compress(self._coded.names, items)),
                 "mean_answer": means,
             }
         return found

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from gridrun.cell import Json
 from gridrun.clustering.compare import adjusted_rand
 from gridrun.clustering.fitted import Floats, Labels, Space
+from gridrun.clustering.hierarchy import cut_tree, linkage_of
 
 # Clusters the listed rows afresh, in that order.
 Refit = Callable[[Labels], Labels]
@@ -15,6 +18,7 @@ Refit = Callable[[Labels], Labels]
 # Hennig's readings of a cluster's mean Jaccard.
 STABLE, DOUBTFUL, DISSOLVED = 0.75, 0.6, 0.5
 MOST_ROWS_SHUFFLED = 5000
+MOST_ROWS_IN_MATRIX = 1500
 
 
 def take_rows(space: Space, rows: Labels) -> Space:
@@ -22,6 +26,37 @@ def take_rows(space: Space, rows: Labels) -> Space:
     square = space.form == "distances"
     points = space.points[np.ix_(rows, rows)] if square else space.points[rows]
     return replace(space, points=points, answers=space.answers.take(rows))
+
+
+class Trees:
+    """The hierarchies of a space's samples and orders of rows. Each is grown once for every k."""
+
+    def __init__(self, space: Space, method: str, threads: int = 1) -> None:
+        self._points, self._square = space.points, space.form == "distances"
+        self._method, self._threads = method, threads
+        self._grown: dict[bytes, Floats] = {}
+
+    def cut(self, k: int, rows: Labels) -> Labels:
+        key = rows.tobytes()
+        if key not in self._grown:
+            self._grown[key] = self._grow(rows)
+        return cut_tree(self._grown[key], k)
+
+    def _grow(self, rows: Labels) -> Floats:
+        # Small samples are quicker from shared distances. A shuffle of all the rows is there to
+        # test how the cell's own method breaks ties, so it takes no shortcut.
+        if self._square or len(rows) < len(self._points) <= MOST_ROWS_IN_MATRIX:
+            return linkage_of(self._distances[np.ix_(rows, rows)], self._method, precomputed=True)
+        return linkage_of(self._points[rows], self._method, threads=self._threads)
+
+    @cached_property
+    def _distances(self) -> Floats:
+        if self._square:
+            return self._points
+        distances = cdist(self._points, self._points)
+        # Rounded, equal distances are equal on every machine.
+        rounded: Floats = (distances / (distances.max() or 1.0)).round(9)
+        return rounded
 
 
 def resampled_rows(count: int, resamples: int, seed: int) -> Iterator[Labels]:

@@ -24,7 +24,7 @@ def clustering_tables(folder: SweepFolder, cells: Sequence[CellRecord]) -> list[
     datasets = {own[0].dataset: own for own in grouped(finished, lambda cell: cell.dataset)}
     by_name = {cell.name: cell for cell in finished}
     tables = [
-        _verdict(datasets, folder.comparisons.get("votes", [])),
+        _verdict(datasets, folder.comparisons.get("votes", []), [*_cautions(finished, cells)]),
         _choices(folder, by_name),
         _stability(folder, finished),
         *_agreement(folder, by_name),
@@ -50,7 +50,23 @@ def _headings(axes: Sequence[str]) -> list[Heading]:
     return [Heading(axis_label(axis)) for axis in axes]
 
 
-def _verdict(datasets: Mapping[str, Sequence[CellRecord]], votes: Sequence[Json]) -> ReportTable:
+def _cautions(finished: Sequence[CellRecord], described: Sequence[CellRecord]) -> Iterator[str]:
+    if stopped := [cell.name for cell in finished if cell.rows[0].get("converged") is False]:
+        more = f" and {len(stopped) - 1} more" * (len(stopped) > 1)
+        yield f"{stopped[0]}{more} had not converged: raise algo.max_iter."
+    trees = {cell.space: cell for cell in finished if cell.rows[0].get("jump_k")}
+    for cell in (*described, *trees.values()):
+        if "order" not in cell.details and cell.details.get("schedule", {}).get("tied_merges"):
+            yield (
+                "Merges tie in cost, so a tree may depend on the order of the rows: "
+                "stability.shuffles=20 measures how much."
+            )
+            return
+
+
+def _verdict(
+    datasets: Mapping[str, Sequence[CellRecord]], votes: Sequence[Json], cautions: Sequence[str]
+) -> ReportTable:
     vote_of = {vote["dataset"]: vote for vote in votes}
     rows: list[list[Scalar]] = []
     notes = []
@@ -73,7 +89,7 @@ def _verdict(datasets: Mapping[str, Sequence[CellRecord]], votes: Sequence[Json]
         "Are there clusters, and how many?",
         [Heading(labels[at]) for at in filled],
         [[row[at] for at in filled] for row in rows],
-        notes,
+        [*notes, *cautions],
         headline=True,
     )
 
