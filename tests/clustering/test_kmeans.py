@@ -34,6 +34,15 @@ def test_ties_do_not_depend_on_the_basis(seed):
     np.testing.assert_array_equal(model.fit_predict(turned), model.fit_predict(points))
 
 
+def test_with_many_rows_the_best_start_is_run_to_its_end():
+    points = np.random.default_rng(1).normal(size=(6000, 2))
+    ours = KMeans(5, random_state=0).fit(points)
+    hasty = cluster.KMeans(5, n_init=10, random_state=0).fit(points)
+    ended = cluster.KMeans(5, init=hasty.cluster_centers_, tol=0).fit(points)
+    assert ours.inertia_ < hasty.inertia_
+    np.testing.assert_allclose(ours.cluster_centers_, ended.cluster_centers_)
+
+
 def test_an_empty_cluster_takes_the_farthest_row():
     points = np.random.default_rng(0).normal(size=(80, 2))
     start = np.array([[0, 0], [1, 0], [100, 100]])

@@ -85,7 +85,8 @@ def test_a_cells_numbers_do_not_depend_on_its_bundle(planted, cell):
 
 
 @pytest.mark.parametrize(
-    "options", [("minmax", "kmeans"), ("gower_numeric", "birch"), ("gower_distance", "agglomerative")]
+    "options",
+    [("minmax", "kmeans"), ("gower_numeric", "birch"), ("gower_distance", "agglomerative")],
 )
 def test_k_auto(planted, cell, options):
     assert run(planted, cell(*options, k="auto")).rows[0]["clusters"] == 3
@@ -160,6 +161,32 @@ def test_too_few_clusters_do_not_pass(planted, cell, option):
         study.fit(cell(algo=plug_in("algo", "sklearn.cluster.DBSCAN", eps=1e-6), k=None))
 
 
+@pytest.mark.parametrize("algo", ["kmeans", "agglomerative", "birch"])
+def test_equal_rows_are_never_parted_to_reach_k(planted, cell, algo):
+    one_item = plug_in("selection", f"{__name__}.FirstColumns", count=1)
+    with pytest.raises(Skipped, match=r"5 clusters where 6|parting rows that are equal"):
+        run(planted, cell(algo=algo, k=6, selection=one_item))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ("minmax", "kmeans_spss"),
+        ("minmax", "kmodes"),
+        ("text", "kmedoids"),
+        ("gower_distance", "kmedoids"),
+    ],
+)
+def test_an_algorithms_own_centres_predict_exactly(planted, cell, options):
+    table = replace(planted, weights={"q1": 3})
+    result = run(table, cell(*options, k=6))
+    labels = result.files["labels.csv"]
+    assert result.model["exact"]
+    assert predict(saved(result), table)["cluster"].equals(labels["cluster"])
+    if options[1] == "kmedoids":
+        assert (labels["distance"] == 0).sum() == 6
+
+
 def test_a_warning_becomes_a_note(planted, cell):
     algo = plug_in("algo", "sklearn.mixture.GaussianMixture", n_components=K, max_iter=1)
     assert "did not converge" in run(planted, cell(algo=algo)).details["notes"][0]
@@ -229,6 +256,8 @@ def test_predict_counts_gaps_and_unseen_answers(planted, cell):
     assert found["cluster"].tolist() == [*(new["group"][:2] + 1), pd.NA]
     assert (found["gaps"].tolist(), found["unseen"].tolist()) == ([1, 0, 12], [0, 1, 0])
     assert predict(model, replace(planted, frame=new[:0])).empty
+    reworded = new.assign(**{f"q{item}": "Nunca" for item in range(8)})
+    assert predict(model, replace(planted, frame=reworded))["cluster"].isna().all()
 
 
 @pytest.mark.parametrize(

@@ -55,7 +55,8 @@ class Column:
             labels, positions = _labels(answers)
             known = {level: position for position, level in enumerate(self.levels)}
             unseen = np.nan if self.ordered else UNSEEN
-            return np.array([*(known.get(label, unseen) for label in labels), np.nan])[positions]
+            codes = np.array([*(known.get(label, unseen) for label in labels), np.nan])
+            return np.asarray(codes[positions])
         return self.place(_quantities(answers))
 
     def place(self, quantities: Floats) -> Floats:

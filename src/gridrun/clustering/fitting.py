@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from gridrun.adapter import Step
-from gridrun.clustering.fitted import Labels, Space
+from gridrun.clustering.fitted import NOISE, Floats, Labels, Space
 from gridrun.clustering.hierarchy import cut_tree
 from gridrun.clustering.numerics import by_size
 from gridrun.clustering.spaces import takes_answers
@@ -26,6 +26,12 @@ class Run:
     labels: Any
     warnings: tuple[str, ...]
     seconds: float
+
+    @property
+    def linkage(self) -> Floats | None:
+        """Its tree over the rows, if it has one in SciPy's form."""
+        linkage: Any = getattr(self.estimator, "linkage_", ())
+        return np.asarray(linkage) if np.shape(linkage) == (len(self.labels) - 1, 4) else None
 
 
 @dataclass(frozen=True)
@@ -113,3 +119,24 @@ class Algorithm:
 
 def is_built_in(step: Step) -> bool:
     return str(step.config.get("_target_")).startswith("gridrun.")
+
+
+def check_parameters(step: Step, k: int) -> None:
+    """Have a built-in estimator check its parameters, without fitting it."""
+    try:
+        getattr(step.build(k=k), "check_parameters", lambda: None)()
+    except ValueError as error:
+        raise ConfigError(f"{step.group}.{error}") from error
+
+
+def check_count(name: str, labels: Labels, linkage: Floats | None, k: int | None) -> None:
+    """Refuse a result that would be scored, and tabled, as something that it is not."""
+    found = int(labels.max()) + 1
+    clusters = f"{found} cluster{'s' * (found != 1)}"
+    if k is not None and found < k:
+        raise Skipped(f"{name} found {clusters} where {k} were asked for.")
+    if found < 2:
+        noise = int((labels == NOISE).sum())
+        raise Skipped(f"{name} found {clusters}, and called {noise} of {len(labels)} rows noise.")
+    if linkage is not None and not linkage[1 - found :, 2].all():
+        raise Skipped(f"{name} could make {clusters} only by parting rows that are equal here.")

@@ -12,9 +12,9 @@ from gridrun.clustering.fitted import Floats, Labels
 from gridrun.clustering.numerics import blocks
 from gridrun.memory import require_memory
 
-# Up to this many values, a column is compared fastest by a product of indicators.
+# Up to this many values, a nominal or gappy column is compared fastest by a product of indicators.
 FEW_VALUES = 12
-TILE = 256
+TILE = 128
 
 
 class GowerPairs:
@@ -32,12 +32,11 @@ class GowerPairs:
         tables, indicators = [np.empty((0, len(codes)))], [np.empty((0, len(others)), dtype=bool)]
         for position, column in enumerate(columns):
             own, other = codes[:, position], others[:, position]
-            values = np.unique(other)
-            if len(values) <= FEW_VALUES:
+            if column.ordered and not (np.isnan(other).any() or np.isnan(own).any()):
+                whole.append(position)
+            elif len(values := np.unique(other)) <= FEW_VALUES:
                 tables.append(_differences(column, values, own))
                 indicators.append(values.searchsorted(other) == np.arange(len(values))[:, None])
-            elif column.ordered and not (np.isnan(values[-1]) or np.isnan(own).any()):
-                whole.append(position)
             else:
                 self._looped.append(position)
         self._table, self._indicators = np.vstack(tables).T, np.vstack(indicators).astype(float)
@@ -47,9 +46,9 @@ class GowerPairs:
         self._learn_divisor()
 
     def between(self, rows: slice, others: slice) -> Floats:
-        total: Floats = self._table[rows] @ self._indicators[:, others]
-        if self._whole[0].size:
-            total += cdist(self._whole[0][rows], self._whole[1][others], "cityblock")
+        total: Floats = cdist(self._whole[0][rows], self._whole[1][others], "cityblock")
+        if len(self._indicators):
+            total += self._table[rows] @ self._indicators[:, others]
         for position in self._looped:
             own, other = self._codes[rows, position], self._others[others, position]
             total += _differences(self._columns[position], own, other)
@@ -96,7 +95,7 @@ def gower_matrix(columns: Sequence[Column], codes: Floats, others: Floats | None
             tile = pairs.between(rows, across)
             if others is None:
                 # Mirrored, so that the matrix is symmetric to the last digit.
-                tile = np.triu(tile, 1) + np.triu(tile, 1).T if across == rows else tile
+                tile = np.minimum(tile, tile.T) if across == rows else tile
                 matrix[across, rows] = tile.T
             matrix[rows, across] = tile
     return matrix
@@ -175,12 +174,14 @@ class LevelDistances:
 
         def lower_less_higher(totals: Floats) -> Floats:
             sums: Floats = totals[self._below] - totals[self._start]
-            return sums - (totals[self._gap] - totals[self._above])
+            sums -= totals[self._gap] - totals[self._above]
+            return sums
 
         along = self._values * lower_less_higher(mass) - lower_less_higher(moment)
         along += mass[self._end] - mass[self._gap]
         unequal = (mass[self._end] - mass[self._start]) - (mass[self._above] - mass[self._below])
-        return np.where(self._on_scale, along, unequal) * self._weights
+        sums: Floats = np.where(self._on_scale, along, unequal) * self._weights
+        return sums
 
 
 def gower_products(levels: Levels, codes: Floats, amounts: Floats) -> Floats:

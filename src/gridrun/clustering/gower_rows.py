@@ -1,5 +1,6 @@
 """The Gower representations: distances for algorithms that take them, and their rows as points."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, cast
@@ -15,6 +16,9 @@ from gridrun.clustering.numerics import blocks, squared_norms
 from gridrun.clustering.parameters import check_choice
 from gridrun.clustering.representations import Representation, saved_rule
 from gridrun.memory import require_memory
+
+# The points, and the most copies of them that an algorithm or index makes.
+WORKING_COPIES = 5
 
 
 class GowerRows(Representation):
@@ -35,7 +39,7 @@ class GowerRows(Representation):
         check_choice("codes", self.codes, ("stated", "alphabetical"))
 
     def rule(self, centres: Floats) -> Json:
-        values = [[None if np.isnan(v) else v for v in own.tolist()] for own in self.levels_.values]
+        values = [_plain(own) for own in self.levels_.values]
         directions = (self.factor_ @ centres.T).T
         offsets = squared_norms(centres) / 2
         return saved_rule(
@@ -58,16 +62,17 @@ class GowerRows(Representation):
         self.levels_ = Levels.of(self.columns_, codes)
         indicators = self.levels_.indicators(codes)
         rows, levels = indicators.shape
+        width = min(rows, levels)
+        require_memory(
+            8.0 * rows * width * WORKING_COPIES,
+            f"Clustering {rows:,} rows of the Gower matrix, with {levels:,} distinct answers,",
+            "Use preprocessing=minmax, or round the continuous columns.",
+        )
         # Continuous columns can have more levels than there are rows. Then R is Zᵀ itself.
         self.rows_ = codes if levels > rows else None
         if self.rows_ is not None:
             self.factor_ = indicators.T
             return
-        require_memory(
-            8.0 * levels * (rows + 3 * levels),
-            f"The Gower form of {rows:,} rows with {levels:,} distinct answers",
-            "Use preprocessing=minmax, or round the continuous columns.",
-        )
         self.factor_ = _cholesky(_cross_counts(indicators, len(self.columns_)))
 
     def _represent(self, codes: Floats) -> Floats:
@@ -96,10 +101,8 @@ class GowerDistance(Representation):
 
     def medoid_rule(self, medoids: Labels) -> Json:
         """Return, as plain data, what `predict` needs to find a row's nearest medoid."""
-        rows = self.rows_[medoids]
-        return saved_rule(
-            "medoids", self.columns_, medoids=np.where(np.isnan(rows), None, rows).tolist()
-        )  # type: ignore[call-overload]
+        rows = [_plain(row) for row in self.rows_[medoids]]
+        return saved_rule("medoids", self.columns_, medoids=rows)
 
     def _learn_codes(self, X: Any) -> Floats:
         self.columns_, codes = learn_and_encode(self._frame(X, reset=True), "keep", self.weights)
@@ -112,13 +115,15 @@ class GowerDistance(Representation):
         return gower_matrix(self.columns_, codes, None if codes is self.rows_ else self.rows_)
 
 
+def _plain(codes: Floats) -> list[float | None]:
+    return [None if math.isnan(code) else code for code in codes.tolist()]
+
+
 def _cross_counts(indicators: Any, columns: int) -> Floats:
     """Return ZᵀZ, by a dense product unless Z is nearly empty."""
     rows, levels = indicators.shape
-    counts: Floats
     if levels > 25 * columns:
-        counts = (indicators.T @ indicators).toarray()
-        return counts
+        return np.asarray((indicators.T @ indicators).toarray())
     counts = np.zeros((levels, levels))
     # Counts within a block are exact in single precision.
     for part in blocks(rows, 4096):

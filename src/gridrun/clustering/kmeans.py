@@ -10,14 +10,17 @@ from gridrun.clustering.fitted import Floats, Labels
 from gridrun.clustering.numerics import TIE, blocks, first_least, squared_norms
 from gridrun.clustering.parameters import check_whole
 
-ROWS = 2048
+SCORES = 2**16
+# With more rows, Lloyd's tail is long: starts are compared once their centres move less than
+# scikit-learn's default tolerance, and only the best runs on to the end.
+MANY_ROWS, TOLERANCE = 5000, 1e-4
 
 
 class KMeans(ClusterMixin, BaseEstimator):
     """Lloyd's algorithm from `n_init` k-means++ starts, or from the centres in `init`.
 
-    A seed gives the starts that it gives in scikit-learn, and the clusters of `KMeans(tol=0)`
-    there. That one leaves equal distances, which survey data are full of, to their last digits.
+    A seed gives the starts that it gives in scikit-learn and, up to 5,000 rows, the clusters of
+    `KMeans(tol=0)` there. That one leaves equal distances, common in surveys, to their last digits.
     """
 
     def __init__(
@@ -48,9 +51,15 @@ class KMeans(ClusterMixin, BaseEstimator):
             starts = _plus_plus(rows, self.n_clusters, self.n_init, random)
         else:
             starts = (np.asarray(self.init, dtype=float) - mean)[None]
-        centres, explained, iterations = _lloyd(rows, starts, self.max_iter)
-        best = first_least(-explained)
-        self.cluster_centers_, self.n_iter_ = centres[best] + mean, int(iterations[best])
+        hasty = len(points) > MANY_ROWS and len(starts) > 1
+        settled = TOLERANCE * rows.squares.mean() / points.shape[1] if hasty else 0.0
+        centres, explained, iterations = _lloyd(rows, starts, self.max_iter, settled)
+        best = int(first_least(-explained))
+        self.n_iter_ = int(iterations[best])
+        if hasty and self.n_iter_ < self.max_iter:
+            rest = self.max_iter - self.n_iter_
+            self.n_iter_ += int(_lloyd(rows, centres[best : best + 1], rest, 0.0)[2][0])
+        self.cluster_centers_ = centres[best] + mean
         self.labels_ = rows.nearest(centres[best])
         self.inertia_ = float(rows.distances(centres[best], self.labels_).sum())
         return self
@@ -112,8 +121,10 @@ def _plus_plus(rows: _Rows, k: int, starts: int, random: np.random.RandomState) 
     return rows.points[np.transpose(chosen)]
 
 
-def _lloyd(rows: _Rows, centres: Floats, most: int) -> tuple[Floats, Floats, Labels]:
-    """Improve each start's centres in place, until no row moves.
+def _lloyd(
+    rows: _Rows, centres: Floats, most: int, settled: float
+) -> tuple[Floats, Floats, Labels]:
+    """Improve each start's centres in place, until they shift by under `settled`.
 
     Return them, the sum of squares that they explain, and the iterations that they took.
     """
@@ -123,9 +134,10 @@ def _lloyd(rows: _Rows, centres: Floats, most: int) -> tuple[Floats, Floats, Lab
     sums = np.zeros((starts, k, width + 1))
     running, explained = np.arange(starts), np.empty(starts)
     iterations = np.zeros(starts, dtype=np.intp)
+    shifts = np.full(starts, np.inf)
     for iteration in range(1, most + 2):
         moved = _reassign(rows, centres[running], member, sums)
-        done = ~moved if iteration <= most else np.ones_like(moved)
+        done = ~moved | (shifts < settled) | (iteration > most)
         if done.any():
             ended = running[done]
             explained[ended] = 2 * (rows.scorers(centres[ended]) * sums[done]).sum(axis=(1, 2))
@@ -137,7 +149,9 @@ def _lloyd(rows: _Rows, centres: Floats, most: int) -> tuple[Floats, Floats, Lab
         if not sums[:, :, -1].all():
             by_start = zip(centres[running], member, sums, strict=True)
             totals = np.array([_without_empty_clusters(rows, *start) for start in by_start])
-        centres[running] = totals[:, :, :-1] / totals[:, :, -1:]
+        means = totals[:, :, :-1] / totals[:, :, -1:]
+        shifts = ((means - centres[running]) ** 2).sum(axis=(1, 2))
+        centres[running] = means
     return centres, explained, iterations
 
 
@@ -146,19 +160,17 @@ def _reassign(rows: _Rows, centres: Floats, member: Any, sums: Floats) -> Any:
     starts, k, _ = centres.shape
     scorers = rows.scorers(centres).reshape(starts * k, -1)
     moved = np.zeros(starts, dtype=bool)
-    for part in blocks(len(rows.points), ROWS):
-        block = rows.lifted[part]
+    for part in blocks(len(rows.points), SCORES // len(scorers) + 64):
+        block, before = rows.lifted[part], member[:, :, part]
         scores = (scorers @ block.T).reshape(starts, k, -1)
         now = scores == scores.max(axis=1, keepdims=True)
-        change = now.view(np.int8) - member[:, :, part].view(np.int8)
-        movers = np.flatnonzero(change.any(axis=(0, 1)))
+        changed = (now != before).any(axis=1)
+        movers = changed.any(axis=0).nonzero()[0]
         if len(movers):
-            change = change.take(movers, axis=2)
-            moved |= change.any(axis=(1, 2))
-            sums += (change.reshape(starts * k, -1).astype(float) @ block[movers]).reshape(
-                sums.shape
-            )
-            member[:, :, part] = now
+            moved |= changed.any(axis=1)
+            change = now.take(movers, axis=2).astype(float) - before.take(movers, axis=2)
+            sums += (change.reshape(starts * k, -1) @ block[movers]).reshape(sums.shape)
+            before[...] = now
     return moved
 
 

@@ -10,10 +10,11 @@ from gridrun.adapter import Step
 from gridrun.cell import Json
 from gridrun.clustering.coding import design, encode
 from gridrun.clustering.fitted import NOISE, Clustering, Floats, Labels, Space
+from gridrun.clustering.gower_rows import GowerDistance
 from gridrun.clustering.indices import Scatter, cluster_means
 from gridrun.clustering.numerics import first_least, squared_norms
 from gridrun.clustering.predict import best_scores
-from gridrun.clustering.representations import saved_rule
+from gridrun.clustering.representations import Representation, saved_rule
 from gridrun.clustering.spaces import as_matrix, min_max, takes_answers
 
 
@@ -30,9 +31,9 @@ class Modeller:
         self._given = given
         self._points, self._stand_in = space.points, False
         self._rule: Callable[[Floats], Json] | None = None
-        if hasattr(space.transformer, "medoid_rule"):
+        if isinstance(space.transformer, GowerDistance):
             return
-        if hasattr(space.transformer, "rule"):
+        if isinstance(space.transformer, Representation):
             self._rule = space.transformer.rule
             return
         # A user's transformer has no plain form, unless it proves to be linear.
@@ -73,7 +74,7 @@ class Modeller:
             return cluster_means(self._points, clustering.labels), False
         if (medoids := own_medoids(clustering)) is not None:
             return self._points[medoids], True
-        centres = getattr(algorithm, "cluster_centers_", None)
+        centres = getattr(algorithm, "cluster_centers_", ())
         if np.shape(centres) == scatter.means.shape and _numbers_from_zero(clustering):
             return np.asarray(centres, dtype=float), True
         return scatter.means, False
@@ -107,7 +108,7 @@ class Modeller:
 
 def own_medoids(clustering: Clustering) -> Labels | None:
     """Return the rows that the algorithm chose as medoids, in its own order, if it did."""
-    medoids = getattr(clustering.estimators["algo"], "medoid_indices_", None)
+    medoids = getattr(clustering.estimators["algo"], "medoid_indices_", ())
     if np.shape(medoids) == (clustering.labels.max() + 1,) and _numbers_from_zero(clustering):
         return np.asarray(medoids, dtype=np.intp)
     return None
@@ -122,11 +123,9 @@ def _numbers_from_zero(clustering: Clustering) -> bool:
 
 def _clusters_of(clustering: Clustering) -> Labels:
     """Return our number for each of the algorithm's clusters, whose order settles its ties."""
-    clustered = clustering.labels != NOISE
-    clusters = np.zeros(clustering.labels.max() + 1, dtype=np.intp)
-    clusters[np.asarray(clustering.estimators["algo"].labels_)[clustered]] = clustering.labels[
-        clustered
-    ]
+    own, labels = np.asarray(clustering.estimators["algo"].labels_), clustering.labels
+    clusters = np.zeros(labels.max() + 1, dtype=np.intp)
+    clusters[own[labels != NOISE]] = labels[labels != NOISE]
     return clusters
 
 

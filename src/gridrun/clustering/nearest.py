@@ -78,7 +78,7 @@ class Search:
     def together(self, queries: Labels, targets: Labels) -> NDArray[np.bool_]:
         if self.groups is not None:
             queries, targets = self.groups[queries], self.groups[targets]
-        return queries[:, None] == targets
+        return np.asarray(queries[:, None] == targets)
 
     def _directly(self, queries: Labels, targets: Labels) -> tuple[Labels, Floats]:
         costs = cdist(self.points[queries], self.points[targets], "sqeuclidean")
@@ -125,7 +125,7 @@ class _Sieve:
         widest = self.reciprocals + self.screen[:, -3].max()
 
         def within(gaps: Floats) -> Labels:
-            return (gaps <= np.sqrt(self.ceiling * widest) + 1e-12).nonzero()[0]
+            return np.flatnonzero(gaps <= np.sqrt(self.ceiling * widest) + 1e-12)
 
         width = TILE // 2 // len(places)
         low = max(min(int(along.searchsorted(np.median(places))) - width // 2, count - width), 0)

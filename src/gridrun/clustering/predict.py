@@ -18,7 +18,8 @@ ROWS = 8192
 def predict(model: Json, table: Table) -> pd.DataFrame:
     """Return each row's `cluster`, and how many of its answers are `gaps` or `unseen` in the fit.
 
-    A row with more gaps than a fitted row could have gets no cluster.
+    A row gets no cluster if it has more gaps than a fitted row could have, or if unseen answers
+    leave less than half of it known.
     """
     try:
         return _assign(model, table.frame)
@@ -44,9 +45,8 @@ def _assign(model: Json, frame: pd.DataFrame) -> pd.DataFrame:
         nearest[part] = _nearest(rule, columns, codes[part])
     gaps = frame[[column.name for column in columns]].isna().to_numpy().sum(axis=1)
     unseen = sum(column.unseen(frame[column.name]) for column in columns)
-    refused = (
-        (gaps > model["most_gaps"]) | (nearest < 0) | (unseen > 0) & (gaps + unseen == len(columns))
-    )
+    foreign = (unseen > 0) & (gaps + unseen > len(columns) / 2)
+    refused = (gaps > model["most_gaps"]) | (nearest < 0) | foreign
     clusters = np.array(model["clusters"], dtype=np.int64)[nearest]
     return pd.DataFrame(
         {"cluster": pd.arrays.IntegerArray(clusters, refused), "gaps": gaps, "unseen": unseen}

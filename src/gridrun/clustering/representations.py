@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy.linalg import eigh
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -195,9 +196,14 @@ def principal_axes(matrix: Floats, keep: float) -> tuple[Floats, Floats, Floats]
     mean = matrix.mean(axis=0)
     centred = matrix - mean
     wide = centred.shape[1] > len(centred)
-    squares, vectors = np.linalg.eigh(centred @ centred.T if wide else centred.T @ centred)
-    squares, vectors = squares[::-1], vectors[:, ::-1]
-    count = _axes_to_keep(squares, keep)
+    products = centred @ centred.T if wide else centred.T @ centred
+    # One more than is wanted shows whether the last has equals, and only then are all needed.
+    for most in (int(keep) + 1, len(products))[keep < 1 :]:
+        first = max(len(products) - most, 0)
+        subset = {"subset_by_index": (first, len(products) - 1)} if first else {"driver": "evd"}
+        squares, vectors = (part[..., ::-1] for part in eigh(products, **subset))
+        if (count := _axes_to_keep(squares, keep)) < most:
+            break
     axes = vectors[:, :count]
     if wide:
         axes = centred.T @ axes / np.sqrt(np.where(squares[:count] > 0, squares[:count], 1.0))
@@ -215,7 +221,7 @@ def _check_components(keep: float) -> None:
 def _axes_to_keep(squares: Floats, keep: float) -> int:
     noise = TIE * squares[0]
     if keep < 1:
-        keep = 1 + np.count_nonzero(squares.cumsum() < keep * squares.sum() - noise)
+        keep = 1 + int((squares.cumsum() < keep * squares.sum() - noise).sum())
     # Axes of equal variance have no order, so they are kept or left together.
     last = squares[min(int(keep), len(squares)) - 1]
     return max(1, int(np.count_nonzero(squares > max(last - noise, noise))))

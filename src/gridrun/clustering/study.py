@@ -15,7 +15,7 @@ from gridrun.cell import Cell, Result, Scalar
 from gridrun.clustering.coding import learn_and_encode
 from gridrun.clustering.explain import Explainer, Settings
 from gridrun.clustering.fitted import NOISE, Clustering, Floats, Space
-from gridrun.clustering.fitting import Algorithm, Run, is_built_in
+from gridrun.clustering.fitting import Algorithm, Run, check_count, check_parameters, is_built_in
 from gridrun.clustering.hierarchy import linkage_of, suggest_k
 from gridrun.clustering.indices import scatter
 from gridrun.clustering.model import Modeller
@@ -39,7 +39,7 @@ class _Shared:
     """What the cells of one space have in common."""
 
     trees: dict[str, Run] = field(default_factory=dict)
-    ward: tuple[Floats, float] | None = None
+    suggested: tuple[int, float] | None = None
     modeller: Modeller | None = None
 
 
@@ -72,7 +72,7 @@ class ClusteringStudy:
             )
         for step in (cell.preprocessing, cell.selection, cell.algo):
             if step is not None and is_built_in(step):
-                _check_parameters(step, k)
+                check_parameters(step, k)
         Settings.of(cell)
 
     def memory(self, cell: Cell) -> int:
@@ -86,7 +86,7 @@ class ClusteringStudy:
     def fit(self, cell: Cell) -> Clustering:
         self.check(cell)
         space = self._space(cell, self.table.features)
-        k, seconds = self._suggested_k(space) if cell.k == "auto" else (cell.k, 0.0)
+        k, seconds = self._suggested_k(cell, space) if cell.k == "auto" else (cell.k, 0.0)
         whole = self._cluster(cell, space, k, seconds)
         if cell.selection is None:
             return whole
@@ -143,7 +143,7 @@ class ClusteringStudy:
 
     @cached_property
     def _answers(self) -> pd.DataFrame:
-        return self.table.frame.loc[self._usable, list(self.table.features)]
+        return self.table.frame[list(self.table.features)].iloc[np.flatnonzero(self._usable)]
 
     @cached_property
     def _coded(self) -> tuple[Any, Floats]:
@@ -179,33 +179,40 @@ class ClusteringStudy:
 
         return _recall(self._spaces, (step.key, features, k), make, SPACES_KEPT)
 
-    def _suggested_k(self, space: Space) -> tuple[int, float]:
+    def _algorithm(self, cell: Cell) -> Algorithm:
+        return Algorithm(cell.algo, self.table.parameters, self.threads)
+
+    def _tree(self, cell: Cell, space: Space) -> Run:
+        # Always grown for the same k, so that it cannot matter which cell came first.
+        grow = partial(self._algorithm(cell).run, space, 2)
+        return _recall(self._shared[space].trees, cell.algo.key, grow, TREES_KEPT)
+
+    def _suggested_k(self, cell: Cell, space: Space) -> tuple[int, float]:
+        """Return the k of Ward's jump, and the seconds that it adds to the cell's own."""
+        algo = cell.algo
+        if is_built_in(algo) and algo.facts.hierarchy and algo.config.get("linkage") == "ward":
+            return suggest_k(self._tree(cell, space).estimator.linkage_), 0.0
         shared, started = self._shared[space], perf_counter()
-        if shared.ward is None:
+        if shared.suggested is None:
             linkage = linkage_of(space.points, "ward", space.form == "distances", self.threads)
-            shared.ward = linkage, perf_counter() - started
-        return suggest_k(shared.ward[0]), shared.ward[1]
+            shared.suggested = suggest_k(linkage), perf_counter() - started
+        return shared.suggested
 
     def _cluster(self, cell: Cell, space: Space, k: int | None, earlier: float) -> Clustering:
-        algorithm = Algorithm(cell.algo, self.table.parameters, self.threads)
+        algorithm = self._algorithm(cell)
         if cell.algo.facts.hierarchy and k is not None:
-            # Always grown for the same k, so that it cannot matter which cell came first.
-            grow = partial(algorithm.run, space, 2)
-            run = algorithm.cut(
-                _recall(self._shared[space].trees, cell.algo.key, grow, TREES_KEPT), k
-            )
+            run = algorithm.cut(self._tree(cell, space), k)
         else:
             run = algorithm.run(space, k)
         labels = by_size(run.labels)
-        _check_count(cell.algo.name, labels, k)
-        linkage = getattr(run.estimator, "linkage_", None)
+        check_count(cell.algo.name, labels, run.linkage, k)
         return Clustering(
             cell=cell,
             space=space,
             labels=labels,
             estimators={"preprocessing": space.transformer, "algo": run.estimator},
             refit=partial(algorithm.labels, k),
-            linkage=linkage if np.shape(linkage) == (len(labels) - 1, 4) else None,
+            linkage=run.linkage,
             seconds=earlier + space.seconds + run.seconds,
             warnings=run.warnings,
         )
@@ -236,21 +243,3 @@ def _recall(kept: dict[Key, Value], key: Key, make: Callable[[], Value], most: i
         del kept[next(iter(kept))]
     kept[key] = kept.pop(key) if key in kept else make()
     return kept[key]
-
-
-def _check_parameters(step: Step, k: int) -> None:
-    try:
-        getattr(step.build(k=k), "check_parameters", lambda: None)()
-    except ValueError as error:
-        raise ConfigError(f"{step.group}.{error}") from error
-
-
-def _check_count(name: str, labels: Any, k: int | None) -> None:
-    """Refuse a result that would be scored, and tabled, as something that it is not."""
-    found = int(labels.max()) + 1
-    clusters = f"{found} cluster{'s' * (found != 1)}"
-    if k is not None and found < k:
-        raise Skipped(f"{name} found {clusters} where {k} were asked for.")
-    if found < 2:
-        noise = int((labels == NOISE).sum())
-        raise Skipped(f"{name} found {clusters}, and called {noise} of {len(labels)} rows noise.")
