@@ -1,21 +1,20 @@
 """The real ENEM samples, against what R computed from them."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
-import yaml
+import statsmodels.api as sm
+from scipy.special import expit, logit
 
 from gridrun.classification.bands import RiskBands
 from gridrun.classification.fixed import FixedGroups
-from gridrun.classification.levels import GAP, grouped
+from gridrun.classification.levels import GAP, Levels, grouped
 from gridrun.classification.logistic import Logistic
 from gridrun.classification.metrics import Ranking
 from gridrun.classification.outcome import outcome_of
 from gridrun.classification.stepwise import Stepwise
-
-CONF = Path(__file__).parents[2] / "conf"
+from gridrun.data.load import load_dataset
+from gridrun.data.spec import DatasetSpec
 
 
 @pytest.fixture(scope="module")
@@ -24,13 +23,10 @@ def reference(reference_dir):
 
 
 @pytest.fixture(scope="module")
-def years(data_dir):
+def years(data_dir, shipped):
     """For each year: the audience's answers, their outcomes, and how those were cut."""
-    from gridrun.data.load import load_dataset
 
-    from gridrun.data.spec import DatasetSpec
-
-    config = yaml.safe_load((CONF / "dataset/enem2018.yaml").read_text(encoding="utf-8"))
+    config = shipped("dataset", "enem2018")
     config["path"] = str(data_dir / "enem/sample_2018.csv")
     config["external"]["path"] = str(data_dir / "enem/sample_2017.csv")
     table = load_dataset(DatasetSpec.from_config(config, "enem2018"), external=True).table
@@ -51,10 +47,10 @@ def recipe(years):
 
 
 @pytest.fixture(scope="module")
-def published(years):
+def published(years, shipped):
     answers, high, _ = years[2018]
     known = answers["TP_DEPENDENCIA_ADM_ESC"].notna().to_numpy()
-    config = yaml.safe_load((CONF / "preprocessing/enem_groups.yaml").read_text(encoding="utf-8"))
+    config = shipped("preprocessing", "enem_groups")
     groups = FixedGroups(config["columns"]).fit(answers[known])
     return groups, Logistic().fit(groups.transform(answers[known]), high[known]), known
 
@@ -89,8 +85,6 @@ def test_counts_fences_and_threshold(years, reference, year):
 
 
 def test_relative_risks(years, recipe, reference):
-    from gridrun.classification.levels import Levels
-
     bands, expected = recipe[0], reference("recipe_bands").set_index(["feature", "level"])
     found = pd.DataFrame(
         {"feature": feature, "level": names[code]} | vars(unit)
@@ -182,12 +176,23 @@ def test_published_groups_refitted(years, published, reference):
     groups, model, known = published
     expected, fitted = reference("published_refit"), model.status_ == "estimated"
     assert model.deviance_ == pytest.approx(1003.87493506893, abs=1e-6)
-    found = [
-        [*model.intercept_, *model.coef_[0, fitted]],
-        [model.intercept_se_, *model.se_[fitted]],
-    ]
-    np.testing.assert_allclose(found, expected[["coefficient", "se"]].T, rtol=0, atol=1e-6)
     answers, high, _ = years[2018]
+    dummies = pd.get_dummies(groups.transform(answers[known]), drop_first=True, dtype=float)
+    matrix = sm.add_constant(dummies).to_numpy()
+    coefficients = [*model.intercept_, *model.coef_[0, fitted]]
+    np.testing.assert_allclose(coefficients, expected["coefficient"], rtol=0, atol=1e-6)
+    se = np.array([model.intercept_se_, *model.se_[fitted]])
+    np.testing.assert_allclose(se, sm.Logit(high[known], matrix).fit(disp=0).bse, rtol=0, atol=1e-6)
+    # R takes standard errors from the iterate before its last, which for the 23 rural pupils is
+    # 3e-6 from the optimum's. Four iterations from R's start give R's figures.
+    assert expected["group"][np.abs(se - expected["se"]) > 1e-6].tolist() == ["rural"]
+    p = (high[known] + 0.5) / 2
+    for _ in range(4):
+        weights = p * (1 - p)
+        working = logit(p) + (high[known] - p) / weights
+        p = expit(sm.WLS(working, matrix, weights).fit().fittedvalues)
+    lagging = np.sqrt(np.diag(np.linalg.inv(matrix.T * (p * (1 - p)) @ matrix)))
+    np.testing.assert_allclose(lagging, expected["se"], rtol=0, atol=1e-9)
     scores = model.decision_function(groups.transform(answers[known]))
     assert_metrics(reference, "published_refit", "2018_known_school", scores, high[known])
     answers, high, _ = years[2017]

@@ -157,7 +157,10 @@ def maximise(basis: Basis, near: Point, penalised: Flags | None = None) -> Point
         point = trial
         if last_gain < tolerance:
             return point
-    raise DataError(f"The logistic fit did not settle in {_MAX_STEPS} steps. Use fewer features.")
+    raise DataError(
+        "The logistic fit did not settle: its columns nearly repeat each other. "
+        "Use fewer features, or preprocessing=risk_bands."
+    )
 
 
 @dataclass(frozen=True)
@@ -193,7 +196,12 @@ def estimate(basis: Basis, near: Point, near_penalised: Point | None = None) -> 
     separated = (variance > 50**2) & (variance > 1e5 * unweighted)
     separated[0] = False
     if not separated.any():
-        values = basis.read(maximum.coefficients) + covariance @ basis.gather(maximum.gradient)
+        step = covariance @ basis.gather(maximum.gradient)
+        values = basis.read(maximum.coefficients) + step
+        # A standard error is off by about this step's share of itself.
+        if np.abs(step * np.sqrt(variance)).max() > 1e-7:
+            maximum = Point(likelihood, basis.spread(values))
+            covariance = solve(basis.gather(maximum.information), identity)
         return Estimate(values, covariance, separated, maximum, maximum)
     point = maximise(basis, near_penalised or likelihood.origin(), separated)
     values = basis.read(point.coefficients)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from gridrun.classification.design import Codes, Flags, Floats
 from gridrun.classification.encoders import Encoder, Groups, Points, as_matrix
 from gridrun.classification.levels import Grouper
 from gridrun.classification.logistic import Logistic
+from gridrun.classification.rules import is_tree
 from gridrun.classification.stepwise import Stepwise
 from gridrun.classification.terms import terms_of
 from gridrun.clustering.representations import MinMax
@@ -41,11 +43,25 @@ class Pipeline:
     def classifier(self) -> Any:
         return self.estimators["algo"]
 
+    @cached_property
+    def used(self) -> list[str]:
+        """The features that the scores depend on: a tree may ask about few of those it is given."""
+        features, inputs = self.encoder.features, self.encoder.inputs()
+        if is_tree(self.classifier) and inputs:
+            asked = {
+                inputs[column].feature for column in self.classifier.tree_.feature if column >= 0
+            }
+            if asked <= set(features):
+                return [feature for feature in features if feature in asked]
+        return features
+
     def scores(self, frame: pd.DataFrame, rows: Codes) -> Floats:
         """Return the log odds of some rows, on the fitted scale."""
         answers, scores = frame[self.encoder.features], np.empty(len(rows))
-        for start in range(0, len(rows), BLOCK_ROWS):
-            block = slice(start, start + BLOCK_ROWS)
+        as_codes = isinstance(self.encoder, Groups) and self.encoder.as_frame
+        size = BLOCK_ROWS * (8 if as_codes else 1)
+        for start in range(0, len(rows), size):
+            block = slice(start, start + size)
             data = self.encoder.transform(answers.take(rows[block]))
             if isinstance(self.classifier, Logistic):
                 scores[block] = self.classifier.decision_function(data)
@@ -118,7 +134,7 @@ class _Fitting:
         if self.weights is not None and not has_fit_parameter(classifier, "sample_weight"):
             raise Skipped(f"{self.cell.algo.name} takes no sample weights: use sampling=balanced")
         encoder, data = self._encode(self._select(_without_unused_levels(answers)))
-        if not encoder.features:
+        if not data.shape[1]:
             self.notes.append("No feature was kept, so every row gets the same probability.")
             classifier, encoder = Logistic(), Groups([], as_frame=True)
             data = encoder.transform(answers)

@@ -15,7 +15,7 @@ from gridrun.classification import summaries
 from gridrun.classification.bands import RiskBands
 from gridrun.classification.coefficients import coefficient_lines, coefficients_file, shareable
 from gridrun.classification.design import Codes, Floats
-from gridrun.classification.encoders import Groups
+from gridrun.classification.encoders import Groups, as_answered
 from gridrun.classification.evaluation import Sample
 from gridrun.classification.levels import Grouper
 from gridrun.classification.logistic import Logistic
@@ -26,7 +26,7 @@ from gridrun.classification.predict import saved_model
 from gridrun.classification.rules import is_tree, rules_of
 from gridrun.classification.sampling import Sampling, Split, draw, shuffled
 from gridrun.classification.stepwise import Stepwise
-from gridrun.data.table import Table, Target
+from gridrun.data.table import Table, Target, kind_of
 from gridrun.errors import ConfigError, DataError
 
 
@@ -63,7 +63,7 @@ class ClassificationStudy:
     """Implements `cell.Study` for classifiers."""
 
     def __init__(self, table: Table, threads: int = 1) -> None:
-        self.table = table
+        self.table = as_answered(table)
 
     @cached_property
     def target(self) -> Target:
@@ -125,7 +125,7 @@ class ClassificationStudy:
                 out_of_fold[fold] = partial.scores(self.answers, rows)
                 ranking = Ranking.of(out_of_fold[fold], positive[rows])
                 figures = {"rows": len(rows), "ks": ranking.ks(), "auc": ranking.auc()[0]}
-                folds.append(figures | {"features": partial.encoder.features})
+                folds.append(figures | {"features": partial.used})
         prevalence, seconds = float(positive[split.pool].mean()), perf_counter() - started
         return Classification(
             cell, sampling, split, pipeline, prevalence, out_of_fold, folds, seconds
@@ -144,7 +144,7 @@ class ClassificationStudy:
         held_out = pipeline.scores(self.answers, split.held_out)
         samples = [*self._own_samples(fit, held_out), *self._external_samples(fit)]
         metrics = {step.name: step.build() for step in fit.cell.metrics}
-        rows = [sample.row(len(pipeline.encoder.features), metrics) for sample in samples]
+        rows = [sample.row(len(pipeline.used), metrics) for sample in samples]
         details = self._details(fit, samples, held_out)
         files = {"test_rows.csv": self._test_rows(split.held_out, held_out + fit.shift)}
         if isinstance(pipeline.classifier, Logistic):
@@ -193,7 +193,9 @@ class ClassificationStudy:
     def _test_rows(self, rows: Codes, scores: Floats) -> pd.DataFrame:
         ids = self.table.frame[list(self.table.ids)].take(rows)
         outcome = self.outcome.positive[rows].astype(np.intp)
-        scored = {"row": rows + 1, "outcome": outcome, "probability": expit(scores)}
+        scored = {"outcome": outcome, "probability": expit(scores)}
+        if not self.table.ids:
+            ids = ids.assign(row=rows + 1)
         return pd.concat([ids, pd.DataFrame(scored, index=ids.index)], axis="columns")
 
     def _details(self, fit: Classification, samples: list[Sample], held_out: Floats) -> Json:
@@ -211,7 +213,16 @@ class ClassificationStudy:
             fit.shift,
         )
         unseen = list(self._unseen(fit))
-        notes = [*pipeline.notes, *(note for sample in samples for note in sample.notes())]
+        mirrored = [
+            f"{name} is a reversed number: its values are shown after the reversal."
+            for name in self.table.reversed
+            if name in shown and kind_of(shown[name]) == "numeric"
+        ]
+        notes = [
+            *pipeline.notes,
+            *mirrored,
+            *(note for sample in samples for note in sample.notes()),
+        ]
         return {
             "steps": outcome.steps,
             "notes": notes + _unseen_notes(pipeline, unseen),
@@ -224,7 +235,7 @@ class ClassificationStudy:
             "tuned": fit.cell.selection is not None
             or isinstance(pipeline.estimators.get("preprocessing"), RiskBands),
             "candidates": self.answers.shape[1],
-            "features": pipeline.encoder.features,
+            "features": pipeline.used,
             "questions": {
                 name: text for name, text in self.table.questions.items() if name in shown
             },

@@ -59,9 +59,10 @@ def profiles(
     score: Floats | None,
 ) -> Iterator[Json]:
     """Yield the share of positives and the mean score, by the model's groups and by answer."""
-    encoder = pipeline.encoder
-    features = encoder.features if len(encoder.features) <= MOST_PROFILES else []
+    encoder, features = pipeline.encoder, pipeline.used[:MOST_PROFILES]
     for grouping in encoder.groupings if isinstance(encoder, Groups) else ():
+        if grouping.feature not in pipeline.used:
+            continue
         names = [grouping.in_words([group]) for group in range(len(grouping.names))]
         groups = _profile(names, grouping.codes(answers[grouping.feature]), outcome, score)
         yield {"feature": grouping.feature, "by": "group", "ordered": False, "groups": groups}

@@ -1,11 +1,11 @@
 """The tables that compare a sweep's classifiers."""
 
 from collections.abc import Iterator, Sequence
-from statistics import fmean, stdev
 
 from gridrun.cell import Scalar
 from gridrun.report.classification_tables_model import model_tables
 from gridrun.report.classification_tables_selection import selection_tables
+from gridrun.report.ranking import mean_and_sd, over_seeds
 from gridrun.report.table import Entry, Heading, ReportTable
 from gridrun.store.folder import CellRecord, SweepFolder
 
@@ -27,25 +27,20 @@ Runs = Sequence[CellRecord]
 
 def classification_tables(folder: SweepFolder, cells: Sequence[CellRecord]) -> list[ReportTable]:
     """Return the tables of the whole sweep, then those of each of `cells`."""
-    settings = _settings(folder)
+    settings = over_seeds(folder.finished("classification"))
     if not settings:
         return []
     axes = _naming_axes(folder)
     tables = [_comparison(settings, axes), _performance(settings, axes)]
     shown = [cell for cell in cells if cell.task == "classification" and cell.status == "ok"]
+    # The terminal shows the first model of each kind that can be read.
+    kinds = ("coefficients", "rules")
+    leading = [next((cell.name for cell in shown if kind in cell.details), None) for kind in kinds]
     for cell in shown:
         tables += [_cell_performance(cell), *_checks(cell)]
-        tables += model_tables(cell, leading=cell is shown[0])
+        tables += model_tables(cell, leading=cell.name in leading)
         tables += selection_tables(cell)
     return tables
-
-
-def _settings(folder: SweepFolder) -> list[Runs]:
-    settings: dict[str, list[CellRecord]] = {}
-    for cell in folder.finished("classification"):
-        key = repr([value for axis, value in cell.axes.items() if axis != "seed"])
-        settings.setdefault(key, []).append(cell)
-    return list(settings.values())
 
 
 def _naming_axes(folder: SweepFolder) -> list[str]:
@@ -67,21 +62,25 @@ def _stubs(runs: Runs, axes: Sequence[str]) -> list[Scalar]:
 def _figure(runs: Runs, sample: str, column: str) -> Entry:
     found = (row.get(column) for cell in runs for row in cell.rows if row["sample"] == sample)
     values = [float(value) for value in found if value is not None]
-    if not values:
-        return Entry(None)
-    return Entry(fmean(values), stdev(values) if len(values) > 1 else None)
+    return Entry(*mean_and_sd(values)) if values else Entry(None)
 
 
 def _seeds_note(settings: Sequence[Runs]) -> list[str]:
-    seeds = max(map(len, settings))
-    return [f"Mean ± standard deviation over {seeds} seeds."] * (seeds > 1)
+    counts = sorted(set(map(len, settings)))
+    seeds = " to ".join(map(str, dict.fromkeys([counts[0], counts[-1]])))
+    return [f"Mean ± standard deviation over {seeds} seeds."] * (counts[-1] > 1)
 
 
 def _comparison(settings: Sequence[Runs], axes: Sequence[str]) -> ReportTable:
     held_out = ("Held-out rows",)
     # Each column's heading, sample and figure, and how the best value is found.
     columns = [
-        (Heading("Features", ".3g"), RANKED_ON, "features", None),
+        (
+            Heading("Features", ".1f" if len(settings[0]) > 1 else ".0f"),
+            RANKED_ON,
+            "features",
+            None,
+        ),
         (Heading("AUC", ".1%", held_out), RANKED_ON, "auc", max),
         (Heading("KS", ".1%", held_out), RANKED_ON, "ks", max),
         (Heading("Brier", ".3f", held_out), RANKED_ON, "brier", min),

@@ -99,17 +99,24 @@ def _coefficients(cell: CellRecord) -> ReportTable:
     return ReportTable("coefficients", title, headings, rows, notes, 2, cell.name)
 
 
+def _with_interval(refit: Json | None) -> str | None:
+    if refit is None or refit["high"] is None:
+        return None
+    return "{odds_ratio:.3g} ({low:.3g}–{high:.3g})".format(**refit)
+
+
 def _odds_ratios(cell: CellRecord, *, leading: bool) -> ReportTable:
     lines = [line for line in cell.details["coefficients"] if line["status"] != "intercept"]
-    again = ("Held-out rows",)
-    headings = [Heading("Feature"), Heading("Answers"), Heading("Odds ratio", ".3g")]
-    headings += [Heading(label, ".3g", again) for label in ("Odds ratio", "95% from", "to")]
+    wordings = cell.details["questions"]
+    headings = [*map(Heading, ("Feature", "Answers")), Heading("Odds ratio", ".3g")]
+    headings.append(Heading("Held out (95%)"))
     rows = [
         [
-            line["feature"],
-            _group(line | {"group": line["answers"]}),
+            wordings.get(line["feature"], line["feature"]),
+            # A band's name does not say who is in it, as a stated group's does.
+            _group(line | {"group": line["answers"]} if "bands" in cell.details else line),
             *_estimate(line, "odds_ratio"),
-            *_estimate(line["held_out"] or {}, "odds_ratio", "low", "high"),
+            _with_interval(line["held_out"]),
         ]
         for line in lines
     ]

@@ -46,7 +46,7 @@ def _removed(cell: CellRecord, lines: Sequence[Json]) -> ReportTable:
         "value": Heading("Value", ".3g"),
         "against": Heading("With"),
     }
-    kept = f"{len(cell.details['features'])} of {cell.details['candidates']} candidates were kept."
+    kept = f"{len(lines)} of {cell.details['candidates']} candidates were removed."
     note = f"{kept} Banding removes a feature whose levels all fall in one band."
     title = "Features removed"
     return _table(cell, "removed", title, lines, columns, note if "bands" in cell.details else kept)
