@@ -109,6 +109,14 @@ def test_a_table_that_is_no_survey_gets_no_names_or_alpha(cell):
     assert details["reliability"] is None
 
 
+def test_a_code_is_no_rating_item_but_an_item_with_unused_ends_is(likert, cell):
+    frame, _ = likert(0, loading=0.7)
+    frame = frame.assign(q0=frame["q0"].clip(3), q1=6 - frame["q1"], room=np.arange(300) % 3 + 1.0)
+    (overall,) = run(table_of(frame), cell())[1].details["reliability"]["scales"]
+    assert overall["items"] == 12
+    assert [item["item"] for item in overall["against"]] == ["q1"]
+
+
 def test_straight_liners_are_counted_as_they_answered(likert, cell):
     frame, _ = likert(0, rows=60)
     frame.iloc[:7], frame.iloc[0, 3] = 5.0, np.nan

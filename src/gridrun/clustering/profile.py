@@ -163,4 +163,5 @@ class Profiler:
         """Return the standard deviation of each column, or of its key answer's indicator."""
         share = total.shares[0, key]
         ordered = ratio(total.within, total.answered[0]) * self._coded.span**2
-        return np.where(self._coded.nominal, share * (1 - share), ordered) ** 0.5
+        spread: Floats = np.sqrt(np.where(self._coded.nominal, share * (1 - share), ordered))
+        return spread

@@ -56,8 +56,9 @@ def _is_on(column: Column, low: float, high: float, declared: bool) -> bool:
     ends = _ends(column)
     if ends is None or column.worded or ends == (low, high):
         return ends == (low, high)
-    # Nobody may have used an end of the scale. Two values alone are more likely a code.
-    return low <= ends[0] and ends[1] <= high and (declared or len(column.levels) > 2)
+    # Nobody may have used an end of the scale, but a few low values are more likely codes.
+    likely = 2 * (ends[1] - ends[0]) > high - low or (ends[1] == high and len(column.levels) > 2)
+    return low <= ends[0] and ends[1] <= high and (declared or likely)
 
 
 class Ratings:
@@ -95,9 +96,14 @@ class Ratings:
             return None
         scales = [self._scale(name, items) for name, items in self._scales.items()]
         overall = self._scale("All items", self._all)
-        # An item with a scale of its own is judged against that one alone.
+        # An item with a scale of its own is judged against that one alone. The others were never
+        # said to belong together, so only a correlation beyond chance counts against them.
         declared = set(np.array(self._coded.names)[self._declared])
-        overall["against"] = [item for item in overall["against"] if item["item"] not in declared]
+        overall["against"] = [
+            item
+            for item in overall["against"]
+            if item["item"] not in declared and item["r"] * overall["rows"] ** 0.5 < -2
+        ]
         return {"scales": [overall, *scales], "straight_liners": self._straight_liners()}
 
     def describe(self, tally: Tally, used: NDArray[np.bool_], rule: str) -> Json:

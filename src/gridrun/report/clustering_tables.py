@@ -1,4 +1,4 @@
-"""The tables that weigh a sweep's clusterings: evidence, k, agreement and reliability."""
+"""A sweep's clustering tables, from the verdict and the scales' reliability on."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -6,13 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from gridrun.cell import Json, Scalar
 from gridrun.report.clustering_tables_method import method_tables
 from gridrun.report.clustering_tables_profile import profile_tables
+from gridrun.report.clustering_tables_sweep import sweep_tables
 from gridrun.report.clustering_verdicts import EVIDENCE_LABELS, either, evidence_sentence, listed
-from gridrun.report.comparison import INDICES, axis_label
-from gridrun.report.ranking import FEW_CELLS, grouped
+from gridrun.report.ranking import FEW_CELLS, best_cells, grouped
 from gridrun.report.table import Heading, ReportTable
 from gridrun.store.folder import CellRecord, SweepFolder
 
-_RAND = "Adjusted Rand index: 1 for the same clusters, about 0 by chance. Noise counts as a group."
 _MOST_ITEMS_NAMED = 8
 
 
@@ -22,32 +21,22 @@ def clustering_tables(folder: SweepFolder, cells: Sequence[CellRecord]) -> list[
     if not finished:
         return []
     datasets = {own[0].dataset: own for own in grouped(finished, lambda cell: cell.dataset)}
-    by_name = {cell.name: cell for cell in finished}
     tables = [
         _verdict(datasets, folder.comparisons.get("votes", []), [*_cautions(finished, cells)]),
-        _choices(folder, by_name),
-        _stability(folder, finished),
-        *_agreement(folder, by_name),
+        *sweep_tables(folder),
         _reliability(datasets),
     ]
-    for cell in cells:
-        if cell.name in by_name:
-            tables += [*profile_tables(cell), *method_tables(cell)]
+    for cell in with_a_tree(folder, [cell for cell in cells if cell in finished]):
+        tables += [*profile_tables(cell), *method_tables(cell)]
     return [table for table in tables if table.rows]
 
 
-def _telling_axes(folder: SweepFolder, cells: Sequence[CellRecord], *skip: str) -> list[str]:
-    """Return the swept axes on which these cells differ."""
-    axes = (axis for axis in folder.swept if axis not in skip)
-    return [axis for axis in axes if len({cell.axes.get(axis) for cell in cells} - {None}) > 1]
-
-
-def _stubs(cell: CellRecord, axes: Sequence[str]) -> list[Scalar]:
-    return [None if cell.axes.get(axis) is None else str(cell.axes[axis]) for axis in axes]
-
-
-def _headings(axes: Sequence[str]) -> list[Heading]:
-    return [Heading(axis_label(axis)) for axis in axes]
+def with_a_tree(folder: SweepFolder, cells: Sequence[CellRecord]) -> list[CellRecord]:
+    """Add the deepest cut of the best Ward tree, whose splits take in those of every smaller k."""
+    trees = [cell for cell in best_cells(folder, "clustering") if cell.rows[0].get("jump_k")]
+    cuts = grouped(trees, lambda cell: tuple({**cell.axes, "k": None}.items()))[:1]
+    deepest = [max(own, key=lambda cell: float(cell.rows[0]["clusters"] or 0)) for own in cuts]
+    return list({cell.name: cell for cell in (*cells, *deepest)}.values())
 
 
 def _cautions(finished: Sequence[CellRecord], described: Sequence[CellRecord]) -> Iterator[str]:
@@ -94,120 +83,6 @@ def _verdict(
     )
 
 
-def _choices(folder: SweepFolder, cells: Mapping[str, CellRecord]) -> ReportTable:
-    choices = folder.comparisons.get("choices", [])
-    axes = _telling_axes(folder, [cells[c["cell"]] for c in choices], "k", "seed") or ["algo"]
-    rows = [
-        [
-            *_stubs(cells[choice["cell"]], axes),
-            listed(choice["tried"]),
-            *(choice["picks"][index.column] for index in INDICES),
-            either(choice["winners"]),
-            choice["jump"],
-        ]
-        for choice in choices
-    ]
-    headings = [
-        *_headings(axes),
-        Heading("k tried"),
-        *(Heading(index.label, over=("Best k by",)) for index in INDICES),
-        Heading("Vote"),
-        Heading("Ward's jump", ".0f"),
-    ]
-    note = (
-        "Each index has one vote, among the k that were tried, on its mean over seeds. Ward's "
-        "jump chooses among 2 to 10, and does not vote."
-    )
-    return ReportTable("choice_of_k", "Each index's choice of k", headings, rows, [note], len(axes))
-
-
-def _stability(folder: SweepFolder, finished: Sequence[CellRecord]) -> ReportTable:
-    figures = {
-        "jaccard_min": (
-            "Weakest cluster's Jaccard",
-            "Jaccard: how much of a cluster comes back in a bootstrap sample; stable from 0.75.",
-        ),
-        "order_agreement": (
-            "Agreement over row orders",
-            "Agreement: the median adjusted Rand index with the same method on shuffled rows; "
-            "1 if their order does not matter.",
-        ),
-    }
-    cells = [c for c in finished if any(c.rows[0].get(name) is not None for name in figures)]
-    columns = [name for name in figures if any(c.rows[0].get(name) is not None for c in cells)]
-    axes = _telling_axes(folder, cells) or ["algo"]
-    return ReportTable(
-        "stability",
-        "Stability",
-        [*_headings(axes), *(Heading(figures[name][0], ".2f") for name in columns)],
-        [[*_stubs(cell, axes), *(cell.rows[0].get(name) for name in columns)] for cell in cells],
-        [figures[name][1] for name in columns],
-        stubs=len(axes),
-        headline=len(cells) <= 2 * FEW_CELLS,
-    )
-
-
-def _agreement(folder: SweepFolder, cells: Mapping[str, CellRecord]) -> Iterator[ReportTable]:
-    groups = folder.comparisons.get("agreement", [])
-    if len(groups) == 1 and groups[0]["matrix"]:
-        yield _agreement_matrix(folder, groups[0], cells)
-        return
-    yield ReportTable(
-        "agreement",
-        "Agreement between cells",
-        [
-            *map(Heading, ("Dataset", "Clusters", "Cells")),
-            *(Heading(x, ".2f") for x in ("Median", "Least")),
-        ],
-        [
-            [g["dataset"], g["clusters"] or "any", len(g["cells"]), g["median"], g["least"]]
-            for g in groups
-        ],
-        [_RAND],
-        stubs=2,
-    )
-    compared = [cells[name] for group in groups for name in group["cells"]]
-    axes = _telling_axes(folder, compared)
-    rows = [
-        [*_stubs(cells[name], axes), *figures]
-        for g in groups
-        for name, *figures in zip(
-            g["cells"], g["mean"], g["closest"], g["closest_agreement"], strict=True
-        )
-    ]
-    notes = [_RAND, "In a large sweep a cell is compared with those that have as many clusters."]
-    if sampled := [g["partners"] for g in groups if g["partners"] < len(g["cells"])]:
-        notes.append(f"Where they are many, {sampled[0]} of them, evenly spread, stand for all.")
-    yield ReportTable(
-        "agreement_by_cell",
-        "Each cell's agreement with the others",
-        [
-            *_headings(axes),
-            Heading("Mean", ".2f"),
-            Heading("Closest cell"),
-            Heading("Agreement", ".2f"),
-        ],
-        rows,
-        notes,
-        stubs=len(axes),
-    )
-
-
-def _agreement_matrix(
-    folder: SweepFolder, group: Json, cells: Mapping[str, CellRecord]
-) -> ReportTable:
-    own = [cells[name] for name in group["cells"]]
-    axes, numbers = _telling_axes(folder, own), range(1, len(own) + 1)
-    rows = [
-        [number, *_stubs(cell, axes), *line]
-        for number, cell, line in zip(numbers, own, group["matrix"], strict=True)
-    ]
-    headings = [Heading("Cell"), *_headings(axes), *(Heading(str(n), ".2f") for n in numbers)]
-    return ReportTable(
-        "agreement", "Agreement between cells", headings, rows, [_RAND], len(axes) + 1
-    )
-
-
 def _reliability(datasets: Mapping[str, Sequence[CellRecord]]) -> ReportTable:
     several = len(datasets) > 1
     rows: list[list[Scalar]] = []
@@ -231,7 +106,9 @@ def _reliability(datasets: Mapping[str, Sequence[CellRecord]]) -> ReportTable:
 
 
 def _reliability_notes(found: Json) -> Iterator[str]:
-    against = [(scale["scale"], item) for scale in found["scales"] for item in scale["against"]]
+    overall, *scales = found["scales"]
+    against = [(scale["scale"], item) for scale in scales for item in scale["against"]]
+    against += [("the items", item) for item in overall["against"]]
     for scale, item in against[:_MOST_ITEMS_NAMED]:
         alpha = "" if item["alpha"] is None else f"; reversed, alpha would be {item['alpha']:.3f}"
         yield f"{item['item']} runs against the rest of {scale} (r = {item['r']:.2f}{alpha})."
