@@ -11,11 +11,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from gridrun.data.codes import Codes, to_codes
 from gridrun.data.numbers import Decimal, Floats, parse_numbers
 from gridrun.data.text import PLAIN_NUMBER, YAML_BOOLEANS, answer_key, listed, number_text, tidy
 from gridrun.errors import DataError
 
-Codes = NDArray[np.signedinteger[Any]]
 Mask = NDArray[np.bool_]
 _EXACT_INTEGERS = 2.0**53
 _BLANKS = pa.array(["", "#N/A", "#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"])
@@ -33,11 +33,6 @@ class Meta:
     gaps: tuple[str, ...] = ()
 
 
-def code_type(values: int) -> np.dtype[Any]:
-    """Return the smallest integer type for codes of so many values, and -1."""
-    return np.min_scalar_type(-values - 2)
-
-
 @dataclass(frozen=True, eq=False)
 class Column:
     """All cleaning is done on the distinct values, which are few, and never row by row."""
@@ -47,7 +42,7 @@ class Column:
     file: str
     # Each row's place in `values`, or -1 for a gap.
     codes: Codes
-    # Text or float64.
+    # Text or float64. Measurements, and spellings that differ by spaces, may come twice.
     values: pa.Array
     meta: Meta = Meta()
     decimal: Decimal = field(default_factory=Decimal)
@@ -57,10 +52,7 @@ class Column:
     @classmethod
     def encode(cls, name: str, file: str, cells: pa.Array) -> "Column":
         """Make a column from a value for each row."""
-        encoded = cells.dictionary_encode()
-        indices = encoded.indices.fill_null(-1) if encoded.null_count else encoded.indices
-        codes = indices.to_numpy().astype(code_type(len(encoded.dictionary)))
-        return cls(name, file, codes, encoded.dictionary)
+        return cls(name, file, *to_codes(cells))
 
     @property
     def title(self) -> str:
@@ -149,7 +141,7 @@ class Column:
     def spread(self, by_value: NDArray[Any] | Sequence[Any], gap: Any) -> NDArray[Any]:
         """Turn something known of each value into something known of each row."""
         known = np.asarray(by_value, dtype=None if len(by_value) else np.asarray(gap).dtype)
-        return np.append(known, np.array(gap, dtype=known.dtype))[self.codes]
+        return np.append(known, np.array(gap, dtype=known.dtype)).take(self.codes)
 
     def without(self, dropped: Mask) -> "Column":
         """Turn some values into gaps."""

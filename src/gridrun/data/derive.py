@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from gridrun.data.column import Column, code_type
+from gridrun.data.column import Column
 from gridrun.data.kinds import Typing, in_order
 from gridrun.data.numbers import Decimal, Floats
 from gridrun.data.quantities import without_gap_marks
@@ -28,7 +28,7 @@ def add_derived(
         else:
             scores = [typing_of(each).scores(columns[each]) for each in rule.inputs]
             numbers = _ratio(*scores) if rule.operation == "ratio" else _total(scores, rule)
-            columns[name] = Column.encode(name, first.file, pa.array(numbers, from_pandas=True))
+            columns[name] = Column.encode(name, first.file, pa.array(numbers)).stripped()
 
 
 def behind(names: Iterable[str], rules: Mapping[str, Derive]) -> list[str]:
@@ -78,5 +78,5 @@ def _recode(name: str, column: Column, rule: Derive) -> Column:
         )
     cells = pa.array([new.get(at, rule.otherwise) for at in range(len(column.values))], pa.string())
     by_value = Column.encode(name, column.file, cells)
-    codes = column.spread(by_value.codes, -1).astype(code_type(len(by_value.values)))
+    codes = column.spread(by_value.codes, -1)
     return Column(name, column.file, codes, by_value.values, decimal=Decimal("."))

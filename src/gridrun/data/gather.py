@@ -8,7 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from gridrun.data.column import Column, Mask, Meta, code_type
+from gridrun.data.codes import to_codes
+from gridrun.data.column import Column, Mask, Meta
 from gridrun.data.keep import Sieve
 from gridrun.data.log import Log
 from gridrun.data.readers.source import Source, check_size
@@ -140,13 +141,12 @@ def _empty_rows(batch: Sequence[pa.Array]) -> Mask:
 def _concatenate(pieces: list[Column]) -> Column:
     if len(pieces) == 1:
         return pieces[0]
-    merged = pa.concat_arrays([piece.values for piece in pieces]).dictionary_encode()
-    places = merged.indices.to_numpy().astype(code_type(len(merged.dictionary)))
+    places, values = to_codes(pa.concat_arrays([piece.values for piece in pieces]))
     starts = np.cumsum([len(piece.values) for piece in pieces[:-1]])
     codes = [
         piece.spread(own, -1) for piece, own in zip(pieces, np.split(places, starts), strict=True)
     ]
-    return replace(pieces[0], codes=np.concatenate(codes), values=merged.dictionary)
+    return replace(pieces[0], codes=np.concatenate(codes), values=values)
 
 
 def _finish(column: Column, source: Source, na: Mapping[str, Sequence[str]]) -> Column:

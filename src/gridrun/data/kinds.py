@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gridrun.data.column import Column, code_type
+from gridrun.data.codes import code_type
+from gridrun.data.column import Column
 from gridrun.data.numbers import Floats
 from gridrun.data.quantities import GAP_MARKS, mostly_numbers, quantities
 from gridrun.data.table import Kind

@@ -10,6 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from gridrun.data.codes import text_bytes
+
 Floats = NDArray[np.float64]
 
 _OTHER_MARK = {".": ",", ",": "."}
@@ -43,7 +45,7 @@ def mark_seen(cells: Iterable[str]) -> str | None:
 
 def parse_numbers(texts: pa.Array, decimal: Decimal) -> tuple[Floats, str | None]:
     """Return each text's number or NaN, and a text that reads in two ways if there is one."""
-    content = texts.buffers()[2].to_pybytes() if len(texts) else b""
+    content = text_bytes(texts)
     if b"." not in content or (decimal.stated or decimal.seen) == ".":
         with suppress(pa.ArrowInvalid):
             return _floats(texts), None

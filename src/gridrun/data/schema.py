@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gridrun.cell import Json
+from gridrun.data.codes import text_bytes
 from gridrun.data.column import Column
 from gridrun.data.derive import add_derived, behind
 from gridrun.data.gather import Rows
@@ -130,7 +131,7 @@ class Schema:
 def _id_texts(column: Column) -> Any:
     if pa.types.is_floating(column.values.type):
         values = pa.array(column.texts, pa.string())
-    elif b"." in (column.values.buffers()[2].to_pybytes() if len(column.values) else b""):
+    elif b"." in text_bytes(column.values):
         values = pc.replace_substring_regex(column.values, r"^(\d+)\.0$", r"\1")
     else:
         values = column.values

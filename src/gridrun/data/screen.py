@@ -105,7 +105,7 @@ def _has_word(name: str, pattern: re.Pattern[str]) -> bool:
 
 
 def _screen_numbers(column: Column) -> Finding | None:
-    numbers, filled = column.numbers, int(column.counts.sum())
+    numbers = column.numbers
     finite = numbers[np.isfinite(numbers)]
     if not finite.size:
         return None
@@ -115,8 +115,9 @@ def _screen_numbers(column: Column) -> Finding | None:
     # Days since 1900, as spreadsheets count them, dates like 20240131, or seconds since 1970.
     if _has_word(column.name, _TIME_WORD) and (25_000 < low <= high < 55_000 or low > 19_000_000):
         return TIMESTAMP
-    if (finite % 1).any() or low < 0:
+    if low < 0 or (finite != np.floor(finite)).any():
         return None
+    filled = int(column.counts.sum())
     distinct = len(np.unique(finite)) + numbers.size - finite.size
     if named_like_id(column.name) and (distinct > _SCALE_POINTS or distinct == filled or low > 99):
         return ID

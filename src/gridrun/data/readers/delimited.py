@@ -15,6 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from gridrun.data.codes import text_bytes
 from gridrun.data.files import File
 from gridrun.data.readers.header import HEAD_ROWS, Head, is_unnamed, read_head
 from gridrun.data.readers.source import Source, reading
@@ -89,7 +90,7 @@ def _separator(text: str) -> str:
 
     lines = text.replace("\0", "").splitlines()[:30]
     # Long lines need fewer of themselves to show the pattern, and the search is slow.
-    sample = "\n".join(lines[: max(8, 6000 * len(lines) // max(1, sum(map(len, lines))))])
+    sample = "\n".join(lines[: max(8, 3000 * len(lines) // max(1, sum(map(len, lines))))])
     dialect = Detector().detect(sample, delimiters=list(_SEPARATORS))
     return str((dialect and dialect.delimiter) or _NO_SEPARATOR)
 
@@ -153,7 +154,7 @@ class _Text:
     def decode(self, values: pa.Array) -> pa.Array:
         """Turn distinct values into text."""
         try:
-            plain = not len(values) or values.buffers()[2].to_pybytes().isascii()
+            plain = text_bytes(values).isascii()
             if plain or not self._as_bytes or self.encoding.startswith("utf-8"):
                 return values.cast(pa.string())
             return pa.array([value.decode(self.encoding) for value in values.to_pylist()])
@@ -240,7 +241,7 @@ class _Text:
 
     def _check_quotes(self, at: int, cells: pa.Array) -> None:
         width = len(self.head.names)
-        if width == 1 or not len(cells) or b"\n" not in cells.buffers()[2].to_pybytes():
+        if width == 1 or b"\n" not in text_bytes(cells):
             return
         for cell in cells.filter(pc.match_substring(cells, "\n")).to_pylist():
             lines = cell.splitlines()[1:]
