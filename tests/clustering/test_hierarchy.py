@@ -52,7 +52,7 @@ def test_scikit_learns_conventions():
 
 
 @pytest.mark.parametrize("method", LINKAGES)
-@pytest.mark.parametrize("shape", [(2, 1), (40, 1), (300, 3), (1300, 12), (30, 500)])
+@pytest.mark.parametrize("shape", [(2, 1), (40, 1), (400, 3), (1300, 13), (30, 500)])
 def test_without_ties_the_tree_is_scipys(method, shape):
     points = np.random.default_rng(0).normal(size=shape)
     expected = hierarchy.linkage(points, method)
@@ -83,6 +83,25 @@ def test_awkward_scales_change_nothing(distort, method):
 def test_ward_breaks_ties_by_row_order(seed, columns):
     points = np.random.default_rng(seed).integers(0, 3, (22, columns))
     np.testing.assert_allclose(ward_linkage(points / 3), ward_in_fractions(points) / [1, 1, 3, 1])
+
+
+@pytest.mark.parametrize("method", ["ward", "single"])
+@pytest.mark.parametrize("seed", range(6))
+def test_bounds_tiles_and_waiting_change_no_merge(monkeypatch, method, seed):
+    rng = np.random.default_rng(seed)
+    points = rng.integers(0, 4, (250, 3 + seed)) / 3 + 50 * (seed % 2) * rng.integers(
+        0, 2, (250, 1)
+    )
+    monkeypatch.setattr("gridrun.clustering.nearest.SMALL", np.inf)
+    direct = linkage_of(points, method)
+    for name, value in {
+        "nearest.SMALL": 1,
+        "nearest.QUERIES": 8,
+        "nearest.TILE": 96,
+        "ward.FEW": 4,
+    }.items():
+        monkeypatch.setattr(f"gridrun.clustering.{name}", value)
+    np.testing.assert_allclose(linkage_of(points, method), direct, rtol=1e-12)
 
 
 @pytest.mark.parametrize("method", LINKAGES)

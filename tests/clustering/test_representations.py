@@ -145,9 +145,17 @@ def test_correspondence_analysis_is_the_svd_of_standardised_residuals(mixed_fram
     )
 
 
-def test_axes_of_equal_variance_are_kept_together():
-    frame = pd.DataFrame({"q": pd.Categorical(list("abcd") * 5)})
-    assert Correspondence(2).fit_transform(frame).shape == (20, 3)
+@pytest.mark.parametrize("levels", [4, 120])
+def test_axes_of_equal_variance_are_kept_together(levels):
+    frame = pd.DataFrame({"q": pd.Categorical([f"a{n}" for n in range(levels)] * 5)})
+    assert Correspondence(2).fit_transform(frame).shape[1] == levels - 1
+
+
+def test_a_few_components_of_many_columns():
+    numbers = np.random.default_rng(0).normal(size=(200, 150))
+    expected = PCA(2, svd_solver="full").fit_transform(MinMaxScaler().fit_transform(numbers))
+    found = PrincipalComponents(2).fit_transform(numbers)
+    np.testing.assert_allclose(abs(found), abs(expected), atol=1e-8)
 
 
 def test_one_hot_cuts_a_quantity_with_many_values_at_its_deciles(mixed_frame):

@@ -202,6 +202,16 @@ def test_what_cannot_work_says_why(planted, cell):
         study.fit(cell(algo=plug_in("algo", "sklearn.cluster.KMeans", {"hierarchy": True})))
 
 
+def test_the_memory_estimate_knows_what_is_quadratic(cell, option):
+    frame = pd.DataFrame(np.random.default_rng(0).random((5000, 3)), columns=list("abc"))
+    study, square = ClusteringStudy(Table(frame, tuple(frame)), 1), 8 * 5000**2
+    assert study.memory(cell("minmax", "agglomerative")) < square / 10
+    assert study.memory(cell("onehot")) < square / 5
+    assert study.memory(cell(algo=option("algo", "agglomerative", linkage="average"))) > square / 2
+    assert study.memory(cell("gower_numeric")) > square
+    assert study.memory(cell("gower_distance", "agglomerative")) > square
+
+
 def test_check_stops_mistakes_before_any_fit(planted, cell, option):
     with pytest.raises(DataError, match="only 2 different sets of answers"):
         ClusteringStudy(replace(planted, features=("sex",)), 1).check(cell())

@@ -196,20 +196,26 @@ def principal_axes(matrix: Floats, keep: float) -> tuple[Floats, Floats, Floats]
     mean = matrix.mean(axis=0)
     centred = matrix - mean
     wide = centred.shape[1] > len(centred)
-    products = centred @ centred.T if wide else centred.T @ centred
-    # One more than is wanted shows whether the last has equals, and only then are all needed.
-    for most in (int(keep) + 1, len(products))[keep < 1 :]:
-        first = max(len(products) - most, 0)
-        subset = {"subset_by_index": (first, len(products) - 1)} if first else {"driver": "evd"}
-        squares, vectors = (part[..., ::-1] for part in eigh(products, **subset))
-        if (count := _axes_to_keep(squares, keep)) < most:
-            break
+    squares, vectors = _leading(centred @ centred.T if wide else centred.T @ centred, keep)
+    count = _axes_to_keep(squares, keep)
     axes = vectors[:, :count]
     if wide:
         axes = centred.T @ axes / np.sqrt(np.where(squares[:count] > 0, squares[:count], 1.0))
     # Signs are arbitrary: the first of an axis's largest loadings is made positive.
     leading = (np.abs(axes) >= np.abs(axes).max(axis=0) * (1 - 1e-6)).argmax(axis=0)
     return mean, axes * np.sign(axes[leading, range(count)]), squares[:count] / len(matrix)
+
+
+def _leading(products: Floats, keep: float) -> tuple[Floats, Floats]:
+    """Return enough eigenvalues, falling, and their vectors to settle which axes to keep."""
+    size = len(products)
+    if 1 <= keep < size / 50:
+        # One more shows whether the last has equals. Among equals LAPACK may return too few.
+        squares, vectors = eigh(products, subset_by_index=(size - 1 - int(keep), size - 1))
+        if len(squares) > keep and _axes_to_keep(squares[::-1], keep) <= keep:
+            return squares[::-1], vectors[:, ::-1]
+    squares, vectors = np.linalg.eigh(products)
+    return squares[::-1], vectors[:, ::-1]
 
 
 def _check_components(keep: float) -> None:

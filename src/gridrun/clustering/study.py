@@ -12,10 +12,11 @@ import pandas as pd
 
 from gridrun.adapter import Step, with_k
 from gridrun.cell import Cell, Result, Scalar
-from gridrun.clustering.coding import learn_and_encode
+from gridrun.clustering.coding import MOST_VALUES_UNBANDED, learn_and_encode
 from gridrun.clustering.explain import Explainer, Settings
 from gridrun.clustering.fitted import NOISE, Clustering, Floats, Space
 from gridrun.clustering.fitting import Algorithm, Run, check_count, check_parameters, is_built_in
+from gridrun.clustering.gower_rows import WORKING_COPIES
 from gridrun.clustering.hierarchy import linkage_of, suggest_k
 from gridrun.clustering.indices import scatter
 from gridrun.clustering.model import Modeller
@@ -76,12 +77,12 @@ class ClusteringStudy:
         Settings.of(cell)
 
     def memory(self, cell: Cell) -> int:
-        rows, algo = len(self._answers), cell.algo.config
-        gower_rows = ".gower_rows." in str(cell.preprocessing.config.get("_target_"))
-        width = min(rows, self._levels.sum()) if gower_rows else np.minimum(self._levels, 20).sum()
-        distances = cell.preprocessing.facts.output == "distances"
-        quadratic = distances + (distances or algo.get("linkage", "ward") != "ward")
-        return int(8 * rows * (6 * width + 200 + quadratic * rows))
+        rows, preprocessing = len(self._answers), cell.preprocessing
+        given_distances = preprocessing.facts.output == "distances"
+        pairwise = cell.algo.config.get("linkage", "ward") not in ("ward", "single")
+        squares = 2.0 if given_distances else 0.5 if pairwise else 0.0
+        width = 0 if given_distances else self._width(preprocessing)
+        return int(8 * rows * (WORKING_COPIES * width + 200 + squares * rows))
 
     def fit(self, cell: Cell) -> Clustering:
         self.check(cell)
@@ -154,8 +155,8 @@ class ClusteringStudy:
         return len(distinct_rows(self._coded[1])[0])
 
     @cached_property
-    def _levels(self) -> Any:
-        return np.array([len(np.unique(codes)) for codes in self._coded[1].T])
+    def _levels(self) -> list[int]:
+        return [len(np.unique(codes)) for codes in self._coded[1].T]
 
     @cached_property
     def _gower(self) -> GowerSilhouettes:
@@ -164,6 +165,16 @@ class ClusteringStudy:
     @cached_property
     def _sheet(self) -> LabelSheet:
         return LabelSheet(self.table, self._usable)
+
+    def _width(self, preprocessing: Step) -> int:
+        """Estimate how many columns a preprocessing gives."""
+        target = str(preprocessing.config.get("_target_")).rpartition(".")[2]
+        if target in ("GowerRows", "GowerNominalRows"):
+            return min(len(self._answers), sum(self._levels))
+        widths = [column.width for column in self._coded[0]]
+        if target in ("OneHot", "Correspondence", "Text"):
+            return int(np.maximum(widths, np.minimum(self._levels, MOST_VALUES_UNBANDED)).sum())
+        return sum(widths)
 
     def _space(self, cell: Cell, features: tuple[str, ...]) -> Space:
         step = cell.preprocessing
