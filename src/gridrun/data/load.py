@@ -103,7 +103,7 @@ def _load_main(spec: DatasetSpec, files: SampleFiles, plan: Plan) -> tuple[Table
         ids=[name for name in roles.ids if name not in roles.typed],
         typings=roles.typings,
         derive=plan.derive,
-        na=plan.na,
+        na={name: [*each.meta.gaps, *plan.na.get(name, ())] for name, each in rows.columns.items()},
         labels={name: column.meta.labels for name, column in rows.columns.items()},
         questions={
             name: text
@@ -155,7 +155,7 @@ def _load_external(files: SampleFiles, table: Table, schema: Schema, plan: Plan)
     wanted = [*required, *optional, *late]
     rows = files.read(
         [*ids, *behind(wanted, plan.derive)],
-        plan.na,
+        {**plan.na, **schema.na},
         sieves,
         lambda columns: schema.derive_into(columns, wanted),
     )

@@ -111,7 +111,7 @@ def _screen_numbers(column: Column) -> Finding | None:
         return None
     low, high = float(finite.min()), float(finite.max())
     if low == high and finite.size == numbers.size:
-        return CONSTANT
+        return ID if len(column.codes) == 1 and named_like_id(column.name) else CONSTANT
     # Days since 1900, as spreadsheets count them, dates like 20240131, or seconds since 1970.
     if _has_word(column.name, _TIME_WORD) and (25_000 < low <= high < 55_000 or low > 19_000_000):
         return TIMESTAMP
@@ -160,7 +160,7 @@ def _screen_text(column: Column) -> Finding | None:
     personal = _has_word(name, _NAME_WORD) and not _has_word(name, _PLACE_WORD)
     if varied and (named_like_id(name) or personal) and words <= 5:
         return ID
-    if distinct >= 0.95 * filled >= 0.85 * rows > 3:
+    if distinct >= 0.95 * filled >= 0.85 * rows > 5:
         sentences = sum(text[-1] in ".!?" for text in sample if text) > len(sample) / 2
         return FREE_TEXT if words > 4 or sentences or _has_word(name, _COMMENT_WORD) else ID
     mostly_single = 2 * single > filled and rows >= 20

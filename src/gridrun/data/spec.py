@@ -199,7 +199,7 @@ def _external(node: Setting, sample: Sample) -> Sample | None:
 
 
 def _questions(questions: Setting) -> File | dict[str, str]:
-    if questions and (not questions.is_mapping or questions["path"] or questions["url"]):
+    if questions and (not questions.is_mapping or {"path", "url"} & set(questions.value)):
         questions = questions.section((*FILE_KEYS, "sheet"), short_for="path")
         sheet = Setting({"sheet": questions["sheet"].value}, questions.key)
         if questions["sheet"] and questions["read"].is_mapping:

@@ -110,7 +110,7 @@ def _guesses(name: str, roles: Roles) -> list[str]:
     guessed = name not in roles.plan.stated and name not in roles.plan.derive
     if typing.kind == "numeric":
         numbers = column.numbers
-        few = guessed and 2 < len(numbers) <= 50 and not (numbers % 1 > 0).any()
+        few = guessed and 2 < len(numbers) <= 50 and not (numbers > np.floor(numbers)).any()
         applies = {
             "codes": few and not roles.plan.scale_of(name),
             "partly": guessed and bool(column.meta.labels),

@@ -56,10 +56,10 @@ def open_file(file: File) -> Source:
     )
     if "\ufffd" in "".join(head.names) and "\ufffd".encode() not in sample:
         raise table.undecodable()
-    if sep == _NO_SEPARATOR and (mark := _mark_in_most(head.names[0], rows[head.start :])):
+    if not read.sep and (rival := _rival(sep, rows[head.start - 1 :])):
         raise DataError(
-            f"The columns of {name} cannot be told apart, perhaps because its rows are ragged. "
-            f"Name the separator, as in {read.key}.sep={mark}."
+            f"The columns of {name} cannot be told apart, or its rows are ragged. Name the "
+            f"separator, as in {read.key}.sep={rival}."
         )
     parts = (
         "one column" if sep == _NO_SEPARATOR else f"{_SEPARATORS.get(sep, repr(sep))} as separator"
@@ -95,10 +95,14 @@ def _separator(text: str) -> str:
     return str((dialect and dialect.delimiter) or _NO_SEPARATOR)
 
 
-def _mark_in_most(header: str, rows: list[list[str]]) -> str | None:
-    """Return a separator that would pass unnoticed inside a lone column."""
-    for mark, name in _SEPARATORS.items():
-        if mark in header and 2 * sum(mark in "".join(row) for row in rows) > len(rows):
+def _rival(sep: str, rows: list[list[str]]) -> str | None:
+    """Return another separator that the header and the rows all have, inside their cells."""
+    lines = ["".join(row) for row in rows if any(row)]
+    for mark, name in _SEPARATORS.items() if lines else ():
+        counts = [line.count(mark) for line in lines]
+        if sep == _NO_SEPARATOR and counts[0] and 2 * counts.count(0) < len(counts):
+            return name
+        if sep == "," != mark and len(counts) > 2 and counts[0] and len(set(counts)) == 1:
             return name
     return None
 

@@ -88,7 +88,10 @@ def _looks_like_answers(row: Sequence[str], below: Rows, under_text: bool) -> bo
         return _recurring(row, below) > max(0.6 * len(cells), 1)
     # Items can be named 1, 2, 3, and years 2023, 2024.
     rising = all(low < high and high.is_integer() for low, high in pairwise(numbers))
-    return not rising or (len(numbers) == len(cells) and (under_text or len(cells) < 4))
+    words = ["" if PLAIN_NUMBER.fullmatch(cell.strip()) else cell for cell in row]
+    if not rising or _recurring(words, below):
+        return True
+    return len(numbers) == len(cells) and (under_text or len(cells) < 4)
 
 
 def _could_be_names(row: Sequence[str], below: Rows) -> bool:

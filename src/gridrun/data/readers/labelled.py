@@ -54,10 +54,8 @@ def open_file(file: File) -> Source:
 
     meta = _with_hints({column: _meta(column, about) for column in names}, about.variable_measure)
     notes = []
-    if gaps := [column for column in names if meta[column].gaps]:
-        notes.append(
-            f'{name}: codes with labels such as "not answered" are gaps in {listed(gaps)}.'
-        )
+    if gaps := [column for column in names if set(meta[column].gaps) & set(meta[column].labels)]:
+        notes.append(f'{name}: codes labelled "not answered" or so are gaps in {listed(gaps)}.')
     decimal = Decimal(file.read.decimal, key=f"{file.read.key}.decimal")
     return Source(name, names, batches, meta, decimal, notes=notes, read_key=file.read.key)
 
@@ -70,21 +68,24 @@ def _array(cells: Any, stored_as: str) -> pa.Array:
 
 
 def _meta(column: str, about: Any) -> Meta:
-    missing = about.missing_ranges.get(column, [])
+    spans = [(span["lo"], span["hi"]) for span in about.missing_ranges.get(column, [])]
     text = about.readstat_variable_types[column] == "string"
-    labels = {
-        answer_key(str(code)): tidy(label)
-        for code, label in sorted(
-            # A number's label with a letter for its code is one of Stata's own gaps, .a to .z.
-            item
-            for item in about.variable_value_labels.get(column, {}).items()
-            if isinstance(item[0], str) == text
-        )
-        if tidy(label) and not any(span["lo"] <= code <= span["hi"] for span in missing)
-    }
-    gaps = tuple(code for code, label in labels.items() if _NO_ANSWER.fullmatch(answer_key(label)))
+    coded = about.variable_value_labels.get(column, {})
+    # The library blanks user-missing codes, but they are listed for files saved without them.
+    gaps = [str(end) for span in spans for end in span if text or abs(end) < 1e15]
+    labels = {}
+    # In a column of numbers, a letter is one of Stata's own gaps, .a to .z.
+    for code in sorted(code for code in coded if isinstance(code, str) == text):
+        key, label = answer_key(str(code)), tidy(coded[code])
+        if any(low <= code <= high for low, high in spans):
+            gaps.append(key)
+        elif label:
+            labels[key] = label
+            gaps += [key] if _NO_ANSWER.fullmatch(answer_key(label)) else []
     question = tidy(about.column_names_to_labels.get(column) or "") or None
-    return Meta(question, labels, "nominal" if text and labels else None, gaps)
+    return Meta(
+        question, labels, "nominal" if text and labels else None, tuple(dict.fromkeys(gaps))
+    )
 
 
 def _with_hints(meta: dict[str, Meta], measures: dict[str, str]) -> dict[str, Meta]:
