@@ -14,8 +14,8 @@ from gridrun.cell import Json
 from gridrun.errors import ConfigError, StorageError
 from gridrun.grid.options import Options
 from gridrun.grid.overrides import Override, as_dataset
-from gridrun.grid.processes import Stopped, stoppable
 from gridrun.grid.sweeper import planned_sweep
+from gridrun.processes import Stopped, stoppable
 from gridrun.store.files import csv_text
 from gridrun.store.folder import open_folder
 
@@ -178,6 +178,6 @@ def _as_file(data: Data) -> Iterator[Path]:
 
 def _frame(file: Path, types: Mapping[str, Any] | None = None) -> pd.DataFrame:
     frame = pd.read_csv(file, dtype=types, keep_default_na=False, na_values=[""])
-    texts = frame.select_dtypes("str").columns
+    texts = [name for name, dtype in frame.dtypes.items() if dtype == "str"]
     frame[texts] = frame[texts].map(csv_text, na_action="ignore")
     return frame.rename(columns=csv_text)

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from gridrun.errors import ConfigError, GridrunError, suggest
-from gridrun.grid.processes import Stopped, stoppable, use_one_thread
+from gridrun.processes import Stopped, stoppable, use_one_thread
 
 MISTAKE = 2
 COMMANDS = {

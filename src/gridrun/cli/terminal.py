@@ -10,7 +10,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.text import Text
 
-from gridrun.grid.processes import POLL_SECONDS, printing
+from gridrun.processes import POLL_SECONDS, printing
 from gridrun.report.render import one_line
 from gridrun.report.render_terminal import to_terminal
 from gridrun.report.table import ReportTable

@@ -13,8 +13,8 @@ from gridrun.adapter import Step, Task
 from gridrun.cell import Cell, Study
 from gridrun.errors import ConfigError, GridrunError, Skipped, suggest
 from gridrun.grid import code
-from gridrun.grid.processes import Call
 from gridrun.grid.steps import steps_of
+from gridrun.processes import Call
 from gridrun.store.cache import Cache
 
 if TYPE_CHECKING:

@@ -98,7 +98,8 @@ class Expander:
         changes = [Override(key, (value,)) for key, value in settings.items() if key not in AXES]
         changes += [
             Override(key, (point[key],), axis.action)
-            for key, axis in self._experiment.axes.items()
+            # A key goes before those inside it, whichever was typed first.
+            for key, axis in sorted(self._experiment.axes.items())
             if key not in AXES
         ]
         identity = repr(([point[group] for group in GROUPS], changes))
@@ -130,7 +131,7 @@ class Expander:
     def _resolve(self, raw: Json, point: Point, embedded: set[str]) -> _Template:
         unread = (*EXPERIMENT_KEYS, *RUN_KEYS)
         whole = hydra_api.resolve({key: raw[key] for key in raw if key not in unread})
-        algo = make_step("algo", point["algo"], whole["algo"])
+        algo = make_step("algo", point["algo"], substituted(whole["algo"], {SEED: 0}))
         task = algo.facts.tasks[0] if len(algo.facts.tasks) == 1 else self._task_of(algo)
         config = {key: whole.get(key) or {} for key in (*_CELL_KEYS, *SECTIONS[task])}
         metrics = {

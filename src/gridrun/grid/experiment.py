@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
+from pathlib import Path
 from typing import Any
 
 from gridrun.cell import Json
@@ -39,6 +40,10 @@ class Experiment:
         axes |= {key: Override(key, _several(values)) for key, values in config["grid"].items()}
         datasets = tuple(as_dataset(str(name), options) for name in axes["dataset"].values)
         axes |= {"dataset": Override("dataset", datasets), **typed}
+        if axes["dataset"].values == ("demo",) and "dataset.path" in axes:
+            # Nothing of the demo applies to a file, so the cells should not bear its name.
+            paths = axes.pop("dataset.path").values
+            axes["dataset"] = Override("dataset", tuple(Path(str(path)) for path in paths))
         experiment = cls(axes, frozenset(typed), config["exclude"], config["settings"])
         experiment._check(options)
         return experiment

@@ -23,7 +23,7 @@ from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
 from gridrun.cell import Json
-from gridrun.errors import ConfigError
+from gridrun.errors import ConfigError, GridrunError
 from gridrun.grid.options import BUILT_IN, Options
 
 VERSION_BASE = "1.3"
@@ -135,8 +135,13 @@ class _NumberedJob:
     def __init__(self, job: Callable[[int], None]) -> None:
         self.job = job
 
-    def __call__(self, config: DictConfig) -> None:
-        self.job(config.bundle)
+    def __call__(self, config: DictConfig) -> GridrunError | None:
+        try:
+            self.job(config.bundle)
+        except GridrunError as error:
+            # Raised, it would get a line of Hydra's before it.
+            return error
+        return None
 
 
 def is_local(config: DictConfig) -> bool:
@@ -150,15 +155,14 @@ def launch(
     """Have the configured launcher call `job` with each number, and raise what a job raised."""
     local = is_local(config)
     config = OmegaConf.masked_copy(config, "hydra")
-    config.hydra.sweep = {"dir": str(logs).replace("${", r"\${"), "subdir": "."}
-    # These would reset the logging of the program that called us.
-    config.hydra.hydra_logging = config.hydra.job_logging = {"version": 1, "incremental": True}
+    config.hydra.sweep.update(dir=str(logs).replace("${", r"\${"), subdir=".")
     if local:
         config.hydra.launcher.update(n_jobs=min(jobs, len(numbers)), batch_size="1")
     context = HydraContext(cast(Any, _JobConfigs()), cast(Any, Callback()))
     launcher = Plugins.instance().instantiate_launcher(context, _NumberedJob(job), config)
     for returned in launcher.launch([[f"+bundle={number}"] for number in numbers], 0):
-        _ = returned.return_value
+        if error := returned.return_value:
+            raise error
 
 
 def answer_as_hydra(options: Options, arguments: Sequence[str]) -> None:

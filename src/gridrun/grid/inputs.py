@@ -17,6 +17,8 @@ from gridrun.grid.steps import steps_of
 from gridrun.store.cache import digest, file_digest
 from gridrun.store.files import writing
 
+_FILE_KEYS = ("path", "save_as", "url", "questions", "external", "join")
+
 
 @dataclass(frozen=True)
 class Source:
@@ -73,7 +75,7 @@ def without_folders(node: Any, key: str = "") -> Any:
         return {name: without_folders(value, name) for name, value in node.items()}
     if isinstance(node, list):
         return [without_folders(value, key) for value in node]
-    names_file = key in ("path", "url", "questions", "external") and isinstance(node, str)
+    names_file = key in _FILE_KEYS and isinstance(node, str)
     return Path(node.partition("?")[0] if key == "url" else node).name if names_file else node
 
 

@@ -5,6 +5,9 @@ from typing import Any
 
 from gridrun.cell import Json
 
+# A dataset's `target: G3` is short for `target: {column: G3}`, to which other keys can be added.
+_SHORT_FOR = {"target": "column", "external": "path", "questions": "path"}
+
 
 def has_key(config: Any, key: str) -> bool:
     """Say whether a dotted key exists. Any key of a dataset may be set, so all of them do."""
@@ -26,9 +29,14 @@ def with_value(config: Any, key: str, value: Any, *, delete: bool = False) -> An
     if isinstance(config, list) and head.isdigit() and int(head) < len(config):
         items = {str(position): item for position, item in enumerate(config)}
         return list(with_value(items, key, value, delete=delete).values())
+    if config is None and head == "0":
+        return with_value([None], key, value, delete=delete)
     copy = dict(config) if isinstance(config, Mapping) else {}
     if rest:
-        copy[head] = with_value(copy.get(head), rest, value, delete=delete)
+        inner = copy.get(head)
+        if head in _SHORT_FOR and isinstance(inner, str | int):
+            inner = {_SHORT_FOR[head]: inner}
+        copy[head] = with_value(inner, rest, value, delete=delete)
     elif delete:
         copy.pop(head, None)
     else:

@@ -13,8 +13,8 @@ from gridrun.errors import GridrunError
 from gridrun.grid import hydra_api
 from gridrun.grid.orders import Order, order_file
 from gridrun.grid.plan import Plan
-from gridrun.grid.processes import FORKS
 from gridrun.grid.supervisor import supervise
+from gridrun.processes import FORKS
 from gridrun.store.files import write_file
 from gridrun.store.records import outcome_files
 

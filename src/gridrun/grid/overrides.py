@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
+
+import yaml
 
 from gridrun.data.sources import is_data_file
 from gridrun.errors import ConfigError
@@ -15,7 +18,7 @@ Action = Literal["set", "add", "delete"]
 
 # One item of a list or sweep that Hydra's grammar would reject, or misread as it does 2024_01.
 _ITEM = re.compile(r"[^\[\]{},'\"]+")
-_PLAIN = re.compile(r"[ ]*(?!\d+(_\d+)+[ ]*$)[A-Za-z0-9_./*?:+\-%@$| ]*")
+_PLAIN = re.compile(r"(?! *\d+(_\d+)+ *$)[A-Za-z0-9_./*?:+\-%@$| ]*")
 
 
 @dataclass(frozen=True)
@@ -70,7 +73,7 @@ def as_dataset(name: str, options: Options) -> str | Path:
 def _values(key: str, text: str) -> Sequence[Any]:
     is_data_key = key.startswith("dataset.")
     quoted = _ITEM.sub(lambda item: item[0] if _PLAIN.fullmatch(item[0]) else _quote(item[0]), text)
-    misread = is_data_key and re.search(r"(^|[\[,])\d+_\d", text)
+    misread = is_data_key and re.search(r"(^|[\[,]) *\d+_\d", text)
     # Only a group's name matters to the grammar, for glob(); a column's name could upset it.
     name = key if key in (*GROUPS, "metric") else "key"
     for attempt in (quoted, text) if misread else (text, quoted):
@@ -80,6 +83,10 @@ def _values(key: str, text: str) -> Sequence[Any]:
             if not values:
                 raise ConfigError(f"{key}={text} stands for no value.")
             return values
+    if text.startswith("{"):
+        # The grammar has no way to quote a mapping's keys, which YAML needs none for.
+        with suppress(yaml.YAMLError):
+            return [yaml.safe_load(text.replace(":", ": "))]
     if is_data_key and not text.startswith(("[", "{")):
         return [text]
     raise ConfigError(

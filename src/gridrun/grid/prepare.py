@@ -10,8 +10,8 @@ from gridrun.grid.checks import STUDIES, check_cells, preload
 from gridrun.grid.inputs import Source, cell_key, read_source
 from gridrun.grid.orders import Assignment
 from gridrun.grid.plan import Plan, PlannedCell
-from gridrun.grid.processes import FORKS, Call
 from gridrun.grid.steps import steps_of
+from gridrun.processes import FORKS, Call
 
 
 @dataclass(frozen=True)

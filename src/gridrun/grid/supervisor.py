@@ -5,14 +5,14 @@ import math
 import multiprocessing
 import os
 import time
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
 from gridrun.errors import GridrunError
 from gridrun.grid.orders import Assignment, Order, read_order
-from gridrun.grid.processes import Child, ChildDied, die_with_parent
 from gridrun.grid.worker import FINISHED, work
+from gridrun.processes import Child, ChildDied, die_with_parent
 from gridrun.store.records import outcome_files
 
 
@@ -50,7 +50,7 @@ def _watch_parent(process: int) -> None:
 
 
 def _watch(order: Order, cells: list[Assignment], together: bool, workspace: Path) -> None:
-    spent: dict[str, float] = Counter()
+    spent: dict[str, float] = defaultdict(float)
     names: Sequence[str] = ()
     with Child(work, order, cells, together) as child:
         since = time.monotonic()

@@ -19,7 +19,7 @@ from gridrun.grid.orders import Order
 from gridrun.grid.overrides import Override
 from gridrun.grid.plan import Plan, PlannedCell, make_plan
 from gridrun.grid.prepare import Prepared, assign_keys, prepare
-from gridrun.grid.processes import Stopped
+from gridrun.processes import Stopped
 from gridrun.report.build import write_outputs
 from gridrun.report.table import ReportTable
 from gridrun.store.files import json_bytes, write_file

@@ -102,7 +102,7 @@ class _Worker:
         messages = self._warnings.setdefault(cell.name, [])
         try:
             with warnings.catch_warnings():
-                warnings.showwarning = lambda text, kind, *_: messages.append(  # type: ignore[misc]
+                warnings.showwarning = lambda text, kind, *_: messages.append(
                     f"{kind.__name__}: {text}"
                 )
                 yield

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from gridrun.cell import Scalar
 from gridrun.report.comparison import ranking_table, table_one
 from gridrun.report.data_tables import data_tables
 from gridrun.report.ranking import TASKS, grouped, leading_cells
@@ -39,6 +40,10 @@ def write_outputs(
         _labelled(folder, table_one(folder, with_times=True)) if table.name == "table1" else table
         for table in tables
     ]
+    if page:
+        from gridrun.report.page import write_page
+
+        write_page(folder, timed, described, pdf=pdf, cache=cache, jobs=jobs)
     return timed
 
 
@@ -66,7 +71,7 @@ def all_tables(folder: SweepFolder, described: Sequence[CellRecord]) -> list[Rep
 def unfinished_table(folder: SweepFolder) -> ReportTable:
     """List the cells that have no result, once for each reason."""
     unfinished = (cell for cell in folder.cells if cell.status != "ok")
-    rows = [
+    rows: list[list[Scalar]] = [
         [cells[0].status, cells[0].reason, len(cells), cells[0].name]
         for cells in grouped(unfinished, lambda cell: (cell.status, cell.reason))
     ]

@@ -29,10 +29,7 @@ def leaves_out_rows(cell: CellRecord) -> bool:
 
 def best_cells(folder: SweepFolder, task: Task) -> list[CellRecord]:
     """Return a task's finished cells, best first. Ties keep the grid's order."""
-    return sorted(
-        folder.finished(task),
-        key=lambda cell: (score(cell) is None, leaves_out_rows(cell), -(score(cell) or 0)),
-    )
+    return sorted(folder.finished(task), key=lambda cell: _standing([cell]))
 
 
 def grouped(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
@@ -50,13 +47,20 @@ def over_seeds(cells: Iterable[CellRecord]) -> list[list[CellRecord]]:
 
 def leading_cells(folder: SweepFolder, task: Task) -> list[CellRecord]:
     """Return the cells that get tables and figures of their own, best first."""
-    ranked = best_cells(folder, task)
     # The first seed stands for the others: the best of several would be the luckiest.
-    firsts = {seeds[0].name for seeds in over_seeds(folder.finished(task))}
-    distinct = [cell for cell in ranked if cell.name in firsts]
-    if len(distinct) <= FEW_CELLS:
-        return distinct
-    return [cells[0] for cells in grouped(distinct, lambda cell: cell.space)][:MOST_LEADING]
+    ranked = [seeds[0] for seeds in sorted(over_seeds(folder.finished(task)), key=_standing)]
+    if len(ranked) <= FEW_CELLS:
+        return ranked
+    # Classifiers of one space are still different models, each with tables of its own.
+    kinds = grouped(ranked, lambda cell: (cell.space, task != "clustering" and cell.axes["algo"]))
+    datasets = grouped(ranked, lambda cell: cell.dataset)
+    chosen = {cells[0].name for cells in (*kinds[:MOST_LEADING], *datasets)}
+    return [cell for cell in ranked if cell.name in chosen]
+
+
+def _standing(seeds: Sequence[CellRecord]) -> tuple[bool, bool, float]:
+    scores = [value for cell in seeds if (value := score(cell)) is not None]
+    return not scores, any(map(leaves_out_rows, seeds)), -mean_and_sd(scores or [0])[0]
 
 
 def mean_and_sd(values: Sequence[float]) -> tuple[float, float | None]:

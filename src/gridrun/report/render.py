@@ -1,5 +1,6 @@
 """Tables as Markdown and CSV, and the layout that every renderer shares."""
 
+import operator
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -122,7 +123,7 @@ def to_markdown(table: ReportTable) -> str:
     # Padding to a long question would make every line of a diff as long.
     widths = [min(30, max(3, *map(len, column))) for column in zip(*lines, strict=True)]
     pads = [str.rjust if right else str.ljust for right in to_right]
-    lines = [[pad(*pair) for pad, *pair in zip(pads, line, widths, strict=True)] for line in lines]
+    lines = [list(map(operator.call, pads, line, widths)) for line in lines]
     lines.insert(
         1, ["-" * (width - 1) + "-:"[right] for width, right in zip(widths, to_right, strict=True)]
     )
@@ -147,5 +148,6 @@ def to_csv(table: ReportTable) -> str:
     if any(best):
         columns.append(("best", list(best)))
     if table.notes:
-        columns.append(("notes", [" ".join(table.notes), *[None] * (len(rows) - 1)][: len(rows)]))
+        notes = " ".join(table.notes)
+        columns.append(("notes", [None if number else notes for number in range(len(rows))]))
     return csv_table(zip(*([label, *values] for label, values in columns), strict=True))

@@ -80,9 +80,10 @@ class Cache:
 
     def remember(self, identity: Any, compute: Callable[[], T]) -> T:
         """Return the plain data kept for an identity, computing and keeping it if need be."""
-        if (value := self.recall(identity)) is None:
+        value: T | None = self.recall(identity)
+        if value is None:
             self.keep(identity, value := compute())
-        return value  # type: ignore[no-any-return]
+        return value
 
     def entries(self) -> list[Path]:
         """Return the cache's own files, and no others that share its folder."""

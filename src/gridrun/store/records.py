@@ -46,7 +46,8 @@ def _fields(column: "pd.Series[Any]") -> list[str]:
         return ["" if number != number else f"{number:.10g}" for number in numbers]
     codes, values = column.factorize()
     # A gap's code is -1.
-    fields = [*map(csv_field, values.tolist()), ""]
+    distinct: list[Any] = values.tolist()
+    fields = [*map(csv_field, distinct), ""]
     return [fields[code] for code in codes.tolist()]
 
 

@@ -40,7 +40,7 @@ def write_results(folder: Path, cached: Collection[str] = ()) -> None:
 
 def _record(path: Path) -> Json:
     file = path / "record.json"
-    return read_json(file) if file.is_file() else {"status": "failed", "reason": NOT_RUN}  # type: ignore[no-any-return]
+    return read_json(file) if file.is_file() else {"status": "failed", "reason": NOT_RUN}
 
 
 def _order(cell: Json, axes: list[str]) -> list[tuple[bool, Any]]:

@@ -23,7 +23,7 @@ _GENERATED = (".md", ".csv", ".tex", ".svg", ".pdf")
 def sweep_folder(out: Path | None, keys: Collection[str]) -> Iterator[tuple[Path, Path]]:
     """Yield a sweep's folder, and a workspace in it that lasts as long as the sweep.
 
-    A folder that holds a sweep is taken only if every cell of that sweep is among `keys`.
+    A folder that holds a sweep is taken only if the key of each of its results is among `keys`.
     """
     with writing(out or Path("outputs")):
         is_new = out is None or not out.exists()
@@ -61,7 +61,8 @@ def _given_folder(out: Path, keys: Collection[str]) -> Path:
     if out.is_file():
         raise StorageError(f"out={out} is a file. {way_out}")
     if (out / "manifest.json").exists():
-        if any(cell["key"] not in keys for cell in read_manifest(out)["cells"]):
+        others = [cell for cell in read_manifest(out)["cells"] if cell["key"] not in keys]
+        if any(_has_result(out, cell["name"]) for cell in others) or not (out / "cells").is_dir():
             raise StorageError(
                 f"out={out} holds a sweep with other cells, data or code, whose results "
                 f"would be lost. {way_out}"
@@ -71,6 +72,11 @@ def _given_folder(out: Path, keys: Collection[str]) -> Path:
         if any(path != out / "cells" and not path.name.startswith(".") for path in contents):
             raise StorageError(f"out={out} is not empty, and is not a sweep's folder. {way_out}")
     return out
+
+
+def _has_result(folder: Path, cell: str) -> bool:
+    record = folder / "cells" / cell / "record.json"
+    return record.is_file() and read_json(record)["status"] == "ok"
 
 
 def _check_alone(folder: Path, workspace: Path) -> None:
@@ -99,12 +105,10 @@ def clear_for_rerun(folder: Path, reusable: Mapping[str, str]) -> None:
         return
     with writing(folder):
         for cell in read_manifest(folder)["cells"]:
-            record = folder / "cells" / cell["name"] / "record.json"
-            is_done = record.is_file() and read_json(record)["status"] == "ok"
-            if record.parent.exists() and not (
-                is_done and reusable.get(cell["name"]) == cell["key"]
-            ):
-                shutil.rmtree(record.parent)
+            name, path = cell["name"], folder / "cells" / cell["name"]
+            is_kept = reusable.get(name) == cell["key"] and _has_result(folder, name)
+            if path.exists() and not is_kept:
+                shutil.rmtree(path)
         for partial in folder.glob("cells/.partial-*"):
             shutil.rmtree(partial)
         for file in (*folder.glob("tables/**/*"), *folder.glob("figures/**/*")):

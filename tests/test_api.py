@@ -1,0 +1,76 @@
+import pandas as pd
+import pytest
+from sklearn.metrics import adjusted_rand_score
+
+import gridrun
+
+pytestmark = pytest.mark.usefixtures("project")
+
+
+def test_a_dataframe_gives_what_its_file_gives(survey):
+    grid = {"algo": ["kmeans", "agglomerative"], "k": range(2, 4), "report": False}
+    from_frame = gridrun.sweep(dataset=pd.read_csv(survey).set_index("pupil_id"), **grid)
+    from_file = gridrun.sweep(
+        f"dataset={survey}", "algo=kmeans,agglomerative", "k=2,3", report=False
+    )
+    assert len(from_frame.results) == 4
+    frames = (sweep.results.drop(columns=["cell", "dataset"]) for sweep in (from_frame, from_file))
+    pd.testing.assert_frame_equal(*frames)
+    labels = (sweep.labels(sweep.cells[0]) for sweep in (from_frame, from_file))
+    pd.testing.assert_frame_equal(*labels)
+
+
+def test_repeated_calls_use_the_cache_and_see_a_changed_frame(survey):
+    frame = pd.read_csv(survey)
+    first, again = (gridrun.sweep(dataset=frame, report=False) for _ in range(2))
+    frame.loc[1, "q0"] = frame.loc[1, "q0"] % 5 + 1
+    changed = gridrun.sweep(dataset=frame, report=False)
+    assert [sweep.timings["cached"][0] for sweep in (first, again, changed)] == [False, True, False]
+    assert len({first.path, again.path, changed.path}) == 3
+    pd.testing.assert_frame_equal(gridrun.load(first.path).results, again.results)
+
+
+def test_an_edited_estimator_is_not_run_from_memory(project, monkeypatch, tmp_path):
+    source = "class Split:\n    def fit_predict(self, x):\n        return x[:, {}] > 0.5\n"
+    project("notebook_split.py", source.format(0))
+    project("conf/algo/split.yaml", "_target_: notebook_split.Split\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    __import__("notebook_split")
+    before = gridrun.sweep(algo="split", report=False)
+    project("notebook_split.py", source.format(5))
+    after = gridrun.sweep(algo="split", report=False)
+    assert before.results["silhouette"][0] != after.results["silhouette"][0]
+
+
+def test_the_fitted_estimators_are_the_cells_own(survey):
+    frame = pd.read_csv(survey)
+    sweep = gridrun.sweep(dataset=frame, algo=["gmm", "birch"], k=4, report=False)
+    for cell in sweep.cells:
+        fitted = sweep.estimators(cell)
+        labels = getattr(fitted["algo"], "labels_", None)
+        if labels is None:
+            features = frame.drop(columns="pupil_id")
+            labels = fitted["algo"].predict(fitted["preprocessing"].transform(features))
+        assert adjusted_rand_score(labels, sweep.labels(cell)["cluster"]) == 1
+    with pytest.raises(gridrun.GridrunError, match="has changed since the sweep"):
+        gridrun.load(sweep.path).estimators(cell, frame.iloc[1:])
+
+
+def test_a_classifier_gives_coefficients_and_predictions(survey):
+    frame = pd.read_csv(survey)
+    overrides = ["dataset.target=passed", "algo=logistic", "selection=none", "preprocessing=minmax"]
+    sweep = gridrun.sweep(overrides, dataset=frame, report=False)
+    (cell,) = sweep.cells
+    assert {"q0", "q5"} <= set(sweep.coefficients(cell)["feature"])
+    predicted = sweep.predict(cell, frame.drop(columns="passed"))
+    assert list(predicted["pupil_id"]) == list(frame["pupil_id"])
+    assert predicted["probability"].mean() == pytest.approx(
+        (frame["passed"] == "yes").mean(), abs=0.05
+    )
+
+
+def test_a_mistake_raises():
+    with pytest.raises(gridrun.GridrunError, match='Did you mean "kmeans"'):
+        gridrun.sweep(algo="kmean")
+    with pytest.raises(gridrun.GridrunError, match="two columns"):
+        gridrun.sweep(dataset=pd.DataFrame([[1, 2]], columns=["a", "a"]))

@@ -1,0 +1,69 @@
+"""The how-to, run as it is written, and the contract that every shipped option keeps."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import gridrun as library
+from gridrun.grid.options import Options
+
+HOW_TO = (Path(__file__).parents[1] / "docs/extending.md").read_text(encoding="utf-8")
+SECTIONS = {text.partition("\n")[0]: text for text in HOW_TO.split("\n## ") if "```sh" in text}
+SHIPPED = [
+    (group, name)
+    for group in ("preprocessing", "selection", "algo", "sampling", "metric")
+    for name in Options().of(group)
+    # Its groups are those of ENEM's own columns.
+    if name != "enem_groups"
+]
+PARTNERS = {
+    "preprocessing": "algo=kmedoids,logistic",
+    "selection": "algo=kmeans,logistic",
+    "algo": "k=3",
+    "sampling": "algo=logistic",
+    "metric": "algo=logistic",
+}
+
+
+@pytest.mark.parametrize("section", SECTIONS)
+def test_the_how_to(section, project, gridrun, tmp_path):
+    files = re.findall(r"`([\w/.]+)`\n\n```(?:yaml|python)\n(.*?)```", SECTIONS[section], re.S)
+    for name, text in files:
+        project(name, text)
+    (command,) = re.findall(r"```sh\ngridrun (.*)\n", SECTIONS[section])
+    gridrun(*shlex.split(command), "out=o")
+    results = pd.read_csv(tmp_path / "o/results.csv")
+    assert set(results["status"]) == {"ok"}
+    option = Path(files[-1][0])
+    if option.parent.name == "metric":
+        assert results[option.stem].between(0, 0.5, "right").all()
+    else:
+        assert option.stem in set(results[option.parent.name])
+
+
+@pytest.mark.parametrize(("group", "name"), SHIPPED)
+def test_every_shipped_option_is_described_works_and_repeats_itself(
+    group, name, project, shared_files
+):
+    assert Options().file(group, name).read_text(encoding="utf-8").startswith("# ")
+    overrides = [f"{group}={name}", PARTNERS[group]]
+    first, second = (library.sweep(overrides, cache=False, report=False, jobs=1) for _ in range(2))
+    assert shared_files(first.path) == shared_files(second.path)
+    results = first.results
+    assert "failed" not in set(results["status"])
+    assert results[results["status"] == "skipped"]["reason"].notna().all()
+    done = results[results["status"] == "ok"]
+    assert len(done)
+    for row in done.to_dict("records"):
+        if pd.isna(row["sampling"]):
+            labels = first.labels(row["cell"])["cluster"]
+            sizes = labels[labels > 0].value_counts().sort_index()
+            assert list(sizes.index) == list(range(1, int(row["clusters"]) + 1))
+            assert sizes.is_monotonic_decreasing
+            # The demo's groups are planted, so any sound method finds much of them.
+            assert 0.15 < row["silhouette_gower"] <= 1
+        else:
+            assert 0.6 < row["auc"] <= 1
