@@ -64,6 +64,17 @@ def test_roles_weights_and_the_narrowest_kind(load):
         load(PUPILS, nominal="math", numeric="math")
 
 
+def test_a_glob_ignores_case_only_among_like_names(load):
+    frame = dict.fromkeys(["USERWIKI", "Use1", "use2"], (1, 2) * 3)
+    assert load(frame, features="Use*").table.features == ("Use1", "use2")
+
+
+def test_a_gap_code_amid_a_columns_values_is_flagged(load):
+    dataset = load({"age": [8, 9, 10] * 3, "q": [1, 2, 9] * 3}, na=9)
+    [warning] = dataset.summary["warnings"]
+    assert 'values of "age".' in warning
+
+
 def test_reversal_uses_the_range_of_the_whole_scale(load):
     frame = {"a1": [1, 5, 3] * 2, "a2": [2, 3, 4] * 2, "a3": [1, 2, 2] * 2, "w": LEVELS * 2}
     keys = {"scales": {"a": "a*"}, "ordinal": {"w": LEVELS}}

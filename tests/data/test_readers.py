@@ -154,8 +154,9 @@ def test_read_overrides_what_would_be_found(load):
 
 
 def test_a_qualtrics_export_gives_its_questions(load):
-    content = 'Q1,Q2\nDo you read?,Hours\n"{""ImportId"":""1""}","{""ImportId"":""2""}"\n'
-    table = load(content + "Yes,1\nNo,2\n" * 3).table
+    keys = ",".join(['"{""ImportId"":""1""}"'] * 3)
+    content = f"Progress,Q1,Q2\nProgress,Do you read?,Hours\n{keys}\n"
+    table = load(content + "100,Yes,1\n80,No,2\n" * 3).table
     assert table.questions == {"Q1": "Do you read?", "Q2": "Hours"}
     assert table.frame["Q2"].tolist() == [1, 2] * 3
 
@@ -183,7 +184,7 @@ ROWS = "1,x,3\n2,y,4\n" * 10
         ("a,b,c\n" + ROWS + "-inf,x,3\n", '"-inf", which is infinite'),
         ("a;b\n" + "1,234;x\n2,500;y\n" * 5, '"1,234".*dataset.read.decimal'),
         ("a;b\n" + "1.234;x\n987;y\n" * 5, '"1.234".*dataset.read.decimal'),
-        ("Weight, kg;Pet\n" + "20,5;cat\n31,2;dog\n" * 5, "dataset.read.sep=semicolon"),
+        ("Pet, if any;Kg\n" + "c:\\t;20,5\nd:\\g;31,2\n" * 9, "dataset.read.sep=semicolon"),
         (bytes(range(256)) * 8, "survey.csv"),
     ],
 )

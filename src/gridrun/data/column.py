@@ -28,7 +28,7 @@ class Meta:
     question: str | None = None
     # Each code's label, by the code's `answer_key`, in the codes' order.
     labels: Mapping[str, str] = field(default_factory=dict)
-    hint: Literal["ordinal", "nominal", "time"] | None = None
+    hint: Literal["ordinal", "nominal", "time", "record"] | None = None
     # Codes that the file marks as no answer.
     gaps: tuple[str, ...] = ()
 

@@ -12,9 +12,10 @@ from gridrun.data.codes import to_codes
 from gridrun.data.column import Column, Mask, Meta
 from gridrun.data.keep import Sieve
 from gridrun.data.log import Log
-from gridrun.data.readers.source import Source, check_size
+from gridrun.data.readers.source import FEWER, Source, check_size
 from gridrun.data.text import answer_key
 from gridrun.errors import DataError
+from gridrun.memory import require_memory
 
 _TOTALS = frozenset({"total", "totals", "total:", "grand total", "total general", "total geral"})
 
@@ -41,6 +42,7 @@ class _Pile:
     places: list[NDArray[np.intp]] = field(default_factory=list)
     read: int = 0
     empty: int = 0
+    size: int = 0
 
 
 def gather(
@@ -115,10 +117,13 @@ def _scan(
         for name, pieces in pile.pieces.items():
             chosen = cells[name] if indices is None else pc.array_take(cells[name], indices)
             pieces.append(Column.encode(name, source.file, chosen))
+            pile.size += pieces[-1].codes.nbytes + pieces[-1].values.nbytes
         pile.places.append(pile.read + kept)
         pile.read += len(alive)
         pile.empty += int(empty.sum())
-        check_size(source.file, sum(map(len, pile.places)), len(held))
+        check_size(source.file, pile.read, 1)
+        # Putting the pieces together takes as much again.
+        require_memory(pile.size, f"Reading the first {pile.read:,} rows of {source.file}", FEWER)
     return pile
 
 

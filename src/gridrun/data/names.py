@@ -1,5 +1,6 @@
 """Match the column names and globs of a config to a file's columns."""
 
+import re
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 
@@ -51,7 +52,14 @@ class Header:
         if self.get(pattern) is not None:
             return []
         # Google Forms puts brackets in its headers, so they are first taken as they stand.
-        for glob in (fold(pattern).replace("[", "[[]"), fold(pattern)):
-            if found := [name for name in self.names if fnmatchcase(fold(name), glob)]:
-                return found
+        for glob in (pattern.replace("[", "[[]"), pattern):
+            found = [name for name in self.names if fnmatchcase(fold(name), fold(glob))]
+            # "Use*" takes Use1 and use2, but not USERWIKI unless nothing matches as it is typed.
+            families = {_family(name) for name in found if fnmatchcase(name, glob)}
+            if found:
+                return [name for name in found if not families or _family(name) in families]
         return []
+
+
+def _family(name: str) -> str:
+    return re.sub(r"\d+", "0", fold(name))

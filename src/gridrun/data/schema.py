@@ -14,8 +14,10 @@ from gridrun.data.column import Column
 from gridrun.data.derive import add_derived, behind
 from gridrun.data.gather import Rows
 from gridrun.data.kinds import Typing
+from gridrun.data.readers.source import FEWER
 from gridrun.data.spec import OPERATIONS, Derive
 from gridrun.errors import DataError
+from gridrun.memory import require_memory
 
 # The id that rows get when they have none, and the table lacks some of the file's rows.
 ROW = "row"
@@ -89,8 +91,10 @@ class Schema:
         rules = {name: rule for name, rule in self.derive.items() if name in needed}
         add_derived(columns, rules, self.typings.__getitem__)
 
-    def frame(self, rows: Rows, ids: Sequence[str], names: Iterable[str]) -> pd.DataFrame:
+    def frame(self, rows: Rows, ids: Sequence[str], names: Sequence[str]) -> pd.DataFrame:
         """Build the typed frame."""
+        size = sum(8 if self.typings[name].kind == "numeric" else 1 for name in names)
+        require_memory(size * len(rows.places), "The typed table", FEWER)
         arrays = {
             name: _id_texts(rows.columns[name].whole or rows.columns[name])
             if name in rows.columns

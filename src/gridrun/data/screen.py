@@ -70,7 +70,11 @@ def screen(column: Column) -> Finding | None:
     """Return what a column is, unless it is an answer."""
     if not len(column.values):
         return EMPTY
+    if column.meta.hint == "record":
+        return Finding("the survey tool's own record", personal=False)
     if fully_labelled(column) and len(column.values) <= MOST_LEVELS:
+        if len(column.tally) > max(_SCALE_POINTS, 0.9 * column.counts.sum()):
+            return ID
         return CONSTANT if len(column.tally) == 1 else None
     if column.meta.hint == "time":
         return TIMESTAMP
@@ -165,7 +169,8 @@ def _screen_text(column: Column) -> Finding | None:
         return FREE_TEXT if words > 4 or sentences or _has_word(name, _COMMENT_WORD) else ID
     mostly_single = 2 * single > filled and rows >= 20
     often_single = single >= 10 and 2 * single > distinct and 10 * single > filled
-    if mostly_single or often_single or (_has_word(name, _COMMENT_WORD) and words >= 3):
+    sparse = single >= 2 and counts.max() < SMALLEST_GROUP and 2 * filled < rows
+    if mostly_single or often_single or sparse or (_has_word(name, _COMMENT_WORD) and words >= 3):
         return FREE_TEXT
     rare = counts[counts < SMALLEST_GROUP].sum()
     if distinct > MOST_LEVELS or (distinct > 30 and 2 * rare > filled):

@@ -111,8 +111,11 @@ def _kinds(folder: SweepFolder) -> ReportTable:
         for column in sorted(summary["columns"], key=lambda column: column["role"] != "feature"):
             use = "id" if column["role"] == "id" else f"{column['role']}, {column['kind']}"
             groups.setdefault(use, []).append(column["name"])
+        ids = groups.pop("id", [])
         for column in summary["left_out"]:
             groups.setdefault(f"left out: {column['why']}", []).append(column["name"])
+        if others := [name for name in ids if name not in groups.get("left out: id", [])]:
+            groups["id"] = others
         rows[key] = [[use, len(names), _some(names)] for use, names in groups.items()]
     notes = [note for summary in folder.datasets.values() for note in summary["notes"]]
     headings = [Heading("taken as"), Heading("columns"), Heading("names")]

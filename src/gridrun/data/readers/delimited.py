@@ -98,7 +98,7 @@ def _separator(text: str) -> str:
 def _rival(sep: str, rows: list[list[str]]) -> str | None:
     """Return another separator that the header and the rows all have, inside their cells."""
     lines = ["".join(row) for row in rows if any(row)]
-    for mark, name in _SEPARATORS.items() if lines else ():
+    for mark, name in reversed(_SEPARATORS.items()) if lines else ():
         counts = [line.count(mark) for line in lines]
         if sep == _NO_SEPARATOR and counts[0] and 2 * counts.count(0) < len(counts):
             return name

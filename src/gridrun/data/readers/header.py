@@ -14,6 +14,10 @@ from gridrun.errors import DataError
 Rows = Sequence[Sequence[str]]
 # Enough to see past any title, and to learn the decimal mark.
 HEAD_ROWS = 100
+_QUALTRICS_RECORDS = (
+    *("Status", "IPAddress", "Progress", "Duration (in seconds)", "Finished"),
+    *("LocationLatitude", "LocationLongitude", "DistributionChannel", "UserLanguage"),
+)
 
 
 @dataclass(frozen=True)
@@ -61,7 +65,10 @@ def read_head(rows: Rows, file: File) -> Head:
     meta, skip = {}, read.skip or 0
     if len(below) > 1 and below[1] and below[1][0].startswith('{"ImportId"'):
         # Qualtrics puts the questions and its own keys under the header.
-        meta = {column: Meta(tidy(text)) for column, text in zip(names, below[0], strict=False)}
+        meta = {
+            column: Meta(tidy(text), hint="record" if column in _QUALTRICS_RECORDS else None)
+            for column, text in zip(names, below[0], strict=False)
+        }
         skip = 2 if read.skip is None else skip
     seen = mark_seen(cell for row in below[skip:] for cell in row if "." in cell or "," in cell)
     return Head(
