@@ -161,6 +161,13 @@ def test_more_columns_than_rows(groups):
     assert len(stepwise.removed_) + len(stepwise.terms_) == 45
 
 
+def test_a_search_through_barely_separable_models_ends(groups):
+    frame, outcome = groups(1, rows=130, features=50, strength=0.3)
+    stepwise = Stepwise().fit(frame, outcome)
+    assert stepwise.path_[0]["deviance"] < 0.01
+    assert np.abs(Logistic().fit(stepwise.transform(frame), outcome).coef_).max(initial=0) < 10
+
+
 def test_the_three_steps_make_a_scikit_learn_pipeline(pupils):
     table = pupils()
     answers, passed = table.frame[list(table.features)], table.frame["passed"].astype(str)

@@ -82,6 +82,7 @@ class Packed:
         # The intercept is a feature with one group.
         codes, sizes = [np.zeros_like(codes[0]), *codes], [1, *sizes]
         self.width = sum(sizes)
+        self._starts = np.cumsum(sizes) - sizes
         self.blocks: list[_Block] = []
         first, cells = 0, 1
         for position, size in enumerate([*sizes, _BLOCK_CELLS + 1]):
@@ -91,13 +92,10 @@ class Packed:
                 first, cells = position, 1
             cells *= size
 
-    def _tables(self, coefficients: Floats) -> list[Floats]:
-        return [block.indicators @ coefficients[block.columns] for block in self.blocks]
-
     def times(self, coefficients: Floats) -> Floats:
         total = np.zeros(len(self.blocks[0].codes))
-        for block, table in zip(self.blocks, self._tables(coefficients), strict=True):
-            total += table[block.codes]
+        for block in self.blocks:
+            total += (block.indicators @ coefficients[block.columns])[block.codes]
         return total
 
     def sums(self, values: Floats) -> Floats:
@@ -120,8 +118,8 @@ class Packed:
         return total
 
     def reach(self, coefficients: Floats) -> float:
-        tables = self._tables(coefficients)
-        return float(max(sum(t.max() for t in tables), -sum(t.min() for t in tables)))
+        highest, lowest = (f.reduceat(coefficients, self._starts) for f in (np.maximum, np.minimum))
+        return float(max(highest.sum(), -lowest.sum()))
 
 
 def indicators(codes: Sequence[Codes], sizes: Sequence[int]) -> Floats:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from typing import Any, Protocol
 
 import numpy as np
@@ -13,7 +13,7 @@ from gridrun.classification.design import Flags, Floats, indicators
 from gridrun.classification.levels import GAP, Grouping, Levels, as_text, grouped
 from gridrun.clustering.coding import UNSEEN, Column, design, encode
 from gridrun.clustering.representations import Affine
-from gridrun.data.table import Table, kind_of
+from gridrun.data.table import kind_of
 
 
 @dataclass(frozen=True)
@@ -134,21 +134,6 @@ class Points:
         return {"columns": [vars(column) for column in self._affine.columns_]} | {
             name: None if array is None else array.tolist() for name, array in arrays.items()
         }
-
-
-def as_answered(table: Table) -> Table:
-    """Undo the reversal of ordinal items, so that groups and rules quote what people answered."""
-    frame = table.frame.copy(deep=False)
-    for name in set(table.reversed) & {*table.features, *table.describe}:
-        if kind_of(frame[name]) == "ordinal":
-            levels = frame[name].cat.categories
-            frame[name] = (
-                frame[name].cat.rename_categories(list(levels)[::-1]).cat.reorder_categories(levels)
-            )
-    external = table.external and as_answered(
-        replace(table, frame=table.external.frame, external=None)
-    )
-    return replace(table, frame=frame, external=external)
 
 
 def as_matrix(points: Any) -> Floats:

@@ -16,6 +16,7 @@ from gridrun.errors import DataError
 _TOLERANCE = 1e-13
 _RIDGE = 1e-14
 _MAX_STEPS = 500
+_PATIENCE = 50
 # Log odds at which a probability is 0 or 1 for every purpose, and at which exp would overflow.
 _CERTAIN = 30.0
 _OVERFLOW = 700.0
@@ -141,7 +142,7 @@ def maximise(basis: Basis, near: Point, penalised: Flags | None = None) -> Point
         point = min(point, likelihood.origin(), key=loss)
         curvature = basis.gather(point.information)
     last_gain = np.inf
-    for _ in range(_MAX_STEPS):
+    for steps in range(_MAX_STEPS):
         values = basis.read(point.coefficients)
         gradient = basis.gather(point.gradient) + prior * (0.5 - expit(values))
         step = solve(curvature + _prior_curvature(values, prior), gradient)
@@ -150,12 +151,15 @@ def maximise(basis: Basis, near: Point, penalised: Flags | None = None) -> Point
             curvature = basis.gather(point.information)
             step = solve(curvature + _prior_curvature(values, prior), gradient)
         last_gain = gradient @ step
+        # Where rows are only just separable, the ridge is all that curves, and steps would crawl
+        # on towards infinity for next to no gain.
+        is_flat = _RIDGE * likelihood.size * (step @ step) > last_gain / 2
         step /= max(1.0, np.abs(step).max() / max(5.0, np.abs(values).max()))
         limit = loss(point) + tolerance
         while loss(trial := Point(likelihood, basis.spread(values + step))) > limit:
             step /= 2
         point = trial
-        if last_gain < tolerance:
+        if last_gain < tolerance or (is_flat and steps > _PATIENCE):
             return point
     raise DataError(
         "The logistic fit did not settle: its columns nearly repeat each other. "

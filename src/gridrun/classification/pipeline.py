@@ -16,6 +16,7 @@ from gridrun.cell import Cell
 from gridrun.classification.bands import RiskBands
 from gridrun.classification.design import Codes, Flags, Floats
 from gridrun.classification.encoders import Encoder, Groups, Points, as_matrix
+from gridrun.classification.fixed import FixedGroups
 from gridrun.classification.levels import Grouper
 from gridrun.classification.logistic import Logistic
 from gridrun.classification.rules import is_tree
@@ -171,6 +172,8 @@ class _Fitting:
         if selector is None:
             return answers
         if not isinstance(selector, Stepwise):
+            if isinstance(self.estimators["preprocessing"], FixedGroups):
+                raise Skipped("stated groups name their features: use selection=none or stepwise")
             return answers.loc[:, np.asarray(self._fit(selector, answers).get_support())]
         if isinstance(self.estimators["preprocessing"], Grouper):
             return answers

@@ -6,7 +6,7 @@ from scipy.special import expit, logit
 
 from gridrun.cell import Json
 from gridrun.classification.design import Floats
-from gridrun.classification.encoders import as_answered, restored
+from gridrun.classification.encoders import restored
 from gridrun.classification.levels import DECIMALS
 from gridrun.classification.logistic import Logistic
 from gridrun.classification.pipeline import BLOCK_ROWS, Pipeline
@@ -40,7 +40,7 @@ def saved_model(pipeline: Pipeline, shift: float) -> Json | None:
 def predict(model: Json, table: Table) -> pd.DataFrame:
     """Return each row's probability in the population, whatever sample the model was fitted on."""
     scores, unseen = np.empty(len(table.frame)), np.zeros(len(table.frame), dtype=np.intp)
-    frame = as_answered(table).frame
+    frame = table.as_answered().frame
     try:
         for start in range(0, len(scores), BLOCK_ROWS):
             block = slice(start, start + BLOCK_ROWS)

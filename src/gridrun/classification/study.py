@@ -15,7 +15,7 @@ from gridrun.classification import summaries
 from gridrun.classification.bands import RiskBands
 from gridrun.classification.coefficients import coefficient_lines, coefficients_file, shareable
 from gridrun.classification.design import Codes, Floats
-from gridrun.classification.encoders import Groups, as_answered
+from gridrun.classification.encoders import Groups
 from gridrun.classification.evaluation import Sample
 from gridrun.classification.levels import Grouper
 from gridrun.classification.logistic import Logistic
@@ -26,7 +26,8 @@ from gridrun.classification.predict import saved_model
 from gridrun.classification.rules import is_tree, rules_of
 from gridrun.classification.sampling import Sampling, Split, draw, shuffled
 from gridrun.classification.stepwise import Stepwise
-from gridrun.data.table import Table, Target, kind_of
+from gridrun.clustering.fitting import check_parameters, is_built_in
+from gridrun.data.table import Table, Target
 from gridrun.errors import ConfigError, DataError
 
 
@@ -63,7 +64,8 @@ class ClassificationStudy:
     """Implements `cell.Study` for classifiers."""
 
     def __init__(self, table: Table, threads: int = 1) -> None:
-        self.table = as_answered(table)
+        # Reversal means nothing to a classifier, and its groups should quote real answers.
+        self.table = table.as_answered()
 
     @cached_property
     def target(self) -> Target:
@@ -100,6 +102,9 @@ class ClassificationStudy:
         selector = cell.selection and cell.selection.build(given=self.table.parameters)
         if isinstance(selector, Stepwise):
             selector.check()
+        for step in (cell.preprocessing, cell.selection):
+            if step is not None and is_built_in(step):
+                check_parameters(step, k=2)
 
     def memory(self, cell: Cell) -> int:
         sampling, rows = _sampling(cell), len(self.outcome.rows)
@@ -148,10 +153,12 @@ class ClassificationStudy:
         details = self._details(fit, samples, held_out)
         files = {"test_rows.csv": self._test_rows(split.held_out, held_out + fit.shift)}
         if isinstance(pipeline.classifier, Logistic):
-            parts = (self._rows_of(pipeline, part) for part in (split.development, split.held_out))
-            lines = coefficient_lines(pipeline, next(parts), next(parts), fit.shift)
+            fitted, tested = (
+                self._rows_of(pipeline, p) for p in (split.development, split.held_out)
+            )
+            lines = coefficient_lines(pipeline, fitted, tested, fit.shift)
             details["coefficients"] = shareable(lines)
-            details["notes"] += _coefficient_notes(lines)
+            details["notes"] += summaries.coefficient_notes(lines)
             files["coefficients.csv"] = coefficients_file(pipeline, lines)
         elif is_tree(pipeline.classifier) and pipeline.encoder.inputs():
             details["leaves"] = int(pipeline.classifier.get_n_leaves())
@@ -213,22 +220,13 @@ class ClassificationStudy:
             fit.shift,
         )
         unseen = list(self._unseen(fit))
-        mirrored = [
-            f"{name} is a reversed number: its values are shown after the reversal."
-            for name in self.table.reversed
-            if name in shown and kind_of(shown[name]) == "numeric"
-        ]
-        notes = [
-            *pipeline.notes,
-            *mirrored,
-            *(note for sample in samples for note in sample.notes()),
-        ]
+        notes = [*pipeline.notes, *(note for sample in samples for note in sample.notes())]
         return {
             "steps": outcome.steps,
-            "notes": notes + _unseen_notes(pipeline, unseen),
-            "target": _target_summary(self.target, outcome),
+            "notes": notes + summaries.unseen_notes(pipeline, unseen),
+            "target": summaries.target_summary(self.target, outcome),
             "external_target": self.external_outcome
-            and _target_summary(self.target, self.external_outcome),
+            and summaries.target_summary(self.target, self.external_outcome),
             "prevalence": fit.prevalence,
             "sampling": asdict(fit.sampling),
             "samples": [sample.summary() for sample in samples],
@@ -275,36 +273,3 @@ class ClassificationStudy:
 
 def _sampling(cell: Cell) -> Sampling:
     return Sampling.from_config(cell.options.get("sampling", {}))
-
-
-def _target_summary(target: Target, outcome: Outcome) -> Json:
-    return {
-        "column": target.column,
-        "rule": outcome.rule,
-        "threshold": outcome.threshold,
-        "fences": outcome.fences,
-        "has_score": outcome.score is not None,
-        "rows": len(outcome.rows),
-        "positives": outcome.class_sizes[1],
-    }
-
-
-def _unseen_notes(pipeline: Pipeline, unseen: Sequence[Json]) -> list[str]:
-    if not unseen:
-        return []
-    fate = ""
-    if isinstance(pipeline.encoder, Groups):
-        fate = " Each joined its feature's largest group, or its neighbour's if it has an order."
-    count = sum(entry["rows"] for entry in unseen)
-    return [f"Answers in the scored rows that no development row gave: {count:,}.{fate}"]
-
-
-def _coefficient_notes(lines: Sequence[Json]) -> list[str]:
-    separated = list(dict.fromkeys(n["feature"] for n in lines if n["status"] == "separated"))
-    if not separated:
-        return []
-    return [
-        f"Separation in {', '.join(separated)}: some answers go with one class only, so maximum "
-        "likelihood has no finite estimate. Those coefficients are penalised, and marked. "
-        "Check that the feature is not a consequence of the outcome."
-    ]

@@ -12,8 +12,10 @@ from gridrun.classification.design import Codes, Flags, Floats
 from gridrun.classification.encoders import Groups
 from gridrun.classification.levels import Levels
 from gridrun.classification.metrics import Ranking
+from gridrun.classification.outcome import Outcome
 from gridrun.classification.pipeline import Pipeline
 from gridrun.classification.stepwise import Stepwise
+from gridrun.data.table import Target
 
 MOST_PARTS = 40
 MOST_PROFILES = 20
@@ -143,3 +145,36 @@ def _unbanded(bands: RiskBands) -> Iterator[Json]:
             else {"measure": "ratio farthest from 1", "value": ratios[np.abs(ratios - 1).argmax()]}
         )
         yield {"feature": feature, "step": "banding"} | figure
+
+
+def target_summary(target: Target, outcome: Outcome) -> Json:
+    return {
+        "column": target.column,
+        "rule": outcome.rule,
+        "threshold": outcome.threshold,
+        "fences": outcome.fences,
+        "has_score": outcome.score is not None,
+        "rows": len(outcome.rows),
+        "positives": outcome.class_sizes[1],
+    }
+
+
+def unseen_notes(pipeline: Pipeline, unseen: Sequence[Json]) -> list[str]:
+    if not unseen:
+        return []
+    fate = ""
+    if isinstance(pipeline.encoder, Groups):
+        fate = " Each joined its feature's largest group, or its neighbour's if it has an order."
+    count = sum(entry["rows"] for entry in unseen)
+    return [f"Answers in the scored rows that no development row gave: {count:,}.{fate}"]
+
+
+def coefficient_notes(lines: Sequence[Json]) -> list[str]:
+    separated = list(dict.fromkeys(n["feature"] for n in lines if n["status"] == "separated"))
+    if not separated:
+        return []
+    return [
+        f"Separation in {', '.join(separated)}: some answers go with one class only, so maximum "
+        "likelihood has no finite estimate. Those coefficients are penalised, and marked. "
+        "Check that the feature is not a consequence of the outcome."
+    ]

@@ -20,8 +20,7 @@ def calculator_page(folder: SweepFolder, cell: CellRecord) -> str | None:
     from jinja2 import Environment, StrictUndefined
 
     try:
-        typings = (cell.model or {})["schema"]["columns"]
-        questions = _questions(model, cell.details["questions"], typings)
+        questions = _questions(model, cell.details["questions"])
         averages = sum(question["average"] for question in questions)
         base = float(model["logistic"]["intercept"] + model["shift"] + averages)
     except (IndexError, KeyError, TypeError, ValueError) as error:
@@ -42,7 +41,7 @@ def calculator_page(folder: SweepFolder, cell: CellRecord) -> str | None:
     )
 
 
-def _questions(model: Json, wordings: Json, typings: Json) -> list[Json]:
+def _questions(model: Json, wordings: Json) -> list[Json]:
     """Each feature's control. An effect is in log odds, against the population's average."""
     questions, start = [], 0
     for grouping, shares in zip(model["encoder"]["groupings"], model["shares"], strict=True):
@@ -50,24 +49,18 @@ def _questions(model: Json, wordings: Json, typings: Json) -> list[Json]:
         start += len(shares)
         average = sum(share * value for share, value in zip(shares, coefficients, strict=True))
         effects = [coefficients[group] - average for group in grouping["group_of"]]
-        feature, typing = grouping["feature"], typings[grouping["feature"]]
-        # The model has a reversed number as `mirror` minus the answer.
-        mirror = typing["mirror"] if typing["kind"] == "numeric" else None
+        feature = grouping["feature"]
         control = _number if grouping["levels"]["reading"] in ("values", "ranges") else _choice
         about = {"feature": feature, "wording": wordings.get(feature), "average": average}
-        questions.append(about | control(grouping, effects, mirror))
+        questions.append(about | control(grouping, effects))
     return questions
 
 
-def _answered(name: str, mirror: float | None) -> str:
-    return name if mirror is None else f"{mirror - float(name):.10g}"
-
-
-def _choice(grouping: Json, effects: Sequence[float], mirror: float | None) -> Json:
+def _choice(grouping: Json, effects: Sequence[float]) -> Json:
     names, rows, public = grouping["levels"]["names"], grouping["rows"], grouping["public"]
     *own, gap, unknown = effects
     shown = [level for level in range(len(names)) if public[level]]
-    options = [(_answered(names[level], mirror), own[level]) for level in shown]
+    options = [(names[level], own[level]) for level in shown]
     # Rare answers all fall in one group, so they can be offered without being named.
     rare = next((effect for effect, named in zip(own, public, strict=True) if not named), unknown)
     if rare != unknown:
@@ -78,7 +71,7 @@ def _choice(grouping: Json, effects: Sequence[float], mirror: float | None) -> J
     return {"options": [*options, ("(no answer)", gap)], "start": commonest}
 
 
-def _number(grouping: Json, effects: Sequence[float], mirror: float | None) -> Json:
+def _number(grouping: Json, effects: Sequence[float]) -> Json:
     levels, rows = grouping["levels"], grouping["rows"]
     own, gap = effects[:-2], effects[-2]
     # Only the cuts that change the group: the others would tell of rare values.
@@ -92,6 +85,5 @@ def _number(grouping: Json, effects: Sequence[float], mirror: float | None) -> J
         "cuts": [levels["cuts"][cut] for cut in changes],
         "effects": [own[0], *(own[cut + 1] for cut in changes)],
         "gap": gap,
-        "mirror": mirror,
     }
-    return {"options": None, "ranges": ranges, "start": start and _answered(start, mirror)}
+    return {"options": None, "ranges": ranges, "start": start}
