@@ -96,8 +96,7 @@ def test_bounds_tiles_and_waiting_change_no_merge(monkeypatch, method, seed):
     direct = linkage_of(points, method)
     for name, value in {
         "nearest.SMALL": 1,
-        "nearest.QUERIES": 8,
-        "nearest.TILE": 96,
+        "nearest.SIDE": 20,
         "ward.FEW": 4,
     }.items():
         monkeypatch.setattr(f"gridrun.clustering.{name}", value)

@@ -302,3 +302,12 @@ def test_the_erce_papers_table(data_dir, reference_dir, cell, option):
         }.items():
             tolerance = loose if line["algo"] == "kmeans" else 1e-4
             assert row[index] == pytest.approx(line[index], rel=tolerance)
+
+
+@pytest.mark.parametrize("preprocessing", ["text", "onehot", "mca", "gower_nominal"])
+@pytest.mark.parametrize("rows", range(3, 24, 4))
+def test_rows_that_are_all_equally_far_apart(cell, preprocessing, rows):
+    frame = pd.DataFrame({"q": pd.Categorical([f"answer{row}" for row in range(rows)])})
+    result = run(Table(frame, ("q",)), cell(preprocessing, "agglomerative", k=2))
+    assert result.files["labels.csv"]["cluster"].tolist() == [1] * (rows - 1) + [2]
+    assert result.rows[0]["silhouette"] == pytest.approx(0, abs=1e-9)

@@ -1,7 +1,6 @@
 """Where the clusters lie, in counts that show no single row."""
 
 import numpy as np
-from scipy.linalg import eigh
 
 from gridrun.cell import SMALLEST_GROUP, Json
 from gridrun.clustering.fitted import Floats, Labels, Space
@@ -87,6 +86,7 @@ def _leading_pair(products: Floats) -> tuple[Floats, Floats, Floats]:
     """Return the two largest eigenvalues, their vectors and their shares of the trace."""
     size = len(products)
     padded = np.pad(products, (0, max(2 - size, 0)))
-    values, vectors = eigh(padded, subset_by_index=[len(padded) - 2, len(padded) - 1])
+    # Asked for only two, LAPACK may return none when they are equal.
+    values, vectors = (part[..., -2:] for part in np.linalg.eigh(padded))
     values = np.where(values > 1e-12 * values[1], values, 0.0)[::-1]
     return values, vectors[:size, ::-1], np.nan_to_num(ratio(values, np.trace(products)))

@@ -14,8 +14,8 @@ from gridrun.clustering.numerics import TIE, blocks, in_threads, squared_norms
 
 Singles = NDArray[np.float32]
 
-QUERIES = 512
-TILE = 512 * 512
+# Queries a block; its square is the pairs a tile.
+SIDE = 512
 HUGE = np.finfo(np.float32).max
 # A search with fewer coordinates than this to compare is quicker without bounds.
 SMALL = 400_000
@@ -42,6 +42,8 @@ class Search:
         self.points, self.threads = points, threads
         self.reciprocals = np.full(len(points), 0.5)
         self.groups: Labels | None = None
+        # With few columns most targets are out of reach, and small tiles skip more of them.
+        self.side = SIDE if points.shape[1] > 12 else SIDE // 2
         # The most that a single-precision product is off, as a share of the size of its terms.
         self.slack = 2 * (points.shape[1] + 10) * 2.0**-24
         # A line a point: its coordinates, its reciprocal, 1, and a little under its squared norm.
@@ -69,7 +71,7 @@ class Search:
             return self._confirm(queries[part], *sieve.sweep(along))
 
         order = self.along[queries].argsort()
-        parts = np.array_split(order, -(-len(order) // QUERIES))
+        parts = np.array_split(order, -(-len(order) // self.side))
         neighbours, costs = np.empty_like(queries), np.empty(len(queries))
         for part, found in zip(parts, in_threads(search, parts, self.threads), strict=True):
             neighbours[part], costs[part] = found
@@ -121,23 +123,25 @@ class _Sieve:
 
     def sweep(self, along: Floats) -> tuple[Labels, Labels]:
         """Go outwards from the queries' place among the sorted targets, while any could gain."""
-        places, count = self.search.along[self.queries], len(along)
+        places, count, tile = self.search.along[self.queries], len(along), self.search.side**2
         widest = self.reciprocals + self.screen[:, -3].max()
 
         def within(gaps: Floats) -> Labels:
             return np.flatnonzero(gaps <= np.sqrt(self.ceiling * widest) + 1e-12)
 
-        width = TILE // 2 // len(places)
-        low = max(min(int(along.searchsorted(np.median(places))) - width // 2, count - width), 0)
+        width = tile // 2 // len(places)
+        low = max(
+            min(int(along.searchsorted(places[len(places) // 2])) - width // 2, count - width), 0
+        )
         high = low + width
         self._sift(np.arange(len(places)), slice(low, high))
         while low > 0 or high < count:
             if high < count and len(rows := within(along[high] - places)):
-                self._sift(rows, slice(high, high := high + TILE // len(rows)))
+                self._sift(rows, slice(high, high := high + tile // len(rows)))
             else:
                 high = count
             if low > 0 and len(rows := within(places - along[low - 1])):
-                stop, low = low, max(low - TILE // len(rows), 0)
+                stop, low = low, max(low - tile // len(rows), 0)
                 self._sift(rows, slice(low, stop))
             else:
                 low = 0

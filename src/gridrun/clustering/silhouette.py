@@ -106,24 +106,24 @@ def _one_pass(
     """
     count = int(copy_of.max()) + 1
     ends = np.cumsum([labels.max() + 1 for labels in labelings])
-    members = np.vstack([_members(labels, copy_of, count) for labels in labelings])
+    members = np.vstack([_members(labels, copy_of, count) for labels in labelings]).T.copy()
 
     def strip(rows: slice) -> Floats:
-        sums = np.zeros((len(members), count - rows.start))
+        sums = np.zeros((count - rows.start, members.shape[1]))
         for others in blocks(count, TILE, start=rows.start):
             tile = distances(rows, others)
             np.rint(tile, out=tile)
             if others == rows:
                 np.fill_diagonal(tile, 0.0)
             else:
-                sums[:, :TILE] += members[:, others] @ tile.T
-            sums[:, others.start - rows.start : others.stop - rows.start] = members[:, rows] @ tile
+                sums[:TILE] += tile @ members[others]
+            sums[others.start - rows.start : others.stop - rows.start] = tile.T @ members[rows]
         return sums
 
     totals = np.zeros_like(members)
     for sums in in_threads(strip, blocks(count, TILE), threads):
-        totals[:, count - sums.shape[1] :] += sums
-    by_labeling = zip(np.split(totals, ends[:-1]), labelings, strict=True)
+        totals[count - len(sums) :] += sums
+    by_labeling = zip(np.split(totals.T, ends[:-1]), labelings, strict=True)
     return [mean_silhouette(sums[:, copy_of], labels) for sums, labels in by_labeling]
 
 
