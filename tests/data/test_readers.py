@@ -69,7 +69,7 @@ SAVED_AS = {
     "thousands": lambda f: text(f.assign(income=f.income.map("${:,.2f}".format, "ignore"))),
     "R's NA among numbers": lambda f: text(f, na_rep="NA"),
     "a spreadsheet's error": lambda f: text(f, na_rep="#DIV/0!"),
-    "row of totals": lambda f: text(f) + "Total,,,180,150000,3\n",
+    "row of totals": lambda f: text(f) + "Total,,,180,150000,3\nMean,,,3,2500,0\n",
 }
 
 

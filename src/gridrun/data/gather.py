@@ -17,7 +17,8 @@ from gridrun.data.text import answer_key
 from gridrun.errors import DataError
 from gridrun.memory import require_memory
 
-_TOTALS = frozenset({"total", "totals", "total:", "grand total", "total general", "total geral"})
+_TOTALS = frozenset({"total", "totals", "grand total", "total general", "total geral"})
+_STATISTICS = frozenset({"sum", "mean", "average", "median", "sd", "promedio", "media", "média"})
 
 
 @dataclass(frozen=True)
@@ -163,10 +164,21 @@ def _finish(column: Column, source: Source, na: Mapping[str, Sequence[str]]) -> 
 
 
 def _without_totals(rows: Rows, log: Log) -> Rows:
-    for column in list(rows.columns.values())[:3]:
-        code = int(column.codes[-1])
-        last = column.values[code].as_py() if code >= 0 and len(rows.places) > 2 else None
-        if isinstance(last, str) and answer_key(last) in _TOTALS and column.counts[code] == 1:
-            log.step("not the row of totals", len(rows.places) - 1)
-            return rows.take(np.arange(len(rows.places)) < len(rows.places) - 1)
+    size = len(rows.places)
+    while len(rows.places) > 2 and _ends_in_totals(list(rows.columns.values())):
+        rows = rows.take(rows.places < rows.places[-1])
+    if len(rows.places) < size:
+        log.step("not a row of totals", len(rows.places))
     return rows
+
+
+def _ends_in_totals(columns: list[Column]) -> bool:
+    for at, column in enumerate(columns[:3]):
+        code = int(column.codes[-1])
+        last = column.values[code].as_py() if code >= 0 else None
+        # "Average" can be an answer, but not in a first column where every row differs.
+        names_rows = at == 0 and len(column.values) == len(column.codes) > 10
+        words = _TOTALS | _STATISTICS if names_rows else _TOTALS
+        if isinstance(last, str) and answer_key(last).rstrip(":") in words:
+            return bool(column.counts[code] == 1)
+    return False

@@ -54,7 +54,9 @@ def _absence(file: File) -> str:
     path, key = file.path, f"{file.key}.path"
     if path.is_dir():
         return f"{path} is a folder. Give {key} the path of a data file."
-    neighbours = [other.name for other in path.parent.glob("*") if is_data_file(other.name)]
+    # A shared suffix would make any two short names look alike.
+    alike = [other for other in path.parent.glob("*") if suggest(path.stem, [other.stem])]
+    neighbours = [other.name for other in alike if is_data_file(other.name)]
     way_out = f"Put it there, or give its place with {key}=FILE"
     if file.key == "dataset.external":
         way_out += ", or do without it with dataset.external=null"
