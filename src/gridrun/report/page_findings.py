@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from gridrun.cell import Json
+from gridrun.cell import SMALLEST_GROUP, Json
 from gridrun.report.clustering_verdicts import (
     either,
     evidence_sentence,
@@ -13,13 +13,14 @@ from gridrun.report.clustering_verdicts import (
 from gridrun.report.page_words import (
     counted,
     held_out,
+    mean_score,
     option_words,
     sample_row,
     sentence,
     series,
     setting_name,
 )
-from gridrun.report.ranking import TASKS, grouped, leaves_out_rows, mean_and_sd, over_seeds, score
+from gridrun.report.ranking import TASKS, _standing, grouped, leaves_out_rows, over_seeds
 from gridrun.store.folder import CellRecord, SweepFolder
 
 # A label, and the sentences under it.
@@ -27,6 +28,7 @@ Point = tuple[str, str]
 # The cells that differ only in their seed.
 Seeds = Sequence[CellRecord]
 
+_OUTLYING = 0.01
 _SILHOUETTES = ((0.7, "strong"), (0.5, "reasonable"), (0.25, "weak"), (-2, "very weak"))
 
 
@@ -44,7 +46,7 @@ def findings(folder: SweepFolder) -> Iterator[Finding]:
     """Yield a finding for each task and dataset that has a result."""
     for task in TASKS:
         for cells in grouped(folder.finished(task), lambda cell: cell.dataset):
-            ranked = sorted(over_seeds(cells), key=_rank)
+            ranked = sorted(over_seeds(cells), key=_standing)
             best = ranked[0][0]
             title = sentence(task) + f": {best.dataset}" * (len(folder.datasets) > 1)
             if task == "clustering":
@@ -55,19 +57,9 @@ def findings(folder: SweepFolder) -> Iterator[Finding]:
             yield Finding(best, title, headline, points + notes)
 
 
-def _score(seeds: Seeds) -> tuple[float, float | None] | None:
-    values = [value for cell in seeds if (value := score(cell)) is not None]
-    return mean_and_sd(values) if values else None
-
-
-def _rank(seeds: Seeds) -> tuple[bool, bool, float]:
-    found = _score(seeds)
-    return found is None, leaves_out_rows(seeds[0]), -found[0] if found else 0
-
-
 def _method(ranked: Sequence[Seeds], noun: str) -> str:
     best = ranked[0][0]
-    if len(ranked) == 1 or _score(ranked[0]) is None:
+    if len(ranked) == 1 or mean_score(ranked[0]) is None:
         return option_words(best, "algo")
     return f"the best of {len(ranked):,} {noun}, {option_words(best, 'algo')},"
 
@@ -88,12 +80,18 @@ def _about_clusters(folder: SweepFolder, ranked: Sequence[Seeds]) -> Iterator[Po
     best = ranked[0][0]
     details = best.details
     yield "Are they real?", evidence_sentence(details["evidence"])
-    if found := _score(ranked[0]):
+    if found := mean_score(ranked[0]):
         word = next(word for least, word in _SILHOUETTES if found[0] > least)
         yield (
             "How far apart?",
             f"The Gower silhouette is {_with_spread(ranked[0], '.3f')}, on a scale from −1 to 1: "
             f"{word} separation, by the usual rule of thumb.{_runner_up(ranked, '.3f')}",
+        )
+    if min(details["sizes"]) < max(SMALLEST_GROUP, _OUTLYING * sum(details["sizes"])):
+        yield (
+            "Any outliers?",
+            f"The smallest cluster has {counted(min(details['sizes']), 'row')}. Setting a few "
+            "outlying rows apart scores well, and says little about the others.",
         )
     for vote in folder.comparisons.get("votes", []):
         if vote["dataset"] == best.dataset:
@@ -113,9 +111,8 @@ def _stability(details: Json) -> str:
         return "Not tested by resampling (stability.resamples=100 does so)."
     jaccard = [value for value in stability["jaccard"] if value is not None]
     return (
-        f"Over {stability['resamples']} bootstrap samples, the clusters come back with Jaccard "
-        f"indices of {min(jaccard):.2f} to {max(jaccard):.2f}. From 0.75 a cluster is stable, "
-        "and under 0.6 unstable."
+        f"Over {stability['resamples']} bootstrap samples, the weakest cluster comes back with a "
+        f"Jaccard index of {min(jaccard):.2f}: stable is 0.75 or more, and unstable under 0.6."
     )
 
 
@@ -135,61 +132,59 @@ def _asked(name: str, question: str | None) -> str:
 
 
 def _with_spread(seeds: Seeds, spec: str) -> str:
-    mean, sd = _score(seeds) or (0.0, None)
+    mean, sd = mean_score(seeds) or (0.0, None)
     spread = "" if sd is None else f" ± {sd:{spec}} (mean ± sd over {len(seeds)} seeds)"
     return f"{mean:{spec}}{spread}"
 
 
 def _runner_up(ranked: Sequence[Seeds], spec: str) -> str:
     """Name the best setting that scores differently, and count those that tie with the first."""
-    scored = [(found[0], seeds[0]) for seeds in ranked if (found := _score(seeds))]
+    scored = [(found[0], seeds[0]) for seeds in ranked if (found := mean_score(seeds))]
     others = [pair for pair in scored if abs(pair[0] - scored[0][0]) > 1e-9]
     ties = len(scored) - len(others) - 1
     text = f" It ties with {counted(ties, 'other setting')}." * bool(ties)
     if others:
         value, cell = others[0]
         name = setting_name(cell, [seeds[0] for seeds in ranked])
-        text += f" Next, with {value:{spec}}, is {name}"
-        text += ", which leaves rows out as noise." if leaves_out_rows(cell) else "."
+        text += f" The next best ({name}) has {value:{spec}}"
+        text += ", but leaves rows out as noise." if leaves_out_rows(cell) else "."
     return text
 
 
 def _model(ranked: Sequence[Seeds]) -> str:
     best = ranked[0][0]
     rule, method = best.details["target"]["rule"], _method(ranked, "models")
-    if _score(ranked[0]) is None:
+    if (found := mean_score(ranked[0])) is None:
         return sentence(
             f"{method} was fitted to predict whether {rule}. It cannot be judged: it has no "
             "held-out rows of both classes."
         )
     if not best.details["features"]:
         return sentence(f"{method} kept no feature: nothing was found to predict whether {rule}.")
-    return sentence(
-        f"{method} predicts whether {rule} with an AUC of {_with_spread(ranked[0], '.1%')} on "
-        f"{held_out(best)['n']:,} rows that it never saw."
-    )
+    row, (auc, sd) = held_out(best), found
+    rows = f"{row['n']:,} held-out rows"
+    if sd is None and isinstance(low := row["auc_low"], int | float) and low <= 0.5:
+        return sentence(f"{method} is no surer than a guess at whether {rule}, on {rows}.")
+    measure = "an AUC" if sd is None else "a mean AUC"
+    return sentence(f"{method} predicts whether {rule} with {measure} of {auc:.1%} on {rows}.")
 
 
 def _about_model(ranked: Sequence[Seeds]) -> Iterator[Point]:
     seeds, best = ranked[0], ranked[0][0]
+    if not (features := best.details["features"]):
+        return
     row, first = held_out(best), "For the first seed, the" if len(seeds) > 1 else "The"
     if isinstance(low := row.get("auc_low"), int | float):
-        text = f"{first} AUC's 95% interval (DeLong's) is {_interval(row)}."
-        guessing = " That includes 50%: the model cannot be told from guessing."
-        yield "How sure?", text + (guessing if low <= 0.5 else " Guessing gives 50%.")
-        if others := [found[0] for seeds in ranked[1:] if (found := _score(seeds))]:
-            text = _runner_up(ranked, ".1%").strip()
-            if close := sum(value >= low for value in others):
-                text += (
-                    f" {counted(close, 'other model')} scored within that interval, so other "
-                    "rows could change the order."
-                )
-            yield "And the others?", text
+        text = f"The AUC is {_with_spread(seeds, '.1%')}. {first} 95% interval (DeLong's) is "
+        guessing = ", which takes in the 50% of guessing." if low <= 0.5 else "; guessing gets 50%."
+        yield "How sure?", text + _interval(row) + guessing
+        if rivals := _rivals(ranked, low):
+            yield "And the others?", rivals
     if row.get("accuracy_shifted") is not None:
         yield (
             "How often right?",
-            f"{first} model classes {row['accuracy_shifted']:.1%} of the held-out rows rightly, at "
-            "a probability of one half in the population. Always guessing the larger class gets "
+            f"{first} model is right about {row['accuracy_shifted']:.1%} of the held-out rows, "
+            "saying yes from a probability of one half. Always guessing the larger class gets "
             f"{row['majority_accuracy']:.1%}.",
         )
     if (other := sample_row(best, "external_unbalanced")).get("auc_low") is not None:
@@ -198,14 +193,21 @@ def _about_model(ranked: Sequence[Seeds]) -> Iterator[Point]:
             f"{first} AUC on the external sample of {other['n']:,} rows is {other['auc']:.1%} "
             f"({_interval(other)}).",
         )
-    if features := best.details["features"]:
-        names = (_asked(name, best.details["questions"].get(name)) for name in features)
-        text = f"{len(features):,} of {counted(best.details['candidates'], 'candidate feature')}"
-        named = f": {'; '.join(names)}" if len(features) <= 10 else f": {series(features, 8)}"
-        yield (
-            "From what?",
-            f"{text}{named}. They go with the outcome, and may not cause it.",
+    asked = (_asked(name, best.details["questions"].get(name)) for name in features)
+    names = "; ".join(asked) if len(features) <= 10 else series(features, 8)
+    count = f"{len(features):,} of {counted(best.details['candidates'], 'candidate feature')}"
+    yield "From what?", f"{count}: {names}. What predicts an outcome need not cause it."
+
+
+def _rivals(ranked: Sequence[Seeds], low: float) -> str:
+    others = [found[0] for seeds in ranked[1:] if (found := mean_score(seeds))]
+    text = _runner_up(ranked, ".1%").strip()
+    if close := sum(value >= low for value in others):
+        text += (
+            f" {counted(close, 'other model')} scored within that interval, so other rows could "
+            "change the order, and the winner's figure is a little flattered."
         )
+    return text
 
 
 def _interval(row: Json) -> str:

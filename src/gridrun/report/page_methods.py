@@ -20,7 +20,7 @@ _FILLS = {
     "level": "counted as an answer of their own",
 }
 _BALANCES = {
-    "none": "as they were",
+    "none": "used as they were",
     "undersample": "balanced by undersampling the larger class",
     "weights": "weighted so that the classes counted equally",
 }
@@ -63,7 +63,9 @@ def _options(cells: Cells, group: str) -> str:
     named = []
     for own in grouped(cells, lambda cell: option_words(cell, group)):
         if words := option_words(own[0], group):
-            settings = ", ".join(_parameters(own, group))
+            # The tables name a preprocessing by its option, which its words do not give away.
+            name = [series(cell.axes[group] for cell in own)] * (group == "preprocessing")
+            settings = "; ".join([*name, *_parameters(own, group)])
             named.append(words + f" ({settings})" * bool(settings))
     return series(named, most=30)
 
@@ -74,7 +76,18 @@ def _parameters(cells: Cells, group: str) -> Iterator[str]:
         values = [node.get(key) for node in nodes]
         is_k = group == "algo" and key == "n_components"
         if key not in _UNSAID and not is_k and any(_is_plain(value) for value in values):
-            yield f"{key} = {_alternatives('default' if v is None else v for v in values)}"
+            yield f"{key} = {_values(cells, ['default' if v is None else v for v in values])}"
+
+
+def _values(cells: Cells, values: Sequence[object]) -> str:
+    """List a parameter's values, and say where each applied if the preprocessing decided that."""
+    pairs = [(cell.axes["preprocessing"], v) for cell, v in zip(cells, values, strict=True)]
+    by_value = grouped(pairs, lambda pair: repr(pair[1]))
+    if len(by_value) == 1 or len(set(map(repr, pairs))) > len({name for name, _ in pairs}):
+        return _alternatives(values)
+    return ", ".join(
+        f"{_alternatives([own[0][1]])} on {series(name for name, _ in own)}" for own in by_value
+    )
 
 
 def _is_plain(value: object) -> bool:
@@ -105,7 +118,7 @@ def _clustering(cells: Cells) -> Iterator[str]:
     if any(cell.axes["k"] == "auto" for cell in cells):
         counts.append("the k at which the costs of Ward's merges jump most")
     with_k = f", with {', and with '.join(counts)}" * bool(counts)
-    yield f"They were clustered by {_options(cells, 'algo')}{with_k}."
+    yield f"The rows were clustered by {_options(cells, 'algo')}{with_k}."
     own = [index.label for index in indices_of(cells) if index not in INDICES]
     yield (
         "Solutions were scored by the Davies-Bouldin, silhouette and Calinski-Harabasz indices"
@@ -128,7 +141,7 @@ def _classification(cells: Cells) -> Iterator[str]:
         share = f"{target['positives']:,} of {target['rows']:,} rows"
         yield f"The outcome was whether {target['rule']} ({share})."
     yield from _sampling([cell.config["sampling"] for cell in cells])
-    yield f"The features entered as {_options(cells, 'preprocessing')}."
+    yield f"The features were given as {_options(cells, 'preprocessing')}."
     yield from _selection(cells)
     yield f"The outcome was modelled by {_options(cells, 'algo')}."
     external = any(details["external_target"] for details in firsts)
@@ -152,7 +165,7 @@ def _sampling(samplings: Sequence[Json]) -> Iterator[str]:
         + (f" (a sample of at most {sampling['size']:,} rows)" if sampling.get("size") else "")
         for sampling in samplings
     )
-    yield f"The development rows were used {_alternatives(ways)}."
+    yield f"The development rows were {_alternatives(ways)}."
     if folds := used("folds"):
         yield f"Where cross-validation was used, it had {_alternatives(folds)} folds."
 

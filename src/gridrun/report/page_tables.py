@@ -7,6 +7,7 @@ from gridrun.report.comparison import axis_label
 from gridrun.report.page_words import held_out
 from gridrun.report.ranking import best_cells, score
 from gridrun.report.render import number_columns, shown_rows, spans
+from gridrun.report.render_layout import thinned
 from gridrun.report.table import Heading, ReportTable
 from gridrun.store.folder import SweepFolder
 
@@ -26,7 +27,7 @@ class PageTable:
 
 def for_page(table: ReportTable) -> PageTable:
     """Lay a table out. A stub that repeats is kept, and hidden until the rows are sorted."""
-    rows, thinned = shown_rows(table, repeat_stubs=True), shown_rows(table)
+    rows = shown_rows(table, repeat_stubs=True)
     numbers = number_columns(rows, len(table.headings))
     kinds = [
         "n" if is_number else "long" if any(len(row[at].text) > _SHORT for row in rows) else ""
@@ -37,7 +38,7 @@ def for_page(table: ReportTable) -> PageTable:
             (one.text, (kind + " best" * one.best + " same" * (one.text != thin.text)).strip())
             for one, thin, kind in zip(row, thin_row, kinds, strict=True)
         ]
-        for row, thin_row in zip(rows, thinned, strict=True)
+        for row, thin_row in zip(rows, thinned(table, rows), strict=True)
     ]
     labels = [(heading.label, kind) for heading, kind in zip(table.headings, kinds, strict=True)]
     return PageTable(table, spans(table.headings), labels, entries)

@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Sequence
 
 from gridrun.cell import Scalar
+from gridrun.report.ranking import mean_and_sd, score
 from gridrun.store.folder import CellRecord
 
 # By class, not by option: a user's file may take a built-in option's name.
 _WORDS = {
-    "gridrun.classification.bands.RiskBands": "each feature's answers merged into bands of risk",
+    "gridrun.classification.bands.RiskBands": "answers merged into bands of risk",
     "gridrun.classification.fixed.FixedGroups": "answers in groups stated beforehand",
     "gridrun.classification.logistic.Logistic": "logistic regression",
     "gridrun.classification.stepwise.Stepwise": "stepwise selection",
@@ -53,6 +54,12 @@ def setting_name(cell: CellRecord, among: Sequence[CellRecord]) -> str:
         or any(other.axes[axis] != value for other in (among if axis == "dataset" else same))
     ]
     return ", ".join(parts)
+
+
+def mean_score(seeds: Sequence[CellRecord]) -> tuple[float, float | None] | None:
+    """Return the mean and the sd, over a setting's seeds, of the figure that ranks it."""
+    values = [value for cell in seeds if (value := score(cell)) is not None]
+    return mean_and_sd(values) if values else None
 
 
 def held_out(cell: CellRecord) -> dict[str, Scalar]:

@@ -1,156 +1,156 @@
-"""Tables as LaTeX that needs no package but booktabs."""
+"""Tables as LaTeX that needs no package but booktabs. Widths are in tenths of a point."""
 
-import functools
-import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
-from gridrun.report.render import Shown, number_columns, one_line, shown_rows, side_by_side, spans
+from gridrun.report.render import Shown, number_columns, spans
+from gridrun.report.render_latex_text import FONT_SIZE, escape_latex, tenths_wide
+from gridrun.report.render_layout import Medium, Part, fit, thinned, wrap
 from gridrun.report.table import ReportTable
 
-# What a page of the article class holds in \footnotesize, in characters and in lines.
-PAGE_WIDTH, PAGE_LINES = 88, 44
-# Longer text wraps.
-WIDEST_COLUMN = 30
-GAP = 2
-
-_GREEK = [
-    "alpha",
-    "beta",
-    "gamma",
-    "delta",
-    "epsilon",
-    "zeta",
-    "eta",
-    "theta",
-    "iota",
-    "kappa",
-    "lambda",
-    "mu",
-    "nu",
-    "xi",
-]
-_COMMANDS = {
-    **{sign: f"\\{sign}" for sign in "&%$#_{}"},
-    **{chr(ord("α") + place): f"$\\{name}$" for place, name in enumerate(_GREEK)},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    '"': r'\texttt{"}',
-    # These would be read as the arguments of a line break, or form ligatures.
-    "[": "{[}",
-    "]": "{]}",
-    "*": "{*}",
-    "`": r"\textasciigrave{}",
-    "≤": r"$\le$",
-    "≥": r"$\ge$",
-    "≈": r"$\approx$",
-    "−": "$-$",
-    "√": r"$\surd$",
-    "χ": r"$\chi$",
-    "σ": r"$\sigma$",
-    "π": r"$\pi$",
-    "Δ": r"$\Delta$",
-    "∞": r"$\infty$",
-    "→": r"$\rightarrow$",
-    "«": r"$\ll$",
-    "»": r"$\gg$",
-    "\xa0": "~",
-}
-# What pdfLaTeX's default fonts have, beside ASCII.
-_SIGNS = "¿¡ßæÆøØœŒłŁıºª°§±×÷–—‘’“”…€£©·µ²³½"
-_ACCENTS = "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327"
+# What the article class's page holds: its width less a margin for error, and its lines.
+PAGE_WIDTH, PAGE_LINES = 3420, 55
+_GAP, _BOLD, _NOTE_LINES = 70, 1.16, 16
+# A caption is in larger type, so less of it fills a line.
+_CAPTION = PAGE_WIDTH * 4 // 5
+_SETUP = rf"\centering\fontsize{{{FONT_SIZE}}}{{9.5}}\selectfont\setlength{{\tabcolsep}}{{3.5pt}}"
+_MAKE_ROOM = r"""% LaTeX stops if too many floats wait for a page, so this places them first.
+{\makeatletter\count@=0 \def\@elt#1{\advance\count@ 1 }\@deferlist
+\ifnum\count@>12 \aftergroup\clearpage\fi}"""
 
 
-@functools.cache
-def _character(character: str) -> str:
-    if character in _COMMANDS:
-        return _COMMANDS[character]
-    base, *marks = unicodedata.normalize("NFD", character)
-    is_latin = ord(character) < 0x180 and base.isascii() and set(marks) <= set(_ACCENTS)
-    if is_latin or character in _SIGNS:
-        return character
-    # XeLaTeX and LuaLaTeX take any script. pdfLaTeX would stop, so it gets the code point.
-    return rf"\ifdefined\Umathcode{{}}{character}\else{{[U+{ord(character):04X}]}}\fi{{}}"
+@dataclass(frozen=True)
+class _Piece:
+    source: list[str]
+    # In lines.
+    height: float
 
 
-def escape_latex(text: str) -> str:
-    """Return text that LaTeX shows as it was typed."""
-    escaped = "".join(map(_character, unicodedata.normalize("NFC", one_line(text))))
-    return escaped.replace("--", "-{}-").replace("--", "-{}-").replace("''", "'{}'")
+def _entry_width(one: Shown, marked: bool) -> int:
+    minus = 40 * (one.is_number and one.text.startswith("-"))
+    return round((tenths_wide(one.text) + minus) * (_BOLD if one.best else 1))
+
+
+_PAGE = Medium(PAGE_WIDTH, _GAP, tenths_wide, _entry_width)
 
 
 def to_latex(table: ReportTable) -> str:
-    """Return a table as floats that each fit a page."""
-    parts = side_by_side(table, [width + GAP for width in _widths(table)], PAGE_WIDTH)
-    tabulars = [tabular for part in parts for tabular in _tabulars(part)]
-    title = escape_latex(table.title.removeprefix("Table 1. "))
-    title += f" ({escape_latex(table.cell)})" if table.cell else ""
-    notes = escape_latex(" ".join(table.notes))
-    floats = []
-    for number, tabular in enumerate(tabulars):
-        lines = [
-            r"\begin{table}[htbp]",
-            rf"\caption{{{title}{', continued' if number else ''}}}",
-            r"\medskip\centering\footnotesize\setlength{\tabcolsep}{4pt}",
-            *tabular,
-            *([rf"\par\smallskip\raggedright {notes}\par"] if notes else []),
-            r"\end{table}",
-            # LaTeX holds only so many floats that wait for a page.
-            *([r"\clearpage"] if number % 10 == 9 else []),
-        ]
-        floats.append("\n".join(lines) + "\n")
-    return "\n".join(floats)
-
-
-def _widths(table: ReportTable) -> list[int]:
-    rows = shown_rows(table)
-    return [
-        min(WIDEST_COLUMN, max([len(heading.label), *(len(row[column].text) for row in rows)]))
-        for column, heading in enumerate(table.headings)
-    ]
-
-
-def _tabulars(table: ReportTable) -> list[list[str]]:
-    rows, widths = shown_rows(table), _widths(table)
-    kinds = "".join(
-        f"p{{{WIDEST_COLUMN * 0.45:g}em}}" if width == WIDEST_COLUMN else "lr"[is_number]
-        for width, is_number in zip(widths, number_columns(rows, len(widths)), strict=True)
-    )
-    pages: list[list[str]] = [[]]
-    used = 0
-    for row, whole in zip(rows, shown_rows(table, repeat_stubs=True), strict=True):
-        height = 1 + max(len(one.text) for one in row) // (WIDEST_COLUMN - 3)
-        if pages[-1] and used + height > PAGE_LINES:
+    """Return a table as floats that each fit a page. Those after the first keep its number."""
+    title = table.title.removeprefix("Table 1. ") + f" ({table.cell})" * bool(table.cell)
+    room = PAGE_LINES - 1.4 * len(wrap(f"Table 00: {title}, continued", _CAPTION, tenths_wide))
+    notes = list(_notes(" ".join(table.notes)))
+    # The notes stay with the last rows.
+    for_rows = room - (notes[0].height if len(notes) == 1 else 0)
+    pages: list[list[_Piece]] = [[]]
+    for piece in [*(p for part in fit(table, _PAGE) for p in _tabulars(part, for_rows)), *notes]:
+        if pages[-1] and sum(other.height + 1 for other in pages[-1]) + piece.height > room + 1:
             pages.append([])
-            used = 0
-        starts_block = table.stubs > 1 and pages[-1] and row[table.stubs - 2].text
-        pages[-1].append(
-            (r"\addlinespace " if starts_block else "") + _line(row if used else whole)
-        )
-        used += height + bool(starts_block)
-    head = [rf"\begin{{tabular}}{{{kinds}}}", r"\toprule", *_heading_lines(table), r"\midrule"]
-    return [[*head, *page, r"\bottomrule", r"\end{tabular}"] for page in pages]
+        pages[-1].append(piece)
+    caption = _breakable(title, PAGE_WIDTH // 2)
+    return "\n".join(_float(caption, page, number > 0) for number, page in enumerate(pages))
 
 
-def _heading_lines(table: ReportTable) -> list[str]:
-    lines = []
-    for level in spans(table.headings):
-        labels, rules, start = [], [], 1
-        for label, span in level:
-            labels.append(rf"\multicolumn{{{span}}}{{c}}{{{escape_latex(label)}}}")
-            rules += [rf"\cmidrule(lr){{{start}-{start + span - 1}}}"] if label else []
-            start += span
-        lines += [" & ".join(labels) + r" \\", " ".join(rules)]
-    return [*filter(None, lines), _line([Shown(heading.label) for heading in table.headings])]
+def _notes(text: str) -> Iterator[_Piece]:
+    lines = wrap(text, PAGE_WIDTH, tenths_wide) if text else []
+    for start in range(0, len(lines), _NOTE_LINES):
+        own = lines[start : start + _NOTE_LINES]
+        words = _breakable(text if len(lines) <= _NOTE_LINES else " ".join(own), PAGE_WIDTH)
+        yield _Piece([rf"\parbox{{\linewidth}}{{\raggedright {words}}}"], len(own))
 
 
-def _line(row: Sequence[Shown]) -> str:
-    texts = (escape_latex(one.text) for one in row)
-    entries = [
-        rf"\textbf{{{text}}}" if one.best else text for one, text in zip(row, texts, strict=True)
+def _float(caption: str, pieces: Sequence[_Piece], continued: bool) -> str:
+    lines = [
+        _MAKE_ROOM,
+        r"\begin{table}[!htbp]",
+        *[r"\addtocounter{table}{-1}"] * continued,
+        rf"\sloppy\caption{{{caption}{', continued' * continued}}}",
+        _SETUP,
+        *(line for piece in pieces for line in (r"\par\medskip", *piece.source)),
+        r"\end{table}",
     ]
+    return "\n".join(lines) + "\n"
+
+
+def _tabulars(part: Part, room: float) -> Iterator[_Piece]:
+    """Yield a table's rows, as many at a time as fit a page."""
+    table, widths, rows = part.table, part.widths, thinned(part.table, part.rows)
+    kinds = ["lr"[is_number] for is_number in number_columns(rows, len(widths))]
+    headings, head_height = _headings(table, widths, kinds)
+    head = [
+        rf"\begin{{tabular}}{{@{{}}{''.join(kinds)}@{{}}}}",
+        r"\toprule",
+        *headings,
+        r"\midrule",
+    ]
+    foot = [r"\bottomrule", r"\end{tabular}"]
+    # Space parts the blocks of rows under one stub, if there are such blocks.
+    has_blocks = table.stubs > 1 and not all(row[0].text for row in rows)
+    lines: list[str] = []
+    used = head_height
+    for row, whole in zip(rows, part.rows, strict=True):
+        starts_block = has_blocks and bool(row[table.stubs - 2].text) and bool(lines)
+        if lines and used + _height(row, widths) + 0.5 * starts_block > room:
+            yield _Piece([*head, *lines, *foot], used)
+            lines, used, starts_block = [], head_height, False
+        shown = row if lines else whole
+        used += _height(shown, widths) + 0.5 * starts_block
+        lines.append(r"\addlinespace " * starts_block + _line(list(map(_entry, shown, widths))))
+    yield _Piece([*head, *lines, *foot], used)
+
+
+def _height(row: Sequence[Shown], widths: Sequence[int]) -> int:
+    pairs = zip(row, widths, strict=True)
+    return max(1 if one.is_number else len(wrap(one.text, w, tenths_wide)) for one, w in pairs)
+
+
+def _headings(
+    table: ReportTable, widths: Sequence[int], kinds: Sequence[str]
+) -> tuple[list[str], float]:
+    """Return the lines above the rows, and their height with the rules'."""
+    lines, height = [], 2.0
+    for level in spans(table.headings):
+        entries, rules, start, tallest = [], [], 0, 1
+        for label, span in level:
+            end = start + span
+            words = wrap(label, _PAGE.total(widths[start:end]), tenths_wide)
+            kind = "@{}" * (start == 0) + "c" + "@{}" * (end == len(widths))
+            entries.append(rf"\multicolumn{{{span}}}{{{kind}}}{{{_stacked(words, 'c')}}}")
+            trim = "l" * (start > 0) + "r" * (end < len(widths))
+            rules += [rf"\cmidrule({trim}){{{start + 1}-{end}}}"] * bool(label)
+            start, tallest = end, max(tallest, len(words))
+        lines += [_line(entries), " ".join(rules)]
+        height += tallest + 0.5
+    labels = [wrap(h.label, w, tenths_wide) for h, w in zip(table.headings, widths, strict=True)]
+    lines.append(_line(list(map(_stacked, labels, kinds))))
+    return list(filter(None, lines)), height + max(map(len, labels))
+
+
+def _stacked(lines: Sequence[str], kind: str) -> str:
+    text = r"\\".join(map(escape_latex, lines))
+    return (
+        text
+        if len(lines) == 1
+        else rf"\begin{{tabular}}[b]{{@{{}}{kind}@{{}}}}{text}\end{{tabular}}"
+    )
+
+
+def _entry(one: Shown, width: int) -> str:
+    if one.is_number and one.text.startswith("-"):
+        text = f"$-${escape_latex(one.text[1:])}"
+    elif one.is_number or tenths_wide(one.text) <= width:
+        text = escape_latex(one.text)
+    else:
+        box = rf"\parbox[t]{{{width / 10:g}pt}}"
+        text = rf"{box}{{\raggedright {_breakable(one.text, width)}\strut}}"
+    return rf"\textbf{{{text}}}" if one.best else text
+
+
+def _breakable(text: str, width: int) -> str:
+    """Escape text, and let LaTeX break the words that are too long for a line."""
+    words = (wrap(word, width, tenths_wide) for word in text.split(" "))
+    return " ".join(r"\allowbreak{}".join(map(escape_latex, pieces)) for pieces in words)
+
+
+def _line(entries: Sequence[str]) -> str:
     # A rule before the line would read an opening bracket as its own argument.
-    return ("{}" if entries[0].startswith("(") else "") + " & ".join(entries) + r" \\"
+    return "{}" * entries[0].startswith("(") + " & ".join(entries) + r" \\"

@@ -7,7 +7,7 @@ from gridrun.cell import Json
 from gridrun.report.figures.chart import GREY, Chart, colour
 from gridrun.report.figures.rows import Rows
 from gridrun.report.page_words import held_out, setting_name
-from gridrun.report.ranking import over_seeds, score
+from gridrun.report.ranking import _standing, over_seeds, score
 from gridrun.store.folder import SweepFolder
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ def charts(folder: SweepFolder) -> Iterator[Chart]:
                 for cell in seeds[:MOST_SEEDS]
             ],
         }
-        for seeds in over_seeds(cells)
+        for seeds in sorted(over_seeds(cells), key=_standing)
     ]
     caption = "On the held-out rows, with DeLong's 95% interval. An AUC of 50% is guessing."
     if (seeds := max(map(len, over_seeds(cells)))) > 1:
@@ -37,7 +37,7 @@ def charts(folder: SweepFolder) -> Iterator[Chart]:
             " Each seed has its own line" + f", up to {MOST_SEEDS}" * (seeds > MOST_SEEDS) + "."
         )
     if len(rows) > MOST_ROWS:
-        caption += f" Only the first {MOST_ROWS} of {len(rows):,} settings are drawn."
+        caption += f" Only the best {MOST_ROWS} of {len(rows):,} settings are drawn."
     yield Chart("auc", "The classifiers' AUC", caption, draw, rows[:MOST_ROWS])
 
 

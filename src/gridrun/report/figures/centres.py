@@ -1,11 +1,13 @@
 """The clusters' centres item by item, and their means scale by scale."""
 
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from math import nan
 from typing import TYPE_CHECKING
 
 from gridrun.cell import Json
 from gridrun.report.figures.chart import (
+    PAGE_LINES,
     SOFT,
     Chart,
     cluster_labels,
@@ -13,12 +15,10 @@ from gridrun.report.figures.chart import (
     look,
     usual_units,
 )
-from gridrun.report.figures.rows import Rows
+from gridrun.report.figures.rows import Rows, lines_of
 
 if TYPE_CHECKING:
     from gridrun.report.figures.sheet import Sheet
-
-MOST_ROWS = 43
 
 
 def charts(details: Json) -> Iterator[Chart]:
@@ -44,9 +44,11 @@ def _centres(details: Json, labels: Sequence[str]) -> Chart:
     else:
         key, axis = "z", "Difference from all the rows, in standard deviations"
         caption = "Each cluster's mean, or its share of the answer in quotes, standardised."
-    if len(shown) > MOST_ROWS:
-        caption += f" Only the {MOST_ROWS} of {len(shown):,} that differ most are drawn."
-    shown = shown[:MOST_ROWS]
+    heights = accumulate(lines_of(_label(profile, at, usual), 42) for at in shown)
+    fitting = sum(height <= PAGE_LINES + 5 for height in heights)
+    if len(shown) > fitting:
+        caption += f" Only the {fitting} of {len(shown):,} that differ most are drawn."
+    shown = shown[:fitting]
     # In the questionnaire's order, a scale's items stay together.
     order = {name: place for place, name in enumerate(details["anova"]["columns"])}
     rows = [

@@ -37,6 +37,10 @@ class Chart:
     cell: str | None = None
     # Printed in the figure, since a file travels without its caption.
     footnote: str = ""
+    # About how long it takes to draw, in panels.
+    cost: int = 2
+    # Whether it goes on from the figure before, which was too long for a page.
+    continued: bool = False
 
     @property
     def stem(self) -> str:
@@ -101,6 +105,7 @@ def in_parts(chart: Chart, parts: Sequence[Any]) -> Iterator[Chart]:
             name=chart.name + f"_{number}" * (number > 1),
             title=chart.title + f" ({number} of {len(parts)})" * (len(parts) > 1),
             data=data,
+            continued=number > 1,
         )
 
 

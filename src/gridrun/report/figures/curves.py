@@ -34,7 +34,7 @@ def charts(cell: CellRecord) -> Iterator[Chart]:
         "The share of each class that is reached, going down the rows from the highest score. KS "
         f"is the widest gap between the two. It is measured on every row, and drawn {_STEPS}."
     )
-    yield Chart("ks", "Kolmogorov-Smirnov curves", caption, draw_ks, samples)
+    yield Chart("ks", "Kolmogorov-Smirnov curves", caption, draw_ks, samples, cost=len(samples))
 
 
 def _samples(cell: CellRecord) -> list[Json]:

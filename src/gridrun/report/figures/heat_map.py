@@ -43,8 +43,8 @@ def charts(details: Json) -> Iterator[Chart]:
         caption += f" Only the first {MOST_ROWS} of {len(rows):,} columns are drawn."
     about = {"sizes": details["sizes"][:shown], "names": details.get("names", [None] * shown)}
     characters = int(_label_room(shown) / 4.4)
-    parts = pages(rows[:MOST_ROWS], lambda row: lines_of(row, characters) + bool(row["note"]))
-    chart = Chart("profile", "Cluster profiles", caption, draw, None)
+    parts = pages(rows[:MOST_ROWS], lambda row: lines_of(row, characters))
+    chart = Chart("profile", "Cluster profiles", caption, draw, None, cost=3)
     yield from in_parts(chart, [about | {"rows": part} for part in parts])
 
 
@@ -54,7 +54,7 @@ def _row(profile: Json, at: int, shown: int, usual: str) -> Json:
     notes = [units * (answer is None and units != usual), "not clustered on" * (role != "feature")]
     starred = answer is None and bool(usual) and units == usual
     return {
-        "label": label + " *" * starred if answer is None else f"{label} – “{answer}”",
+        "label": label + "\xa0†" * starred if answer is None else f"{label} – “{answer}”",
         "note": "; ".join(filter(None, notes)),
         "usual": usual * starred,
         "texts": [measure(answer, value) for value in profile["values"][at][:shown]],
@@ -89,14 +89,14 @@ def draw(sheet: "Sheet", data: Json) -> None:
         for at, (text, z) in enumerate(zip(row["texts"], row["z"], strict=True)):
             boxes.append((left + at * step, top, step, bottom - top))
             fills.append(shade(_place(z)) if z is not None else (1, 1, 1, 1))
-            ink = "white" if abs(z or 0) > 0.75 * _REACH else INK
+            ink = "white" if abs(z or 0) > 0.8 * _REACH else INK
             size = min(7.5, (step - 2) / sheet.width_of(text, 1))
             sheet.text(left + (at + 0.5) * step, (top + bottom) / 2, text, "center", size, ink)
     sheet.boxes(boxes, fills, "white")
     rows.rule()
     _draw_key(sheet, shade)
     if usual := max(row["usual"] for row in data["rows"]):
-        sheet.text(2, sheet.height + 5, sheet.wrap(f"* {usual}", sheet.width - 4, size=7), size=7)
+        sheet.text(2, sheet.height + 5, sheet.wrap(f"† {usual}", sheet.width - 4, size=7), size=7)
 
 
 def _place(z: float) -> float:
@@ -112,6 +112,6 @@ def _draw_key(sheet: "Sheet", shade: Any) -> None:
         [shade(_place(_REACH * ((2 * at + 1) / _SHADES - 1))) for at in range(_SHADES)],
     )
     label = "Difference from all the rows, in standard deviations"
-    sheet.text(left - 8, top + 3.5, label, "right", 7, SOFT)
+    sheet.text(left - 8, top + 3, label, "right", 7, SOFT)
     for at, text in enumerate((f"≤ −{_REACH}", "0", f"≥ +{_REACH}")):
         sheet.text(left + at * width / 2, top + 14, text, "center", 7, SOFT)

@@ -48,7 +48,8 @@ def charts(folder: SweepFolder, most_spaces: int) -> Iterator[Chart]:
         for start in range(0, len(blocks), _SPACES_A_FIGURE)
     ]
     title = "Each index against the number of clusters"
-    yield from in_parts(Chart("indices", title, caption, draw, None), parts)
+    cost = len(indices) * len(parts[0]["blocks"])
+    yield from in_parts(Chart("indices", title, caption, draw, None, cost=cost), parts)
 
 
 def _caption(cells: Sequence[CellRecord]) -> str:

@@ -18,7 +18,8 @@ _CHARACTERS = 52
 
 def lines_of(row: Json, characters: int = _CHARACTERS) -> float:
     """Estimate a row's height in lines, before its text can be measured."""
-    return min(_MOST_LINES, 1 + len(row["label"]) // characters) + _PADDING / _LINE
+    lines = min(_MOST_LINES, 1 + len(row["label"]) // characters) + bool(row.get("note"))
+    return lines + _PADDING / _LINE
 
 
 class Rows:

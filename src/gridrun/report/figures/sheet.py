@@ -5,7 +5,6 @@ Margins follow from the measured text, since matplotlib's layout engines draw ev
 
 import functools
 import io
-import re
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -25,6 +24,7 @@ from matplotlib.transforms import Affine2D, ScaledTranslation
 from gridrun.cell import Json
 from gridrun.report.figures.chart import INK, RULE, SOFT, Chart
 from gridrun.report.render import one_line
+from gridrun.report.render_layout import wrap
 
 Point = tuple[float, float]
 # Left, top, width and height.
@@ -142,27 +142,13 @@ class Sheet:
         self, text: str, width: float, most: int = 1, size: float = SIZE, bold: bool = False
     ) -> list[str]:
         """Break text into lines. If they are too many, cut its middle: questions differ last."""
-        text = " ".join(one_line(text).split())
-        lines: list[str] = []
-        while text and len(lines) < most - 1:
-            fits = self._fitting(text, width, size, bold)
-            if fits < len(text) and (gap := re.match(r".+[ _/]", text[: fits + 1])):
-                fits = min(gap.end(), fits)
-            lines.append(text[:fits].rstrip())
-            text = text[fits:].lstrip()
-        if self._fitting(text, width, size, bold) < len(text):
-            start = text[: self._fitting(text, width / 2, size, bold)] if most == 1 else ""
-            room = width - self.width_of(f"{start}…", size, bold)
-            text = f"{start}…{text[-self._fitting(text[::-1], room, size, bold) :]}"
-        return [*lines, text] if text or not lines else lines
-
-    @staticmethod
-    def _fitting(text: str, width: float, size: float, bold: bool) -> int:
-        for count, character in enumerate(text):
-            width -= size * _advance(character, bold)
-            if width < -1e-6:
-                return max(count, 1)
-        return len(text)
+        measure = functools.partial(self.width_of, size=size, bold=bold)
+        lines = wrap(text, width, measure)
+        if len(lines) <= most:
+            return lines
+        start = wrap(text, width / 2, measure)[0] if most == 1 else ""
+        backwards = wrap(one_line(text).strip()[::-1], width - measure(f"{start} … "), measure)
+        return [*lines[: most - 1], f"{start} … {backwards[0][::-1]}".lstrip()]
 
     def text(
         self,
