@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import pandas as pd
 import pytest
 from sklearn.metrics import adjusted_rand_score
@@ -74,3 +77,12 @@ def test_a_mistake_raises():
         gridrun.sweep(algo="kmean")
     with pytest.raises(gridrun.GridrunError, match="two columns"):
         gridrun.sweep(dataset=pd.DataFrame([[1, 2]], columns=["a", "a"]))
+
+
+def test_the_manuals_examples_run():
+    manual = (Path(__file__).parents[1] / "docs/python.md").read_text(encoding="utf-8")
+    names = {}
+    for example in re.findall(r"```python\n(.*?)```", manual, re.S):
+        exec(example, names)
+    assert len(names["centres"]) == 3
+    assert list(names["sweep"].results["status"]) == ["ok"]

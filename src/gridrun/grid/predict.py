@@ -28,7 +28,10 @@ def predict_file(cell: Path, file: Path, read: Json) -> tuple[pd.DataFrame, list
     ids = (
         table.frame[list(table.ids)] if table.ids else pd.DataFrame({"row": table.frame.index + 1})
     )
-    return pd.concat([ids, predicted], axis="columns"), list(model.get("notes") or [])
+    notes = list(model.get("notes") or [])
+    if unplaced := int(predicted.iloc[:, 0].isna().sum()):
+        notes.append(f"Rows with too many gaps or unseen answers to be placed: {unplaced:,}.")
+    return pd.concat([ids, predicted], axis="columns"), notes
 
 
 def _saved_model(cell: Path) -> Json:

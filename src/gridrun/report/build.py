@@ -16,6 +16,8 @@ from gridrun.store.files import write_file
 from gridrun.store.folder import CellRecord, SweepFolder
 
 SYNTHETIC = "The data are synthetic: they describe no real person."
+# More than this would push the results off the screen.
+FEW_NOTES = 8
 _FORMATS = {"md": to_markdown, "csv": to_csv, "tex": to_latex}
 
 
@@ -64,8 +66,18 @@ def all_tables(folder: SweepFolder, described: Sequence[CellRecord]) -> list[Rep
         from gridrun.report.classification_tables import classification_tables
 
         tables += classification_tables(folder, [c for c in described if c.task != "clustering"])
-    tables.append(unfinished_table(folder))
+    tables += [notes_table(folder), unfinished_table(folder)]
     return [_labelled(folder, table) for table in tables if table.rows]
+
+
+def notes_table(folder: SweepFolder) -> ReportTable:
+    """List what the cells say of themselves, such as a warning from an algorithm, once each."""
+    said = ((note, cell.name) for cell in folder.cells for note in cell.details.get("notes", ()))
+    rows: list[list[Scalar]] = [
+        [same[0][0], len(same), same[0][1]] for same in grouped(said, lambda pair: pair[0])
+    ]
+    headings = [Heading(label) for label in ("Note", "Cells", "First of them")]
+    return ReportTable("notes", "Notes on cells", headings, rows, headline=len(rows) <= FEW_NOTES)
 
 
 def unfinished_table(folder: SweepFolder) -> ReportTable:
