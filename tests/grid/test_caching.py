@@ -106,3 +106,16 @@ def test_a_dry_run_lists_the_cells_and_leaves_nothing(gridrun, tmp_path):
     assert text.count("on a shared tree") == 1
     assert "Expected memory: about" in text
     assert sorted(tmp_path.rglob("*")) == before
+
+
+def test_a_result_is_not_kept_if_its_code_changed_while_it_ran(project, gridrun):
+    source = """
+        class Split:
+            def fit_predict(self, points):
+                print("# edited", file=open(__file__, "a"))
+                return points[:, 0] > 0.5
+    """
+    project("conf/algo/split.yaml", "_target_: split.Split\n")
+    for _ in range(2):
+        project("split.py", source)
+        assert "from the cache" not in gridrun("algo=split", "report=false").stdout

@@ -114,7 +114,12 @@ def _check_parameter_names(node: Any, where: str) -> None:
     if not isinstance(node, dict) or "_target_" not in node:
         return
     name = node["_target_"]
-    parameters = inspect.signature(_target(name, where)).parameters
+    target = _target(name, where)
+    try:
+        parameters = inspect.signature(target).parameters
+    except ValueError:
+        # Python's own classes, such as the tuples of a Pipeline, state no parameters.
+        return
     if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
         return
     for key in node:

@@ -19,7 +19,7 @@ from gridrun.grid.settings import RUN_KEYS, is_whole, require
 from gridrun.grid.steps import SECTIONS, make_step, read_facts
 
 SEED = "<seed>"
-_AUTO = {"preprocessing": "minmax", "selection": "none"}
+_AUTO = ("preprocessing", "selection")
 _CELL_KEYS = ("dataset", "preprocessing", "selection", "algo")
 _KNOWN_KEYS = (*AXES, *RUN_KEYS, *EXPERIMENT_KEYS, *SECTIONS["clustering"], "metric", "metrics")
 
@@ -76,9 +76,10 @@ class Expander:
         chosen = self._experiment.settings_for(point)
         point = point | {key: value for key, value in chosen.items() if key in AXES}
         algo = self._composer.config({"algo": point["algo"]})["algo"] or {}
-        defaults = read_facts(algo.get("gridrun") or {}, f"algo={point['algo']}").defaults
-        automatic = [group for group in _AUTO if point[group] == "auto"]
-        return point | {group: defaults.get(group, _AUTO[group]) for group in automatic}
+        facts = read_facts(algo, f"algo={point['algo']}")
+        usual = "gower_distance" if facts.input == ("distances",) else "minmax"
+        defaults = {"preprocessing": usual, "selection": "none", **facts.defaults}
+        return point | {group: defaults[group] for group in _AUTO if point[group] == "auto"}
 
     def _expand(self, point: Point, metrics: Json) -> Expanded:
         k, seed = point["k"], point["seed"]

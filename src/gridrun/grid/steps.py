@@ -32,14 +32,17 @@ def make_step(group: str, name: str, node: Any) -> Step:
     config = {key: value for key, value in node.items() if key != "gridrun"}
     if group == "metric":
         config.setdefault("_partial_", True)
-    return Step(group, name, config, read_facts(node.get("gridrun") or {}, where))
+    return Step(group, name, config, read_facts(node, where))
 
 
-def read_facts(block: Any, where: str) -> Facts:
-    """Check and read a `gridrun:` block."""
+def read_facts(node: Json, where: str) -> Facts:
+    """Check and read an option's `gridrun:` block."""
+    block = node.get("gridrun") or {}
     require(isinstance(block, dict), f"gridrun in {where}", block, "a mapping")
     known = [field.name for field in fields(Facts)]
-    facts = dict(block)
+    # scikit-learn's way of asking for distances.
+    facts = {"input": ("distances",)} if node.get("metric") == "precomputed" else {}
+    facts |= block
     for key, value in block.items():
         if key not in known:
             raise ConfigError(f'{where} has an unknown fact "gridrun.{key}".{suggest(key, known)}')

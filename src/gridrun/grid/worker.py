@@ -83,7 +83,9 @@ class _Worker:
                 files = result_files(result, cell.cell.task, self._order.schema)
                 if messages := self._warnings.pop(cell.name):
                     files["warnings.txt"] = "\n".join(dict.fromkeys(messages)).encode()
-                self._order.cache.put(cell.key, files)
+                # The user's code may have been edited since the key was made.
+                if not cell.modules or code.users_modules(steps_of(cell.cell)) == cell.modules:
+                    self._order.cache.put(cell.key, files)
                 self._order.record(cell, files)
 
     def _shared(self, waiting: Sequence[tuple[Assignment, Any]]) -> bool:

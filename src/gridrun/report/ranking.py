@@ -29,7 +29,7 @@ def leaves_out_rows(cell: CellRecord) -> bool:
 
 def best_cells(folder: SweepFolder, task: Task) -> list[CellRecord]:
     """Return a task's finished cells, best first. Ties keep the grid's order."""
-    return sorted(folder.finished(task), key=lambda cell: _standing([cell]))
+    return sorted(folder.finished(task), key=lambda cell: standing([cell]))
 
 
 def grouped(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
@@ -48,7 +48,7 @@ def over_seeds(cells: Iterable[CellRecord]) -> list[list[CellRecord]]:
 def leading_cells(folder: SweepFolder, task: Task) -> list[CellRecord]:
     """Return the cells that get tables and figures of their own, best first."""
     # The first seed stands for the others: the best of several would be the luckiest.
-    ranked = [seeds[0] for seeds in sorted(over_seeds(folder.finished(task)), key=_standing)]
+    ranked = [seeds[0] for seeds in sorted(over_seeds(folder.finished(task)), key=standing)]
     if len(ranked) <= FEW_CELLS:
         return ranked
     # Classifiers of one space are still different models, each with tables of its own.
@@ -58,7 +58,8 @@ def leading_cells(folder: SweepFolder, task: Task) -> list[CellRecord]:
     return [cell for cell in ranked if cell.name in chosen]
 
 
-def _standing(seeds: Sequence[CellRecord]) -> tuple[bool, bool, float]:
+def standing(seeds: Sequence[CellRecord]) -> tuple[bool, bool, float]:
+    """Return the key that puts the best mean over seeds first."""
     scores = [value for cell in seeds if (value := score(cell)) is not None]
     return not scores, any(map(leaves_out_rows, seeds)), -mean_and_sd(scores or [0])[0]
 
