@@ -47,6 +47,14 @@ def test_sizes(sampling, development, test):
     assert (classes(split.development), classes(split.test)) == (development, test)
 
 
+@given(st.integers(0, 1000), st.integers(0, 199))
+def test_one_changed_outcome_moves_a_stratified_split_by_a_row_or_two(seed, which):
+    before, changed = Sampling().split(ROWS, POSITIVE, seed).held_out, POSITIVE.copy()
+    changed[before[which]] ^= True
+    after = Sampling().split(ROWS, changed, seed).held_out
+    assert len(np.setdiff1d(before, after)) == len(np.setdiff1d(after, before)) <= 2
+
+
 def test_weights_balance_the_classes_at_their_effective_size():
     weights = Sampling("weights").weights(POSITIVE)
     assert weights[POSITIVE].sum() == pytest.approx(weights[~POSITIVE].sum())

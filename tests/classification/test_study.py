@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -205,6 +206,73 @@ def test_any_classifier_gives_repeatable_population_probabilities(
     assert (first.model, first.rows) == (None, second.rows)
     assert row["auc"] > 0.68
     assert row["mean_probability"] == pytest.approx(row["prevalence"], abs=0.04)
+
+
+def in_a_pipeline(**parameters):
+    last = {"_target_": "sklearn.linear_model.LogisticRegression", **parameters}
+    steps = [["scale", {"_target_": "sklearn.preprocessing.StandardScaler"}], ["fit", last]]
+    return {"_target_": "sklearn.pipeline.Pipeline", "steps": steps}
+
+
+@pytest.mark.parametrize(
+    ("class_weight", "sampling"), [("balanced", "unbalanced"), (None, "weighted")]
+)
+def test_weights_inside_a_pipeline_are_undone(pupils, cell, run, class_weight, sampling):
+    _, result = run(
+        pupils(), cell(in_a_pipeline(class_weight=class_weight), "minmax", None, sampling)
+    )
+    row = by_sample(result)["development"]
+    assert row["mean_probability"] == pytest.approx(row["prevalence"], abs=0.01)
+
+
+def test_classes_are_not_weighted_twice(pupils, cell, run):
+    with pytest.raises(Skipped, match="its own class_weight"):
+        run(pupils(), cell(in_a_pipeline(class_weight="balanced"), "minmax", None, "weighted"))
+
+
+def test_a_fit_that_does_not_settle_is_skipped(pupils, cell, run, monkeypatch):
+    monkeypatch.setattr("gridrun.classification.likelihood._MAX_STEPS", 1)
+    with pytest.raises(Skipped, match="did not settle"):
+        run(pupils(), cell("logistic", "minmax", None))
+
+
+def test_a_matrix_too_large_for_memory_is_refused(pupils, cell, run, monkeypatch):
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=300_000))
+    with pytest.raises(DataError, match=r"Fitting tree on 1,600 rows needs .* sampling\.size"):
+        run(pupils(), cell("tree", "minmax", None))
+    run(pupils(), cell("tree", "minmax", None, size=500))
+
+
+def test_an_external_target_spelt_otherwise_is_an_error(pupils, cell, run):
+    other = pupils(100, seed=1)
+    other.frame["passed"] = other.frame["passed"].cat.rename_categories({"yes": "sí"})
+    with pytest.raises(DataError, match='no row where passed is yes, and have "sí"'):
+        run(pupils(external=other), cell())
+
+
+def test_a_reference_may_be_for_a_feature_that_the_selection_drops(pupils, cell, run):
+    bands = ("risk_bands", {"reference": {"colour": "red", "school": "private"}})
+    _, result = run(pupils(), cell("logistic", bands, "anova"))
+    assert "colour" not in result.details["features"]
+    lines = result.files["coefficients.csv"].query("feature == 'school' and status == 'reference'")
+    assert lines["answers"].tolist() == ["private"]
+
+
+def test_a_plain_regression_marks_references_and_withholds_what_few_rows_tell(pupils, cell, run):
+    table = pupils()
+    frame = table.frame.assign(twin=table.frame["school"], ill=(table.frame.index < 4) * 1.0)
+    table = replace(table, frame=frame, features=("school", "twin", "ill", "hours"))
+    _, result = run(table, cell("logistic", "minmax", None))
+    lines = pd.DataFrame(result.details["coefficients"]).set_index(["feature", "group"])["status"]
+    assert lines["school"].to_dict() == {
+        "private": "estimated",
+        "state": "reference",
+        "town": "estimated",
+    }
+    assert set(lines["twin"]) == {"redundant"}
+    assert "ill" not in lines
+    assert result.details["withheld"] == 1
+    assert "ill" not in [part["feature"] for part in result.model["effects"]["parts"]]
 
 
 def test_weights_are_never_silently_ignored(pupils, cell, run):

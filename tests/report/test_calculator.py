@@ -104,6 +104,23 @@ def test_the_page_gives_the_probabilities_of_predict(sweep, page, pupils, gridru
     assert page.trouble == []
 
 
+def test_a_model_on_numbers_has_a_page_too(sweep, page, pupils, gridrun_in):
+    grid = ["algo=logistic", "preprocessing=zscore,onehot,pca", "selection=none"]
+    gridrun_in(sweep.parent, "dataset=pupils", *grid, "out=plain", "cache=false", "report=false")
+    calculators = sorted(sweep.parent.glob("plain/cells/*/calculator.html"))
+    assert len(calculators) == 3
+    # The page withholds the effects of rare answers, which it takes as new ones.
+    common = pupils.iloc[60:400].query("not age > 18")
+    for path in calculators:
+        out = sweep.parent / f"{path.parent.name}.csv"
+        gridrun_in(sweep.parent, "predict", path.parent, "pupils.csv", "--out", out)
+        page.goto(path.as_uri())
+        shown = page.evaluate(FILL_IN, json.loads(common.to_json(orient="records")))
+        np.testing.assert_allclose(shown, pd.read_csv(out)["probability"][common.index], atol=1e-9)
+        assert "aunt" not in path.read_text(encoding="utf-8")
+    assert page.trouble == []
+
+
 def test_it_says_what_raises_and_lowers_the_odds(sweep, page):
     page.set_viewport_size({"width": 360, "height": 700})
     page.goto((sweep / "calculator.html").as_uri())

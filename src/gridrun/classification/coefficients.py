@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ import pandas as pd
 from gridrun.cell import SMALLEST_GROUP, Json
 from gridrun.classification.design import Flags
 from gridrun.classification.encoders import Groups, Input
-from gridrun.classification.likelihood import wald_p
+from gridrun.classification.likelihood import Unsettled, wald_p
 from gridrun.classification.logistic import Logistic
 from gridrun.classification.metrics import Z95
 from gridrun.classification.pipeline import Pipeline
@@ -33,8 +34,11 @@ def coefficient_lines(
     """Return a line for the intercept and for each input, in the answers' own units."""
     model, encoder = pipeline.classifier, pipeline.encoder
     inputs = encoder.inputs()
-    counts = _counts(pipeline, inputs, development)
-    again = _refit(pipeline, inputs, held_out)
+    counts, statuses = _counts(pipeline, inputs, development), _statuses(model, inputs)
+    try:
+        again = _refit(pipeline, inputs, held_out)
+    except Unsettled:
+        again = {}
     lines = [
         {"feature": INTERCEPT, "group": group, "answers": "", "status": "intercept"}
         | _figures(model.intercept_[0] + moved, model.intercept_se_)
@@ -43,7 +47,7 @@ def coefficient_lines(
     ]
     lines[0] |= {"rows": len(development[1]), "share": development[1].mean()}
     for column, (about, (rows, positives)) in enumerate(zip(inputs, counts, strict=True)):
-        status = str(model.status_[column])
+        status = statuses[column]
         figures = _figures(model.coef_[0, column] / about.unit, model.se_[column] / about.unit)
         lines.append(
             {"feature": about.feature, "group": about.label, "answers": about.words}
@@ -54,10 +58,24 @@ def coefficient_lines(
     return lines
 
 
+def _statuses(model: Logistic, inputs: list[Input]) -> list[str]:
+    """Where each of a feature's answers has a column, the one that is implied is its reference."""
+    statuses = [str(status) for status in model.status_]
+    for _, run in groupby(range(len(inputs)), key=lambda column: inputs[column].feature):
+        columns = list(run)
+        implied = [column for column in columns if statuses[column] in ("reference", "redundant")]
+        if len(implied) == 1 < len(columns) and all(inputs[c].is_indicator for c in columns):
+            statuses[implied[0]] = "reference"
+    return statuses
+
+
 def _counts(
     pipeline: Pipeline, inputs: list[Input], rows: Rows
 ) -> Iterator[tuple[int | None, int]]:
-    """Yield the rows and the positives of each indicator."""
+    """Yield the rows and the positives of each indicator.
+
+    Any other column has none, unless so few rows differ from the rest that it describes them.
+    """
     answers, outcome = rows
     data = pipeline.encoder.transform(answers)
     if isinstance(data, pd.DataFrame):
@@ -67,8 +85,12 @@ def _counts(
             yield from zip(totals.tolist(), positives.tolist(), strict=True)
         return
     for about, values in zip(inputs, data.T, strict=True):
-        chosen = about.low + about.unit * values > 0.5
-        yield int(chosen.sum()) if about.is_indicator else None, int(outcome[chosen].sum())
+        if about.is_indicator:
+            chosen = about.low + about.unit * values > 0.5
+        else:
+            chosen = values != np.median(values)
+        is_counted = about.is_indicator or 0 < chosen.sum() < SMALLEST_GROUP
+        yield int(chosen.sum()) if is_counted else None, int(outcome[chosen].sum())
 
 
 def _refit(pipeline: Pipeline, inputs: list[Input], held_out: Rows) -> dict[int, Json]:

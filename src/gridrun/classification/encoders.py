@@ -91,7 +91,7 @@ class Points:
             for name, column in answers.items()
             if kind_of(column) != "numeric"
         }
-        self._affine = steps[0] if len(steps) == 1 and isinstance(steps[0], Affine) else None
+        self.affine = steps[0] if len(steps) == 1 and isinstance(steps[0], Affine) else None
 
     def transform(self, answers: pd.DataFrame) -> Any:
         points = answers[self.features]
@@ -100,7 +100,7 @@ class Points:
         return as_matrix(points) if self.steps else points
 
     def inputs(self) -> list[Input]:
-        affine = self._affine
+        affine = self.affine
         if affine is None or affine.axes_ is not None:
             names = (f"component {number}" for number in range(1, self.width + 1))
             return [Input(name, "per unit", "per unit") for name in names]
@@ -128,10 +128,10 @@ class Points:
         return {name: levels.codes(answers[name]) > levels.gap for name, levels in known.items()}
 
     def saved(self) -> Json | None:
-        if self._affine is None:
+        if self.affine is None:
             return None
-        arrays = {name: getattr(self._affine, f"{name}_") for name in ("scale", "mean", "axes")}
-        return {"columns": [vars(column) for column in self._affine.columns_]} | {
+        arrays = {name: getattr(self.affine, f"{name}_") for name in ("scale", "mean", "axes")}
+        return {"columns": [vars(column) for column in self.affine.columns_]} | {
             name: None if array is None else array.tolist() for name, array in arrays.items()
         }
 

@@ -22,6 +22,10 @@ _CERTAIN = 30.0
 _OVERFLOW = 700.0
 
 
+class Unsettled(DataError):
+    """Newton's method found no optimum."""
+
+
 class Basis:
     """A model's parameters, each the common coefficient of some columns. The intercept is first."""
 
@@ -161,7 +165,7 @@ def maximise(basis: Basis, near: Point, penalised: Flags | None = None) -> Point
         point = trial
         if last_gain < tolerance or (is_flat and steps > _PATIENCE):
             return point
-    raise DataError(
+    raise Unsettled(
         "The logistic fit did not settle: its columns nearly repeat each other. "
         "Use fewer features, or preprocessing=risk_bands."
     )

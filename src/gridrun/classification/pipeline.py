@@ -18,12 +18,15 @@ from gridrun.classification.design import Codes, Flags, Floats
 from gridrun.classification.encoders import Encoder, Groups, Points, as_matrix
 from gridrun.classification.fixed import FixedGroups
 from gridrun.classification.levels import Grouper
+from gridrun.classification.likelihood import Unsettled
 from gridrun.classification.logistic import Logistic
 from gridrun.classification.rules import is_tree
 from gridrun.classification.stepwise import Stepwise
 from gridrun.classification.terms import terms_of
 from gridrun.clustering.representations import MinMax
+from gridrun.data.table import kind_of
 from gridrun.errors import Skipped
+from gridrun.memory import require_memory
 
 # Rows scored at a time, so that a wide matrix is never built for a whole table.
 BLOCK_ROWS = 50_000
@@ -84,6 +87,12 @@ def fit_pipeline(
     return _Fitting(cell, outcome, weights, given).run(answers)
 
 
+def matrix_bytes(answers: pd.DataFrame, rows: int) -> int:
+    """Return the memory of a fit on numbers: a matrix, its scaled copy and the classifier's."""
+    nominal = (column for _, column in answers.items() if kind_of(column) == "nominal")
+    return 26 * rows * (answers.shape[1] + sum(len(c.cat.categories) - 1 for c in nominal))
+
+
 def _without_unused_levels(answers: pd.DataFrame) -> pd.DataFrame:
     """A nominal column's dtype would tell an estimator of answers that only held-out rows give."""
     answers = answers.copy(deep=False)
@@ -95,6 +104,22 @@ def _without_unused_levels(answers: pd.DataFrame) -> pd.DataFrame:
             if not rows[1:].all():
                 answers[name] = answers[name].cat.set_categories(dtype.categories[rows[1:] > 0])
     return answers
+
+
+def _last_step(estimator: Any) -> tuple[Any, str]:
+    """Return what a scikit-learn Pipeline ends in, and the prefix of that step's parameters."""
+    prefix = ""
+    while isinstance(getattr(estimator, "steps", None), list):
+        name, estimator = estimator.steps[-1]
+        prefix += f"{name}__"
+    return estimator, prefix
+
+
+def _class_weight(classifier: Any) -> Any:
+    """Return how a classifier, or one that it wraps, weights the classes itself."""
+    parameters = classifier.get_params() if hasattr(classifier, "get_params") else {}
+    found = (v for name, v in parameters.items() if name.rpartition("__")[2] == "class_weight")
+    return next(filter(None, found), None)
 
 
 class _Fitting:
@@ -123,17 +148,22 @@ class _Fitting:
         return estimator
 
     def _fit(self, estimator: Any, data: Any) -> Any:
-        if self.weights is not None and has_fit_parameter(estimator, "sample_weight"):
-            estimator.fit(data, self.outcome, sample_weight=self.weights)
+        last, prefix = _last_step(estimator)
+        if self.weights is not None and has_fit_parameter(last, "sample_weight"):
+            estimator.fit(data, self.outcome, **{f"{prefix}sample_weight": self.weights})
         else:
             estimator.fit(data, self.outcome)
         self.notes += getattr(estimator, "notes_", [])
         return estimator
 
     def run(self, answers: pd.DataFrame) -> Pipeline:
-        classifier = self.estimators["algo"]
-        if self.weights is not None and not has_fit_parameter(classifier, "sample_weight"):
-            raise Skipped(f"{self.cell.algo.name} takes no sample weights: use sampling=balanced")
+        classifier, name = self.estimators["algo"], self.cell.algo.name
+        if self.weights is not None:
+            if not has_fit_parameter(_last_step(classifier)[0], "sample_weight"):
+                raise Skipped(f"{name} takes no sample weights: use sampling=balanced")
+            # Some classifiers multiply the two weightings, and others balance the weighted rows.
+            if _class_weight(classifier):
+                raise Skipped(f"{name} has its own class_weight: use sampling=unbalanced")
         encoder, data = self._encode(self._select(_without_unused_levels(answers)))
         if not data.shape[1]:
             self.notes.append("No feature was kept, so every row gets the same probability.")
@@ -142,12 +172,15 @@ class _Fitting:
         fitted_odds = self._fitted_odds(classifier)
         if not hasattr(classifier, "predict_proba"):
             classifier, fitted_odds = self._calibrated(classifier), self._fitted_odds(None)
-        self.estimators["algo"] = self._fit(classifier, data)
+        try:
+            self.estimators["algo"] = self._fit(classifier, data)
+        except Unsettled as error:
+            raise Skipped(str(error)) from error
         return Pipeline(encoder, self.estimators, fitted_odds, self.notes)
 
     def _fitted_odds(self, classifier: Any) -> float:
         weights = np.ones(len(self.outcome)) if self.weights is None else self.weights
-        if by_class := getattr(classifier, "class_weight", None):
+        if by_class := _class_weight(classifier):
             by_class = "balanced" if isinstance(by_class, str) else by_class
             weights = weights * compute_sample_weight(by_class, self.outcome)
         return float(logit(np.average(self.outcome, weights=weights)))
@@ -158,6 +191,8 @@ class _Fitting:
         name, folds = self.cell.algo.name, min(5, int(np.bincount(self.outcome).min()))
         if not hasattr(classifier, "decision_function"):
             raise Skipped(f"{name} has neither predict_proba nor decision_function")
+        if self.weights is not None and _last_step(classifier)[1]:
+            raise Skipped(f"{name} cannot be both weighted and calibrated: use sampling=balanced")
         if folds < 2:
             raise Skipped(f"{name} needs two development rows of each class for probabilities")
         self.notes.append(
@@ -174,7 +209,10 @@ class _Fitting:
         if not isinstance(selector, Stepwise):
             if isinstance(self.estimators["preprocessing"], FixedGroups):
                 raise Skipped("stated groups name their features: use selection=none or stepwise")
-            return answers.loc[:, np.asarray(self._fit(selector, answers).get_support())]
+            kept = answers.loc[:, np.asarray(self._fit(selector, answers).get_support())]
+            if isinstance(bands := self.estimators["preprocessing"], RiskBands) and bands.reference:
+                bands.reference = {f: answer for f, answer in bands.reference.items() if f in kept}
+            return kept
         if isinstance(self.estimators["preprocessing"], Grouper):
             return answers
         self.estimators["bands"] = bands = self._fit(RiskBands(), answers)
@@ -200,6 +238,11 @@ class _Fitting:
             [preprocessing]
             if "answers" in facts.input
             else [MinMax(self.given["fill"]), preprocessing]
+        )
+        require_memory(
+            matrix_bytes(answers, len(answers)),
+            f"Fitting {self.cell.algo.name} on {len(answers):,} rows",
+            "Fit on a sample, with sampling.size=200000 or sampling=balanced.",
         )
         points: Any = answers
         for step in steps:

@@ -15,13 +15,13 @@ from gridrun.classification import summaries
 from gridrun.classification.bands import RiskBands
 from gridrun.classification.coefficients import coefficient_lines, coefficients_file, shareable
 from gridrun.classification.design import Codes, Floats
-from gridrun.classification.encoders import Groups
+from gridrun.classification.effects import effects_of
 from gridrun.classification.evaluation import Sample
 from gridrun.classification.levels import Grouper
 from gridrun.classification.logistic import Logistic
 from gridrun.classification.metrics import Ranking
 from gridrun.classification.outcome import Outcome, outcome_of
-from gridrun.classification.pipeline import Pipeline, fit_pipeline
+from gridrun.classification.pipeline import Pipeline, fit_pipeline, matrix_bytes
 from gridrun.classification.predict import saved_model
 from gridrun.classification.rules import is_tree, rules_of
 from gridrun.classification.sampling import Sampling, Split, draw, shuffled
@@ -87,8 +87,19 @@ class ClassificationStudy:
 
     @cached_property
     def external_outcome(self) -> Outcome | None:
-        external = self.table.external
-        return outcome_of(external.frame[self.target.column], self.target) if external else None
+        if self.table.external is None:
+            return None
+        name = self.target.column
+        column = self.table.external.frame[name]
+        outcome = outcome_of(column, self.target)
+        if outcome.score is None and not outcome.positive.any():
+            own = set(self.table.frame[name].unique())
+            if new := sorted(set(column.dropna().unique()) - own):
+                raise DataError(
+                    f'The external data have no row where {outcome.rule}, and have "{new[0]}", '
+                    "which the main data do not. Spell the target alike in both files."
+                )
+        return outcome
 
     @cached_property
     def answers(self) -> pd.DataFrame:
@@ -109,13 +120,10 @@ class ClassificationStudy:
     def memory(self, cell: Cell) -> int:
         sampling, rows = _sampling(cell), len(self.outcome.rows)
         fitted = min(rows, sampling.size or rows)
-        if cell.preprocessing.facts.output == "groups":
-            frame = "groups" in cell.algo.facts.input
-            width = self.answers.shape[1] * (4 if frame else 48)
-        else:
-            levels = (len(getattr(dtype, "categories", ())) for dtype in self.answers.dtypes)
-            width = 16 * sum(max(count, 1) for count in levels)
-        return 100 * rows + fitted * width
+        if cell.preprocessing.facts.output != "groups":
+            return 100 * rows + matrix_bytes(self.answers, fitted)
+        frame = "groups" in cell.algo.facts.input
+        return 100 * rows + fitted * self.answers.shape[1] * (4 if frame else 48)
 
     def fit(self, cell: Cell) -> Classification:
         started, sampling, positive = perf_counter(), _sampling(cell), self.outcome.positive
@@ -158,6 +166,7 @@ class ClassificationStudy:
             )
             lines = coefficient_lines(pipeline, fitted, tested, fit.shift)
             details["coefficients"] = shareable(lines)
+            details["withheld"] = len(lines) - len(details["coefficients"])
             details["notes"] += summaries.coefficient_notes(lines)
             files["coefficients.csv"] = coefficients_file(pipeline, lines)
         elif is_tree(pipeline.classifier) and pipeline.encoder.inputs():
@@ -254,16 +263,11 @@ class ClassificationStudy:
                     yield {"sample": sample, "feature": feature, "rows": int(unseen.sum())}
 
     def _model(self, fit: Classification) -> Json | None:
-        model, encoder = saved_model(fit.pipeline, fit.shift), fit.pipeline.encoder
+        model, split = saved_model(fit.pipeline, fit.shift), fit.split
         if model is None:
             return None
-        if isinstance(encoder, Groups):
-            answers = self.answers[encoder.features].take(fit.split.pool)
-            groups = Groups(encoder.groupings, as_frame=True).transform(answers)
-            model["shares"] = [
-                column.value_counts(normalize=True, sort=False).tolist()
-                for _, column in groups.items()
-            ]
+        if "logistic" in model:
+            model["effects"] = effects_of(fit.pipeline, self.answers, split.pool, split.development)
         note = (
             f"The probability is that {self.outcome.rule}, in a population where "
             f"{fit.prevalence:.1%} do. `predicted` is 1 where it is at least one half."

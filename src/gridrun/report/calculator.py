@@ -10,19 +10,19 @@ from gridrun.store.folder import CellRecord, SweepFolder
 
 
 def calculator_page(folder: SweepFolder, cell: CellRecord) -> str | None:
-    """Return the page of a logistic model on groups, or None for any other cell."""
+    """Return the page of a logistic model that was saved, or None for any other cell."""
     if cell.task != "classification" or cell.status != "ok":
         return None
     model = (cell.model or {}).get("model") or {}
-    if "logistic" not in model or not model["encoder"].get("groupings"):
+    if not (parts := model.get("effects", {}).get("parts")):
         return None
 
     from jinja2 import Environment, StrictUndefined
 
     try:
-        questions = _questions(model, cell.details["questions"])
-        averages = sum(question["average"] for question in questions)
-        base = float(model["logistic"]["intercept"] + model["shift"] + averages)
+        questions = [_question(part, cell.details["questions"]) for part in parts]
+        averages = sum(part["average"] for part in parts)
+        base = float(model["effects"]["intercept"] + model["shift"] + averages)
     except (IndexError, KeyError, TypeError, ValueError) as error:
         raise StorageError(f"The model of {cell.name} is damaged. Run the cell again.") from error
     source = files("gridrun.report").joinpath("calculator.html.j2").read_text(encoding="utf-8")
@@ -41,43 +41,38 @@ def calculator_page(folder: SweepFolder, cell: CellRecord) -> str | None:
     )
 
 
-def _questions(model: Json, wordings: Json) -> list[Json]:
-    """Each feature's control. An effect is in log odds, against the population's average."""
-    questions, start = [], 0
-    for grouping, shares in zip(model["encoder"]["groupings"], model["shares"], strict=True):
-        coefficients = model["logistic"]["coefficients"][start : start + len(shares)]
-        start += len(shares)
-        average = sum(share * value for share, value in zip(shares, coefficients, strict=True))
-        effects = [coefficients[group] - average for group in grouping["group_of"]]
-        feature = grouping["feature"]
-        control = _number if grouping["levels"]["reading"] in ("values", "ranges") else _choice
-        about = {"feature": feature, "wording": wordings.get(feature), "average": average}
-        questions.append(about | control(grouping, effects))
-    return questions
+def _question(part: Json, wordings: Json) -> Json:
+    """A feature's control. An effect is in log odds, against the population's average."""
+    effects = [effect - part["average"] for effect in part["effects"]]
+    control = _number if part["levels"]["reading"] in ("values", "ranges") else _choice
+    about = {"feature": part["feature"], "wording": wordings.get(part["feature"])}
+    return about | control(part, effects)
 
 
-def _choice(grouping: Json, effects: Sequence[float]) -> Json:
-    names, rows, public = grouping["levels"]["names"], grouping["rows"], grouping["public"]
+def _choice(part: Json, effects: Sequence[float]) -> Json:
+    names, rows, public = part["levels"]["names"], part["rows"], part["public"]
     *own, gap, unknown = effects
     shown = [level for level in range(len(names)) if public[level]]
     options = [(names[level], own[level]) for level in shown]
-    # Rare answers all fall in one group, so they can be offered without being named.
+    # Rare answers all have one effect, so they can be offered without being named.
     rare = next((effect for effect, named in zip(own, public, strict=True) if not named), unknown)
     if rare != unknown:
         options += [("(another answer, rare in the data)", rare), ("(a new answer)", unknown)]
-    elif grouping["levels"]["reading"] == "nominal":
+    elif part["levels"]["reading"] == "nominal":
         options.append(("(another answer)", unknown))
     commonest = max(range(len(shown)), key=lambda option: rows[shown[option]], default=0)
     return {"options": [*options, ("(no answer)", gap)], "start": commonest}
 
 
-def _number(grouping: Json, effects: Sequence[float]) -> Json:
-    levels, rows = grouping["levels"], grouping["rows"]
+def _number(part: Json, effects: Sequence[float]) -> Json:
+    levels, rows = part["levels"], part["rows"]
     own, gap = effects[:-2], effects[-2]
     # Only the cuts that change the group: the others would tell of rare values.
     changes = [cut for cut, (below, above) in enumerate(pairwise(own)) if below != above]
     commonest, start = max(range(len(own)), key=rows.__getitem__), ""
-    if levels["reading"] == "values" and rows[commonest] >= SMALLEST_GROUP:
+    if "typical" in part:
+        start = f"{part['typical']:.3g}"
+    elif levels["reading"] == "values" and rows[commonest] >= SMALLEST_GROUP:
         start = levels["names"][commonest]
     elif changes:
         start = f"{levels['cuts'][changes[len(changes) // 2]]:.3g}"
@@ -85,5 +80,6 @@ def _number(grouping: Json, effects: Sequence[float]) -> Json:
         "cuts": [levels["cuts"][cut] for cut in changes],
         "effects": [own[0], *(own[cut + 1] for cut in changes)],
         "gap": gap,
+        "slope": part.get("slope", 0.0),
     }
     return {"options": None, "ranges": ranges, "start": start}

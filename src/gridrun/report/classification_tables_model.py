@@ -1,6 +1,6 @@
 """The tables that show one classifier: its coefficients or its rules, and its groups."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from gridrun.cell import Json, Scalar
 from gridrun.report.table import Entry, Heading, ReportTable
@@ -10,10 +10,7 @@ from gridrun.store.folder import CellRecord
 _MOST_HEADLINE_ROWS = 30
 _STATUS_WORDS = {"reference": "reference", "redundant": "redundant", "separated": "penalised"}
 _STATUS_NOTES = {
-    "redundant": (
-        "Redundant: the other columns determine this one, so it has no coefficient of its own. "
-        "Where a feature's answers each have a column, that one is their reference."
-    ),
+    "redundant": "Redundant: the other columns determine this one, so it has no coefficient.",
     "separated": (
         "Penalised: the rows are separated, so maximum likelihood has no finite estimate. The "
         "value shown is held finite by a weak prior, log-F(1, 1): trust its sign, not its size."
@@ -47,9 +44,15 @@ def _estimate(line: Json, *names: str) -> list[Entry | Scalar]:
     return [p_entry(line.get(name)) if name == "p" else line.get(name) for name in names]
 
 
-def _status_notes(lines: Sequence[Json]) -> list[str]:
-    statuses = {line["status"] for line in lines}
-    return [note for status, note in _STATUS_NOTES.items() if status in statuses]
+def _model_notes(cell: CellRecord) -> list[str]:
+    statuses = {line["status"] for line in cell.details["coefficients"]}
+    notes = [note for status, note in _STATUS_NOTES.items() if status in statuses]
+    if withheld := cell.details["withheld"]:
+        notes.append(
+            f"Left out, as they rest on under five rows: {withheld:,} of the model's lines. "
+            "The cell's coefficients.csv has them all."
+        )
+    return notes
 
 
 def _validity_note(cell: CellRecord) -> list[str]:
@@ -86,7 +89,7 @@ def _coefficients(cell: CellRecord) -> ReportTable:
         ]
         for line in lines
     ]
-    notes = _validity_note(cell) + _status_notes(lines)
+    notes = _validity_note(cell) + _model_notes(cell)
     if any(line["status"] == "intercept" and line["group"] for line in lines):
         notes.append(
             "The first intercept is the fitted sample's. The second is moved to the population's "
@@ -120,7 +123,7 @@ def _odds_ratios(cell: CellRecord, *, leading: bool) -> ReportTable:
         ]
         for line in lines
     ]
-    notes = _status_notes(lines) if lines else ["No feature was kept."]
+    notes = _model_notes(cell) if cell.details["features"] else ["No feature was kept."]
     title = f"Odds that {cell.details['target']['rule']}"
     headline = leading and len(rows) <= _MOST_HEADLINE_ROWS
     return ReportTable("odds_ratios", title, headings, rows, notes, 2, cell.name, headline)
