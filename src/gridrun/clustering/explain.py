@@ -108,7 +108,8 @@ class Explainer:
 
     @cached_property
     def _ratings(self) -> Ratings:
-        return Ratings(self._coded, self._table.features, self._table.scales, self._table.reversed)
+        table = self._table
+        return Ratings(self._coded, table.features, table.scales, table.reversed, table.mirrors)
 
     @cached_property
     def _evidence(self) -> Json:

@@ -1,6 +1,5 @@
 """Rating scales: their reliability, and where a cluster stands on them."""
 
-from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from itertools import compress
@@ -10,7 +9,8 @@ from numpy.typing import NDArray
 
 from gridrun.cell import SMALLEST_GROUP, Json
 from gridrun.clustering.fitted import Floats
-from gridrun.clustering.tally import CodedAnswers, Column, Tally, ratio
+from gridrun.clustering.rating_range import RatingRange
+from gridrun.clustering.tally import CodedAnswers, Tally, ratio
 from gridrun.errors import ConfigError, suggest
 
 NAMING_RULES = ("mean", "all_items")
@@ -46,21 +46,6 @@ def check_naming_rule(rule: object) -> None:
         )
 
 
-def _ends(column: Column) -> tuple[float, float] | None:
-    if column.points is None or not column.points.size:
-        return None
-    return float(column.points[0]), float(column.points[-1])
-
-
-def _is_on(column: Column, low: float, high: float, declared: bool) -> bool:
-    ends = _ends(column)
-    if ends is None or column.worded or ends == (low, high):
-        return ends == (low, high)
-    # Nobody may have used an end of the scale, but a few low values are more likely codes.
-    likely = 2 * (ends[1] - ends[0]) > high - low or (ends[1] == high and len(column.levels) > 2)
-    return low <= ends[0] and ends[1] <= high and (declared or likely)
-
-
 class Ratings:
     """The features that share the table's commonest rating scale, and its declared scales."""
 
@@ -70,21 +55,19 @@ class Ratings:
         features: Collection[str],
         scales: Mapping[str, Sequence[str]],
         reversed_items: Collection[str] = (),
+        mirrors: Mapping[str, float] | None = None,
     ) -> None:
-        self._coded, self._reversed = coded, reversed_items
+        self._coded, self._reversed, self._mirrors = coded, reversed_items, mirrors or {}
         members = {name: np.isin(coded.names, items) for name, items in scales.items()}
         members = {name: items & ~coded.nominal for name, items in members.items()}
         self._scales = {name: items for name, items in members.items() if items.any()}
         self._members = np.array(list(self._scales.values()), bool).reshape(-1, len(coded.names))
         self._declared = declared = self._members.sum(axis=0) > 0
         is_feature = np.isin(coded.names, list(features))
-        ends = Counter(_ends(column) for column in coded.columns if column.name in features)
-        ranked = [(n, pair[1] - pair[0], pair) for pair, n in ends.items() if pair]
-        _, _, (self.low, self.high) = max(
-            (entry for entry in ranked if entry[1] > 0), default=(0, 0, (np.nan, np.nan))
-        )
+        rated = RatingRange(list(compress(coded.columns, is_feature)))
+        self.low, self.high = rated.low, rated.high
         self.items = is_feature & [
-            _is_on(column, self.low, self.high, known)
+            rated.holds(column, known, column.name in reversed_items)
             for column, known in zip(coded.columns, declared, strict=True)
         ]
         self._all = (self.items & self._dominate(is_feature)) | (declared & is_feature)
@@ -166,9 +149,8 @@ class Ratings:
         if self.items.sum() < FEWEST_FOR_STRAIGHT_LINE:
             return None
         names, values = self._values(self.items)
-        ticked = np.where(
-            np.isin(names, list(self._reversed)), self.low + self.high - values, values
-        )
+        mirrors = np.array([self._mirrors.get(name, self.low + self.high) for name in names])
+        ticked = np.where(np.isin(names, list(self._reversed)), mirrors - values, values)
         enough = np.isfinite(ticked).sum(axis=1) >= FEWEST_FOR_STRAIGHT_LINE
         same = np.fmin.reduce(ticked, axis=1) == np.fmax.reduce(ticked, axis=1)
         return {"rows": int((enough & same).sum()), "of": len(ticked), "items": len(names)}
