@@ -138,6 +138,9 @@ def test_the_schedule_replays_to_the_clusters(planted, cell, option, linkage):
         assert schedule["coefficient"].iloc[-4] == pytest.approx(within)
     tree, dendrogram = result.details["tree"], result.details["dendrogram"]
     assert [sum(split["sizes"]) for split in tree][:1] == [150]
+    shared = result.details["schedule"]
+    assert [shared["size_1"][-1], shared["size_2"][-1]] == list(tree[0]["sizes"])
+    assert not {"cluster_1", "cluster_2"} & set(shared)
     leaves = [side for split in tree for side in split["children"] if len(side) == 1]
     assert sorted(leaves) == [[1], [2], [3], [4]]
     by_leaf = np.bincount(dendrogram["leaf_clusters"], dendrogram["leaf_sizes"])
@@ -273,3 +276,26 @@ def test_the_smallest_tables_are_explained_without_a_warning(cell, rows, algo):
     table = table_of(frame, ("empty",), scales={"s": ("x", "same")})
     result = run(table, cell(algo=algo, k=2, options=options))[1]
     assert result.details["sizes"].tolist() == [(rows + 1) // 2, rows // 2]
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "mean", "spread"), [(1, 5, 4.1, 0.8), (1, 5, 1.9, 0.75), (0, 10, 5, 1.9)]
+)
+def test_the_scale_is_found_when_most_items_miss_an_end(cell, low, high, mean, spread):
+    rng = np.random.default_rng(0)
+    answers = (
+        rng.normal(mean, spread, (60, 12)).round().clip(low + (mean > 3), high - (mean != 4.1))
+    )
+    answers[0, 2], answers[1, 5] = low, high
+    frame = pd.DataFrame(answers).add_prefix("q").assign(siblings=np.arange(60.0) % 12)
+    details = run(table_of(frame), cell())[1].details
+    assert [details["rating"][key] for key in ("low", "high", "items")] == [low, high, 12]
+    (overall,) = details["reliability"]["scales"]
+    assert overall["mean"] == pytest.approx(answers.mean())
+
+
+def test_a_shorter_scale_is_not_averaged_with_a_longer_one(cell):
+    rng = np.random.default_rng(0)
+    answers = np.hstack([rng.integers(1, 8, (200, 6)), rng.integers(1, 6, (200, 3))])
+    rating = run(table_of(pd.DataFrame(answers * 1.0).add_prefix("q")), cell())[1].details["rating"]
+    assert (rating["high"], rating["items"]) == (7, 6)

@@ -52,9 +52,14 @@ class Schedule:
 
     @cached_property
     def last_stages(self) -> Json:
-        """The end of the table by column, with the clusters left after each stage."""
-        last = {str(name): column.to_numpy()[-LAST_STAGES:] for name, column in self.table.items()}
-        return last | {"clusters": self._rows - last["stage"]}
+        """The end of the table by column, with the clusters left after each stage.
+
+        It is for sharing, so the clusters' sizes stand in for the cases that name them.
+        """
+        shared = self.table.drop(columns=["cluster_1", "cluster_2"])
+        last = {str(name): column.to_numpy()[-LAST_STAGES:] for name, column in shared.items()}
+        size_1, size_2 = self._sizes[self._children[-LAST_STAGES:]].T
+        return last | {"size_1": size_1, "size_2": size_2, "clusters": self._rows - last["stage"]}
 
     @cached_property
     def tied_merges(self) -> int:

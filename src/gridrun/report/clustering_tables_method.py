@@ -78,21 +78,23 @@ def _solutions(cell: CellRecord) -> ReportTable:
 
 def _schedule(cell: CellRecord) -> ReportTable:
     schedule = cell.details["schedule"]
-    joined, formed = ("Clusters joined",), ("Stage that formed",)
+    joined, formed = ("Rows in the clusters joined",), ("Stage that formed",)
     columns: dict[Heading, Sequence[Scalar]] = {
         Heading("Stage"): schedule["stage"],
-        Heading("1", over=joined): schedule["cluster_1"],
-        Heading("2", over=joined): schedule["cluster_2"],
+        Heading("1", over=joined): schedule["size_1"],
+        Heading("2", over=joined): schedule["size_2"],
         Heading("Coefficient"): schedule["coefficient"],
         Heading("1", over=formed): schedule["first_1"],
         Heading("2", over=formed): schedule["first_2"],
         Heading("Next stage"): schedule["next_stage"],
         Heading("Clusters left"): schedule["clusters"],
     }
-    meaning = "the sum of squares within the clusters" if schedule["ward"] else "their distance"
+    meaning = (
+        "the sum of squares within the clusters" if schedule["ward"] else "the distance joined"
+    )
     notes = [
-        f"The two clusters are named by their first cases, and the coefficient is {meaning}. "
-        "Every stage is in the cell's schedule.csv."
+        f"The coefficient is {meaning}. The cell's schedule.csv has every stage, and names the "
+        "clusters by their first cases, as SPSS does."
     ]
     if jump := schedule.get("jump"):
         ratios = zip(jump["ks"], jump["ratios"], strict=True)
