@@ -54,3 +54,26 @@ def test_a_column_with_no_weight_takes_no_part(likert):
 def test_too_little_data_is_not_judged(likert):
     frame, _ = likert(0, groups=3)
     assert verdict(frame[:15]) == verdict(frame[["q0"]].assign(same=1.0)) == "untested"
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_three_plain_groups_in_two_quantities_are_separated(seed):
+    rng = np.random.default_rng(seed)
+    points = np.array([[0, 0], [8, 0], [4, 7]])[rng.integers(3, size=300)]
+    frame = pd.DataFrame(points + rng.normal(size=(300, 2)), columns=["x", "y"])
+    assert verdict(frame) == "separated"
+    assert verdict(frame.apply(rng.permutation)) == "none"
+
+
+def test_a_few_codes_far_apart_are_no_quantity_with_a_gap():
+    rng = np.random.default_rng(0)
+    trait = rng.normal(size=2000)
+    frame = pd.DataFrame(trait[:, None] + rng.normal(size=(2000, 2)), columns=["x", "y"])
+    assert verdict(frame.assign(code=50.0 * (trait > 0) + 10 * (trait > 1.5))) == "structure"
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_unrelated_two_valued_columns_do_not_hide_what_the_items_share(likert, seed):
+    frame, _ = likert(seed, rows=600, items=8, loading=0.6)
+    coins = pd.DataFrame(np.random.default_rng(seed).choice(["yes", "no"], (600, 12)))
+    assert verdict(frame.join(coins.add_prefix("coin"))) == "structure"

@@ -2,8 +2,9 @@
 
 Two questions are put to a seeded sample of the rows, whatever algorithm a cell uses:
 
-1. Does K-means explain more of the answers than of the same columns shuffled independently?
-   If not, there is no evidence of clusters. But one cloud of correlated answers passes too.
+1. Does K-means explain more of the answers than of the same columns shuffled independently, or do
+   they covary more? If neither, there is no evidence of clusters. But one cloud of correlated
+   answers passes too.
 2. Are there fewer rows midway between two K-means centres than at either? In one bell-shaped
    cloud there are not, whatever its correlations. The centres come from other rows than those
    counted, or the search for them would itself make the gap.
@@ -12,14 +13,16 @@ Two questions are put to a seeded sample of the rows, whatever algorithm a cell 
 from collections.abc import Mapping
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 from scipy.special import bdtr
 
 from gridrun.cell import Json
+from gridrun.clustering.coding import MOST_VALUES_UNBANDED
 from gridrun.clustering.fitted import Floats, Labels
 from gridrun.clustering.numerics import squared_norms
 from gridrun.clustering.profile import common_slots
-from gridrun.clustering.tally import CodedAnswers
+from gridrun.clustering.tally import CodedAnswers, Column
 
 KS = (2, 3, 4, 5)
 SHUFFLES = 19
@@ -30,6 +33,8 @@ FEWEST_ROWS = 20
 Z_NEEDED = 4.0
 P_NEEDED = 0.01
 ITERATIONS = 8
+# On few coordinates, the luck of one start moves K-means as much as clusters do.
+STARTS, FEW_COORDINATES = 4, 6
 # The width in which rows are counted, as a share of the way between two centres.
 WINDOW = 0.4
 # A gap holds under this share of the rows at a centre. A scale's ends make shallower dips.
@@ -48,11 +53,19 @@ def weigh_evidence(coded: CodedAnswers, weights: Mapping[str, float]) -> Json:
     if len(rows) < FEWEST_ROWS or len(set(owners)) < 2:
         return {"verdict": "untested", "rows": len(rows)}
     found = _against_shuffles(points[:ROWS_SHUFFLED], owners, rng)
-    if found["z"] < Z_NEEDED:
+    if max(found["z"], found["covariation_z"]) < Z_NEEDED:
         return {"verdict": "none", **found}
     # Spread over their steps, a few items' answers do not fall on a lattice with gaps of its own.
-    gap = _deepest_gap(points + steps * rng.uniform(-0.5, 0.5, points.shape), owners, rng)
+    spread = points + steps * rng.uniform(-0.5, 0.5, points.shape)
+    quantities = np.array([_is_continuous(column, rows) for column in coded.columns])
+    gap = _deepest_gap(spread, owners, quantities, rng)
     return {"verdict": "separated" if gap["p"] < P_NEEDED else "structure", **found, "gap": gap}
+
+
+def _is_continuous(column: Column, rows: Labels) -> bool:
+    if column.values is None or not column.is_quantity:
+        return False
+    return len(np.unique(column.values[rows])) > MOST_VALUES_UNBANDED
 
 
 def _coordinates(
@@ -86,21 +99,42 @@ def _coordinates(
 
 def _against_shuffles(points: Floats, owners: Labels, rng: np.random.Generator) -> Json:
     points = points - points.mean(axis=0)
-    explained = _k_means(points, rng)[1]
     columns, block = np.unique(owners, return_inverse=True)
     orders = np.tile(np.arange(len(points)), (len(columns), 1))
-    shuffled = np.empty(SHUFFLES)
-    for at in range(SHUFFLES):
+    inside = sum(_squared_products(points[:, owners == column]) for column in columns)
+    figures = [_figures(points, inside, rng)]
+    for _ in range(SHUFFLES):
         order = rng.permuted(orders, axis=1)[block]
-        shuffled[at] = _k_means(np.take_along_axis(points.T, order, axis=1).T, rng)[1]
+        figures.append(_figures(np.take_along_axis(points.T, order, axis=1).T, inside, rng))
+    own, shuffled = np.array(figures[0]), np.array(figures[1:])
+    z = (own - shuffled.mean(axis=0)) / np.maximum(shuffled.std(axis=0, ddof=1), 1e-6)
     return {
         "rows": len(points),
         "shuffles": SHUFFLES,
-        "explained": explained,
-        "shuffled": shuffled.mean(),
-        "shuffled_max": shuffled.max(),
-        "z": (explained - shuffled.mean()) / max(shuffled.std(ddof=1), 1e-6),
+        "explained": own[0],
+        "shuffled": shuffled[:, 0].mean(),
+        "shuffled_max": shuffled[:, 0].max(),
+        "z": z[0],
+        "covariation": own[1] ** 3 / max((shuffled[:, 1] ** 3).mean(), 1e-300),
+        "covariation_z": z[1],
     }
+
+
+def _figures(points: Floats, inside: float, rng: np.random.Generator) -> tuple[float, float]:
+    """Return the share that K-means explains, and how far different columns covary.
+
+    K-means can cut on a few two-valued columns and miss what the others share. `inside` is the
+    part of the squared products that lies within columns. A cube root makes the rest near normal.
+    """
+    starts = STARTS if points.shape[1] <= FEW_COORDINATES else 1
+    explained = max(_k_means(points, rng)[1] for _ in range(starts))
+    between = max(_squared_products(points) - inside, 0.0) / max((points**2).sum(), 1e-150) ** 2
+    return explained, float(np.cbrt(between))
+
+
+def _squared_products(points: Floats) -> float:
+    products = points.T @ points if points.shape[1] < len(points) else points @ points.T
+    return float((products**2).sum())
 
 
 def _k_means(points: Floats, rng: np.random.Generator) -> tuple[list[Floats], float]:
@@ -125,7 +159,9 @@ def _k_means(points: Floats, rng: np.random.Generator) -> tuple[list[Floats], fl
     return [centres[block] for block in blocks], float(explained)
 
 
-def _deepest_gap(points: Floats, owners: Labels, rng: np.random.Generator) -> Json:
+def _deepest_gap(
+    points: Floats, owners: Labels, quantities: NDArray[np.bool_], rng: np.random.Generator
+) -> Json:
     """Test each k for gaps between neighbouring centres. Each half of the rows checks the other."""
     counts = np.zeros((len(KS), 2), dtype=int)
     for learn, held in [(points[::2], points[1::2]), (points[1::2], points[::2])]:
@@ -134,7 +170,7 @@ def _deepest_gap(points: Floats, owners: Labels, rng: np.random.Generator) -> Js
         for at, centres in enumerate(_k_means(learn, rng)[0]):
             between = cdist(centres, centres) + np.diag(np.full(len(centres), np.inf))
             for pair in {tuple(sorted(pair)) for pair in enumerate(between.argmin(axis=1))}:
-                counts[at] += _rows_along(held, owners, centres, *pair)
+                counts[at] += _rows_along(held, owners, quantities, centres[[*pair]], centres)
     p = bdtr(counts[:, 0], counts.sum(axis=1), DEPTH / (1 + DEPTH))
     best = p.argmin()
     return {
@@ -146,20 +182,21 @@ def _deepest_gap(points: Floats, owners: Labels, rng: np.random.Generator) -> Js
 
 
 def _rows_along(
-    points: Floats, owners: Labels, centres: Floats, first: int, second: int
+    points: Floats, owners: Labels, quantities: NDArray[np.bool_], pair: Floats, centres: Floats
 ) -> tuple[int, int]:
     """Count the rows midway between two centres, and those at the centre that has fewer."""
-    offsets = centres - centres[first]
-    # A gap that rests on one question is only that question's answers.
-    line = offsets[second] * (owners != np.bincount(owners, offsets[second] ** 2).argmax())
+    offsets, across = centres - pair[0], pair[1] - pair[0]
+    # A gap that rests on one question is only that question's answers, unless it is a quantity.
+    strongest = np.bincount(owners, across**2).argmax()
+    line = across * ((owners != strongest) | quantities[strongest])
     length = line @ line
     if not length:
         return 0, 0
     # Other clusters are cut off by planes parallel to the line, which cannot make a gap in it.
-    aside = offsets - np.outer(offsets @ line, offsets[second]) / length
+    aside = offsets - np.outer(offsets @ line, across) / length
     reach = squared_norms(aside)
     axes = np.vstack([line, aside[reach > length / 4]])
-    placed = axes @ points.T - axes @ centres[first, :, None]
+    placed = axes @ points.T - axes @ pair[0, :, None]
     along = placed[0, (placed[1:] < reach[reach > length / 4, None] / 2).all(axis=0)] / length
     near, midway, far = (int((abs(along - at) < WINDOW / 2).sum()) for at in (0, 0.5, 1))
     return midway, min(near, far)

@@ -18,7 +18,8 @@ def evidence_sentence(evidence: Json) -> str:
         return "There are too few rows or varying features to test for evidence of clusters."
     shares = (
         f"on {evidence['rows']:,} rows, K-means explains {evidence['explained']:.1%} of the "
-        f"variance, and {evidence['shuffled']:.1%} with the columns shuffled independently"
+        f"variance, and {evidence['shuffled']:.1%} with the columns shuffled independently; "
+        f"the columns covary {evidence['covariation']:.1f} times as much as when shuffled"
     )
     if evidence["verdict"] == "none":
         return (
