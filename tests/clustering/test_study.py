@@ -1,4 +1,5 @@
 import json
+import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -104,7 +105,8 @@ class FirstColumns:
 
 
 def test_a_selection_clusters_afresh_on_what_it_kept(planted, cell):
-    study, selection = ClusteringStudy(planted, 1), plug_in("selection", f"{__name__}.FirstColumns")
+    study = ClusteringStudy(planted, 1)
+    selection = plug_in("selection", f"{__name__}.FirstColumns", {"input": ("answers",)})
     fit = study.fit(cell(k="auto", selection=selection))
     assert fit.space.points.shape == (150, 3)
     shape, labels = fit.estimators["selection"].seen
@@ -311,3 +313,30 @@ def test_rows_that_are_all_equally_far_apart(cell, preprocessing, rows):
     result = run(Table(frame, ("q",)), cell(preprocessing, "agglomerative", k=2))
     assert result.files["labels.csv"]["cluster"].tolist() == [1] * (rows - 1) + [2]
     assert result.rows[0]["silhouette"] == pytest.approx(0, abs=1e-9)
+
+
+def test_a_scikit_learn_selector_copes_with_words_and_gaps(planted, cell):
+    side = pd.Categorical(planted.frame["group"].map({0: "north", 1: "south", 2: "east"}))
+    frame = planted.frame.assign(side=side)
+    table = replace(planted, frame=frame, features=("sex", "side", *planted.features[:12]))
+    best = plug_in("selection", "sklearn.feature_selection.SelectKBest", k=4)
+    with warnings.catch_warnings(action="ignore"):
+        kept = run(table, cell(selection=best)).model["features"]
+    # The three indicators of one feature, and the best of the items.
+    assert [name[0] for name in kept] == ["s", "q"]
+    assert kept[0] == "side"
+
+
+def test_a_selection_that_leaves_rows_with_no_distance_is_skipped(planted, cell, option):
+    one = option("selection", "anova", max_features=1)
+    with pytest.raises(Skipped, match="share no answer"):
+        run(planted, cell("gower_distance", "agglomerative", selection=one))
+
+
+def test_a_number_far_outside_the_fitted_range_is_counted_as_unseen(likert, cell):
+    frame, _ = likert(0, groups=3)
+    table = Table(frame, tuple(frame))
+    new = frame[:3].assign(q0=[9.0, 6.0, 1.0])
+    placed = predict(saved(run(table, cell())), replace(table, frame=new))
+    assert placed["unseen"].tolist() == [1, 0, 0]
+    assert placed["cluster"].notna().all()

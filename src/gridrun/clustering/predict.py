@@ -19,7 +19,8 @@ def predict(model: Json, table: Table) -> pd.DataFrame:
     """Return each row's `cluster`, and how many of its answers are `gaps` or `unseen` in the fit.
 
     A row gets no cluster if it has more gaps than a fitted row could have, or if unseen answers
-    leave less than half of it known.
+    leave less than half of it known. A number far outside the fitted range, such as a code for a
+    gap, counts as unseen but is used as it is.
     """
     try:
         return _assign(model, table.frame)
@@ -47,6 +48,8 @@ def _assign(model: Json, frame: pd.DataFrame) -> pd.DataFrame:
     unseen = sum(column.unseen(frame[column.name]) for column in columns)
     foreign = (unseen > 0) & (gaps + unseen > len(columns) / 2)
     refused = (gaps > model["most_gaps"]) | (nearest < 0) | foreign
+    # Codes run from 0 to 1 over the fitted range.
+    unseen += (abs(codes[:, [column.ordered for column in columns]] - 0.5) > 1).sum(axis=1)
     clusters = np.array(model["clusters"], dtype=np.int64)[nearest]
     return pd.DataFrame(
         {"cluster": pd.arrays.IntegerArray(clusters, refused), "gaps": gaps, "unseen": unseen}

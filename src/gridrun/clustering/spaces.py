@@ -64,12 +64,12 @@ def _checked(points: Floats, step: Step, rows: int) -> Floats:
     if distances and points.shape[1] != rows:
         raise DataError(f"{name} gave {points.shape[1]} distances a row, for {rows} rows.")
     if not np.isfinite(points.sum()):
-        raise DataError(
-            f"{name} left some pairs of rows without a distance, as when they share no answer. "
-            "Lower dataset.missing.max_row_share."
-            if distances
-            else f"{name} gave missing or infinite values."
-        )
+        if distances:
+            raise Skipped(
+                f"{name} left some pairs of rows without a distance, as when they share no answer. "
+                "Lower dataset.missing.max_row_share, or keep more features."
+            )
+        raise DataError(f"{name} gave missing or infinite values.")
     # Cells share the points, so that an estimator which wrote to them would spoil the others.
     points = points.view()
     points.flags.writeable = False

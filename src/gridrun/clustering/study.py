@@ -22,8 +22,9 @@ from gridrun.clustering.indices import scatter
 from gridrun.clustering.model import Modeller
 from gridrun.clustering.numerics import by_size, distinct_rows
 from gridrun.clustering.outputs import LabelSheet, account
+from gridrun.clustering.selection import OnMinMax
 from gridrun.clustering.silhouette import GowerSilhouettes, silhouettes
-from gridrun.clustering.spaces import represent
+from gridrun.clustering.spaces import represent, takes_answers
 from gridrun.data.table import Table
 from gridrun.errors import ConfigError, DataError, Skipped
 
@@ -92,6 +93,8 @@ class ClusteringStudy:
         if cell.selection is None:
             return whole
         selector = cell.selection.build(k=k, given=self.table.parameters)
+        if not takes_answers(cell.selection):
+            selector = OnMinMax(selector, self.table.missing.fill, self.table.weights)
         started, clustered = perf_counter(), whole.labels != NOISE
         selector.fit(space.answers[clustered], whole.labels[clustered])
         kept = tuple(space.answers.columns[selector.get_support()])
