@@ -89,6 +89,8 @@ def _clusters(cell: CellRecord) -> ReportTable:
         notes.append(
             f"Jaccard is the mean over {stability['resamples']} bootstrap samples: stable from "
             "0.75, unstable under 0.6. A cluster dissolves in a sample where it is 0.5 or less."
+            + " The selection is not made afresh in each."
+            * ("solutions" in details)
         )
     if order := order_sentence(details):
         notes.append(order)
@@ -128,6 +130,8 @@ def _profile(cell: CellRecord, columns: Sequence[str]) -> ReportTable:
         "that differs most. Effect is the share of a column's variation that lies between the "
         "clusters. Gaps are skipped, and columns marked describe were not clustered on."
     ]
+    if cell.details["noise"] or min(cell.details["sizes"]) < SMALLEST_GROUP:
+        notes.append(f"All leaves out noise, and clusters of under {SMALLEST_GROUP} rows.")
     if len(columns) < len(cell.details["sizes"]):
         notes.append(f"Only the {len(columns)} largest clusters are shown.")
     headings += _headings(columns, ".2f")
