@@ -51,3 +51,11 @@ unfold.hidden = false;
 unfold.addEventListener("click", () => {
   for (const details of document.querySelectorAll("details")) details.open = true;
 });
+
+// Paper cannot scroll. A table of this many pixels on the screen just fits a page.
+const PRINTABLE = 920;
+addEventListener("beforeprint", () => {
+  for (const table of document.querySelectorAll("table")) {
+    table.style.setProperty("--fit", Math.min(1, PRINTABLE / table.offsetWidth));
+  }
+});

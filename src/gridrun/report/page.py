@@ -19,7 +19,7 @@ from gridrun.report.page_findings import findings
 from gridrun.report.page_methods import methods
 from gridrun.report.page_tables import cells_table, for_page
 from gridrun.report.page_words import counted, option_words, sentence, series
-from gridrun.report.ranking import TASKS
+from gridrun.report.ranking import TASKS, leading_cells
 from gridrun.report.table import ReportTable
 from gridrun.store.cache import Cache
 from gridrun.store.files import write_file
@@ -45,6 +45,7 @@ class Section:
     cell: CellRecord
     charts: list[Chart]
     tables: list[ReportTable]
+    unfolded: bool
 
 
 def write_page(
@@ -65,9 +66,11 @@ def write_page(
     trees = choice.cell_charts(folder, hierarchy, tree_only=True) if hierarchy else []
     charts = [chart for group in (*compared.values(), trees, *own.values()) for chart in group]
     figures = _write_figures(folder, charts, ("svg", "pdf") if pdf else ("svg",), cache, jobs)
+    unfolded = _unfolded(folder, described, drawn)
+    tables_of = {cell.name: [t for t in tables if t.cell == cell.name] for cell in tabled}
     sections = [
-        Section(cell, own.get(cell.name, []), [t for t in tables if t.cell == cell.name])
-        for cell in tabled
+        Section(cell, own.get(cell.name, []), tables_of[cell.name], cell.name in unfolded)
+        for cell in sorted(tabled, key=lambda cell: TASKS.index(cell.task))
     ]
     placed: dict[str, list[ReportTable]] = {place: [] for place in ("summary", "data", *TASKS)}
     for table in (table for table in tables if table.cell is None):
@@ -75,6 +78,16 @@ def write_page(
     context = _about(folder) | {"sections": sections, "tables": placed, "figures": figures}
     context |= {"compared": compared, "hierarchy": hierarchy, "trees": trees}
     write_file(folder.path / "report.html", _render(context))
+
+
+def _unfolded(
+    folder: SweepFolder, described: Sequence[CellRecord], drawn: Sequence[CellRecord]
+) -> set[str]:
+    """Name each task's best cell, those that were asked for, and the first that draws a tree."""
+    leading = [[cell.name for cell in leading_cells(folder, task)] for task in TASKS]
+    asked_for = {cell.name for cell in described}.difference(*leading)
+    trees = [cell.name for cell in drawn if "dendrogram" in cell.details]
+    return asked_for.union(*(names[:1] for names in (*leading, trees)))
 
 
 def _write_figures(

@@ -20,7 +20,7 @@ from gridrun.report.page_words import (
     series,
     setting_name,
 )
-from gridrun.report.ranking import TASKS, _standing, grouped, leaves_out_rows, over_seeds
+from gridrun.report.ranking import TASKS, grouped, leaves_out_rows, over_seeds, standing
 from gridrun.store.folder import CellRecord, SweepFolder
 
 # A label, and the sentences under it.
@@ -46,7 +46,7 @@ def findings(folder: SweepFolder) -> Iterator[Finding]:
     """Yield a finding for each task and dataset that has a result."""
     for task in TASKS:
         for cells in grouped(folder.finished(task), lambda cell: cell.dataset):
-            ranked = sorted(over_seeds(cells), key=_standing)
+            ranked = sorted(over_seeds(cells), key=standing)
             best = ranked[0][0]
             title = sentence(task) + f": {best.dataset}" * (len(folder.datasets) > 1)
             if task == "clustering":

@@ -7,7 +7,7 @@ from gridrun.cell import Json
 from gridrun.report.figures.chart import GREY, Chart, colour
 from gridrun.report.figures.rows import Rows
 from gridrun.report.page_words import held_out, setting_name
-from gridrun.report.ranking import _standing, over_seeds, score
+from gridrun.report.ranking import over_seeds, score, standing
 from gridrun.store.folder import SweepFolder
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ def charts(folder: SweepFolder) -> Iterator[Chart]:
                 for cell in seeds[:MOST_SEEDS]
             ],
         }
-        for seeds in sorted(over_seeds(cells), key=_standing)
+        for seeds in sorted(over_seeds(cells), key=standing)
     ]
     caption = "On the held-out rows, with DeLong's 95% interval. An AUC of 50% is guessing."
     if (seeds := max(map(len, over_seeds(cells)))) > 1:

@@ -92,7 +92,7 @@ def draw(sheet: "Sheet", data: Json) -> None:
         tick = {"color": SOFT, "marker": "|", "markersize": 11, "linestyle": ""}
         series.append(("All the rows", tick, [row["overall"] for row in data["rows"]]))
     sheet.legend([(label, style) for label, style, _ in series])
-    rows = Rows(sheet, data["rows"], 200, 0 if data["joined"] else 22)
+    rows = Rows(sheet, data["rows"], 215, 0 if data["joined"] else 22)
     axes = rows.panel(rows.right, sheet.width - 12, data["axis"])
     for at, (_, style, values) in enumerate(series):
         # Marks with no line between them are staggered, so that equal ones all show.

@@ -39,8 +39,8 @@ class Chart:
     footnote: str = ""
     # About how long it takes to draw, in panels.
     cost: int = 2
-    # Whether it goes on from the figure before, which was too long for a page.
-    continued: bool = False
+    # Whether the page starts with it folded, as it does the later parts of a long figure.
+    folded: bool = False
 
     @property
     def stem(self) -> str:
@@ -105,7 +105,7 @@ def in_parts(chart: Chart, parts: Sequence[Any]) -> Iterator[Chart]:
             name=chart.name + f"_{number}" * (number > 1),
             title=chart.title + f" ({number} of {len(parts)})" * (len(parts) > 1),
             data=data,
-            continued=number > 1,
+            folded=number > 2,
         )
 
 

@@ -130,5 +130,5 @@ def _draw_points(axes: "Axes", points: Sequence[list[float]]) -> None:
     if 0 < len(ks) <= 6 and ks[-1] - ks[0] < 9:
         axes.set_xticks(ks)
     else:
-        axes.locator_params(axis="x", integer=True, nbins=5)
+        axes.locator_params(axis="x", integer=True, nbins=6)
     axes.margins(0.1)

@@ -39,7 +39,7 @@ class Rows:
             bold = bool(row.get("heading"))
             x = 2 + _INDENT * (grouped and not bold)
             lines = sheet.wrap(row["label"], widest - x, _MOST_LINES, bold=bold)
-            notes = sheet.wrap(row["note"], widest - x, size=7) if row.get("note") else []
+            notes = sheet.wrap(row["note"], widest - x, 2, 7) if row.get("note") else []
             height = max(len(lines + notes) * _LINE + _PADDING, least_height)
             middle, weight = y + height / 2, "bold" if bold else "normal"
             sheet.text(x, middle - len(notes) * _LINE / 2, lines, weight=weight)

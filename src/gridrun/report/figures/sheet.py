@@ -103,7 +103,7 @@ def _advance(character: str, bold: bool) -> float:
     """Return a character's width in ems. Scripts that the font lacks are taken as square."""
     if ord(character) >= 0x2E80:
         return 1.25 if ord(character) > 0xFFFF else 1.0
-    font = FontProperties(_FONTS[0], weight="bold" if bold else "normal", size=1)
+    font = FontProperties(family=_FONTS[0], weight="bold" if bold else "normal", size=1)
     between, alone = (
         text_to_path.get_text_width_height_descent(text, font, False)[0]
         for text in (f"|{character}|", "||")
