@@ -161,7 +161,20 @@ def test_more_columns_than_rows(groups):
     assert len(stepwise.removed_) + len(stepwise.terms_) == 45
 
 
-def test_a_search_through_barely_separable_models_ends(groups):
+def test_features_that_fit_every_row_are_screened_so_that_the_true_ones_stay():
+    rng = np.random.default_rng(0)
+    answers = rng.integers(0, 5, (480, 150))
+    outcome = rng.logistic(size=480) < 0.4 * (answers[:, :4] - 2).sum(axis=1) - 1
+    frame = pd.DataFrame(answers).add_prefix("q").astype("category")
+    stepwise = Stepwise().fit(RiskBands().fit_transform(frame, outcome), outcome)
+    assert {"q0", "q1", "q2", "q3"} <= set(stepwise.get_feature_names_out())
+    assert 480 - stepwise.path_[0]["residual_df"] - 1 <= outcome.sum() / 5
+    assert stepwise.removed_[0]["step"] == "screening"
+    assert "fit every development row exactly" in stepwise.notes_[0]
+
+
+def test_a_search_through_barely_separable_models_ends(groups, monkeypatch):
+    monkeypatch.setattr("gridrun.classification.stepwise._EXACT_FIT", -1)
     frame, outcome = groups(1, rows=130, features=50, strength=0.3)
     stepwise = Stepwise().fit(frame, outcome)
     assert stepwise.path_[0]["deviance"] < 0.01

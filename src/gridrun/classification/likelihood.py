@@ -1,6 +1,6 @@
 """Maximum likelihood for the logistic model, from warm starts, with an answer for separation."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -9,7 +9,7 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 from scipy.special import expit, logit, ndtr
 
-from gridrun.classification.design import Codes, Design, Flags, Floats
+from gridrun.classification.design import Codes, Dense, Design, Flags, Floats
 from gridrun.errors import DataError
 
 # Both are per row. The ridge only keeps Newton's equations solvable: it moves no optimum.
@@ -17,6 +17,7 @@ _TOLERANCE = 1e-13
 _RIDGE = 1e-14
 _MAX_STEPS = 500
 _PATIENCE = 50
+_MOST_COPIED = 1_000_000
 # Log odds at which a probability is 0 or 1 for every purpose, and at which exp would overflow.
 _CERTAIN = 30.0
 _OVERFLOW = 700.0
@@ -48,9 +49,9 @@ class Basis:
         """Undo `spread`."""
         return np.asarray(coefficients[self._columns[self._starts]])
 
-    def gather(self, values: Floats) -> Floats:
-        """Sum each parameter's columns, along every axis."""
-        for axis in range(values.ndim):
+    def gather(self, values: Floats, first_axis: int = 0) -> Floats:
+        """Sum each parameter's columns, along every axis from the first."""
+        for axis in range(first_axis, values.ndim):
             values = values.take(self._columns, axis)
             if len(self._columns) > len(self.parts):
                 values = np.add.reduceat(values, self._starts, axis)
@@ -105,10 +106,22 @@ class Point:
 
     @cached_property
     def information(self) -> Floats:
+        return self.information_of(self.likelihood.design)
+
+    def information_of(self, design: Design) -> Floats:
         counts = self.likelihood
-        matrix = counts.design.gram(counts.totals * self.probability * (1 - self.probability))
+        matrix = design.gram(counts.totals * self.probability * (1 - self.probability))
         matrix[np.diag_indices_from(matrix)] += _RIDGE * counts.size
         return matrix
+
+
+def _curvatures(basis: Basis, design: Design) -> Callable[[Point], Floats]:
+    """Return what gives a model's information matrix, from its own columns if they are few."""
+    is_narrow = len(basis.parts) < 0.75 * design.width
+    if is_narrow and isinstance(design, Dense) and design.matrix.size < _MOST_COPIED:
+        narrow = Dense(basis.gather(design.matrix, first_axis=1))
+        return lambda point: point.information_of(narrow)
+    return lambda point: basis.gather(point.information)
 
 
 def solve(matrix: Floats, right: Floats) -> Floats:
@@ -133,7 +146,7 @@ def maximise(basis: Basis, near: Point, penalised: Flags | None = None) -> Point
     """
     likelihood = near.likelihood
     prior = np.zeros(len(basis.parts)) if penalised is None else penalised.astype(np.float64)
-    tolerance = _TOLERANCE * likelihood.size
+    tolerance, curvature_at = _TOLERANCE * likelihood.size, _curvatures(basis, likelihood.design)
 
     def loss(point: Point) -> float:
         values = basis.read(point.coefficients)
@@ -144,7 +157,7 @@ def maximise(basis: Basis, near: Point, penalised: Flags | None = None) -> Point
     point = Point(likelihood, basis.spread(solve(curvature, target)))
     if point.deviance > near.deviance + 0.01 * likelihood.size:
         point = min(point, likelihood.origin(), key=loss)
-        curvature = basis.gather(point.information)
+        curvature = curvature_at(point)
     last_gain = np.inf
     for steps in range(_MAX_STEPS):
         values = basis.read(point.coefficients)
@@ -152,7 +165,7 @@ def maximise(basis: Basis, near: Point, penalised: Flags | None = None) -> Point
         step = solve(curvature + _prior_curvature(values, prior), gradient)
         # The information matrix is the costly part: an old one serves while it converges fast.
         if gradient @ step > 0.01 * last_gain:
-            curvature = basis.gather(point.information)
+            curvature = curvature_at(point)
             step = solve(curvature + _prior_curvature(values, prior), gradient)
         last_gain = gradient @ step
         # Where rows are only just separable, the ridge is all that curves, and steps would crawl

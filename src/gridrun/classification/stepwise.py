@@ -11,7 +11,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from gridrun.cell import Json
 from gridrun.classification.design import Flags, Floats, independent
-from gridrun.classification.likelihood import Basis, Estimate, Likelihood, estimate, wald_p
+from gridrun.classification.likelihood import (
+    Basis,
+    Estimate,
+    Likelihood,
+    estimate,
+    maximise,
+    wald_p,
+)
 from gridrun.classification.search import Search
 from gridrun.classification.settings import require_choice, require_number
 from gridrun.classification.terms import (
@@ -23,6 +30,11 @@ from gridrun.classification.terms import (
     terms_of,
     two_classes,
 )
+
+# A deviance under this is that of a model which separates the classes completely.
+_EXACT_FIT = 0.01
+# What screening leaves: rows of the rarer class for each coefficient.
+_ROWS_A_COEFFICIENT = 5
 
 
 def _expected(table: Floats) -> Floats:
@@ -68,6 +80,7 @@ class Stepwise(TransformerMixin, BaseEstimator):
         terms = terms_of(X)
         likelihood = Likelihood(*design_of(terms, X), two_classes(y), as_weights(sample_weight))
         run = _Run([term for term in terms if len(term.groups) > 1], likelihood, len(X))
+        run.screen()
         run.search("stepwise", self.criterion)
         if self.alpha is not None:
             run.regroup("regrouping", self.alpha)
@@ -78,7 +91,7 @@ class Stepwise(TransformerMixin, BaseEstimator):
             run.regroup("final regrouping", self.alpha)
         self.feature_names_in_ = np.asarray(X.columns, dtype=object)
         self.terms_, self.path_, self.merges_ = run.terms, run.path, run.merges
-        self.cramer_, self.removed_ = run.cramer, run.removed
+        self.cramer_, self.removed_, self.notes_ = run.cramer, run.removed, run.notes
         return self
 
     def get_support(self) -> Flags:
@@ -112,12 +125,52 @@ class _Run:
         self.merges: list[Json] = []
         self.cramer: list[Json] = []
         self.removed: list[Json] = []
+        self.notes: list[str] = []
 
     def _remove(self, feature: str, step: str, measure: str, value: float, **more: str) -> None:
         self.terms = [term for term in self.terms if term.feature != feature]
         self.removed.append(
             {"feature": feature, "step": step, "measure": measure, "value": value, **more}
         )
+
+    def _groups(self, term: Term) -> Basis:
+        return Basis([group.columns for group in term.groups], self.width)
+
+    def _strengths(self) -> dict[str, float]:
+        """Each feature's likelihood-ratio χ², taken alone."""
+        counts = self.likelihood
+        positives, totals = counts.design.sums(counts.positives), np.diag(counts.gram)
+        by_class = (positives, (totals - positives).clip(0))
+        return {
+            term.feature: likelihood_ratio(np.array([*map(self._groups(term).gather, by_class)]))
+            for term in self.terms
+        }
+
+    def screen(self) -> None:
+        """Keep only the strongest features, if so many fit every row exactly.
+
+        From a deviance of 0 the criterion only counts coefficients, and so removes first the
+        features with most groups, which are the best.
+        """
+        counts, basis = self.likelihood, basis_of(self.terms, self.width)
+        positives = counts.positives.sum()
+        room = min(positives, counts.size - positives) / _ROWS_A_COEFFICIENT
+        if len(basis.parts) - 1 <= room:
+            return
+        basis = basis.only(np.flatnonzero(independent(basis.gather(counts.gram))))
+        if maximise(basis, self.point).deviance > _EXACT_FIT:
+            return
+        strength = self._strengths()
+        ranked = sorted(self.terms, key=lambda t: round(2 * len(t.groups) - strength[t.feature], 6))
+        coefficients = np.cumsum([len(term.groups) - 1 for term in ranked])
+        for term in ranked[max(1, int((coefficients <= room).sum())) :]:
+            self._remove(term.feature, "screening", "likelihood ratio", strength[term.feature])
+        self.point = counts.origin()
+        if self.removed:
+            self.notes.append(
+                "All the features together fit every development row exactly, so stepwise "
+                "started from those that are strongest alone."
+            )
 
     def search(self, step: str, criterion: str) -> None:
         ends = np.cumsum([1, *(len(term.groups) - 1 for term in self.terms)])
@@ -194,14 +247,8 @@ class _Run:
             self._remove(term.feature, step, "Wald p", figures["p"])
 
     def drop_collinear(self, limit: float) -> None:
-        counts = self.likelihood
-        groups = {t.feature: Basis([g.columns for g in t.groups], self.width) for t in self.terms}
-        positives, totals = counts.design.sums(counts.positives), np.diag(counts.gram)
-        by_class = (positives, (totals - positives).clip(0))
-        strength = {
-            feature: likelihood_ratio(np.array([basis.gather(sums) for sums in by_class]))
-            for feature, basis in groups.items()
-        }
+        counts, strength = self.likelihood, self._strengths()
+        groups = {term.feature: self._groups(term) for term in self.terms}
         kept: list[str] = []
         for feature in sorted(strength, key=lambda name: -round(strength[name], 6)):
             lines = [counts.gram[list(part)].sum(axis=0) for part in groups[feature].parts]
