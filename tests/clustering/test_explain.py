@@ -292,6 +292,7 @@ def test_the_scale_is_found_when_most_items_miss_an_end(cell, low, high, mean, s
     assert [details["rating"][key] for key in ("low", "high", "items")] == [low, high, 12]
     (overall,) = details["reliability"]["scales"]
     assert overall["mean"] == pytest.approx(answers.mean())
+    assert details["reliability"]["left_out"] == ["siblings"]
 
 
 def test_a_shorter_scale_is_not_averaged_with_a_longer_one(cell):

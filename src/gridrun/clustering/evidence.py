@@ -113,7 +113,6 @@ def _against_shuffles(points: Floats, owners: Labels, rng: np.random.Generator) 
         "shuffles": SHUFFLES,
         "explained": own[0],
         "shuffled": shuffled[:, 0].mean(),
-        "shuffled_max": shuffled[:, 0].max(),
         "z": z[0],
         "covariation": own[1] ** 3 / max((shuffled[:, 1] ** 3).mean(), 1e-300),
         "covariation_z": z[1],

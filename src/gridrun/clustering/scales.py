@@ -71,6 +71,7 @@ class Ratings:
             for column, known in zip(coded.columns, declared, strict=True)
         ]
         self._all = (self.items & self._dominate(is_feature)) | (declared & is_feature)
+        self._left_out = list(compress(coded.names, is_feature & ~self._all))
 
     @cached_property
     def reliability(self) -> Json | None:
@@ -87,7 +88,11 @@ class Ratings:
             for item in overall["against"]
             if item["item"] not in declared and item["r"] * overall["rows"] ** 0.5 < -2
         ]
-        return {"scales": [overall, *scales], "straight_liners": self._straight_liners()}
+        return {
+            "scales": [overall, *scales],
+            "left_out": self._left_out,
+            "straight_liners": self._straight_liners(),
+        }
 
     def describe(self, tally: Tally, used: NDArray[np.bool_], rule: str) -> Json:
         """Return the clusters' names, mean answers and scale means, as far as they have any."""

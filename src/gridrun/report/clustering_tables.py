@@ -107,6 +107,10 @@ def _reliability(datasets: Mapping[str, Sequence[CellRecord]]) -> ReportTable:
 
 def _reliability_notes(found: Json) -> Iterator[str]:
     overall, *scales = found["scales"]
+    if others := found["left_out"]:
+        rest = f" and {len(others) - _MOST_ITEMS_NAMED} more" * (len(others) > _MOST_ITEMS_NAMED)
+        named = ", ".join(others[:_MOST_ITEMS_NAMED])
+        yield f"All items are the features but {named}{rest}."
     against = [(scale["scale"], item) for scale in scales for item in scale["against"]]
     against += [("the items", item) for item in overall["against"]]
     for scale, item in against[:_MOST_ITEMS_NAMED]:

@@ -16,25 +16,25 @@ def evidence_sentence(evidence: Json) -> str:
     """Say whether the data hold clusters, and on what grounds."""
     if evidence["verdict"] == "untested":
         return "There are too few rows or varying features to test for evidence of clusters."
-    shares = (
-        f"on {evidence['rows']:,} rows, K-means explains {evidence['explained']:.1%} of the "
-        f"variance, and {evidence['shuffled']:.1%} with the columns shuffled independently; "
-        f"the columns covary {evidence['covariation']:.1f} times as much as when shuffled"
+    grounds = (
+        f"On {evidence['rows']:,} rows, K-means explains {evidence['explained']:.1%} of the "
+        f"variance, and {evidence['shuffled']:.1%} with the columns shuffled independently; their "
+        f"squared covariances are {evidence['covariation']:.1f} times those of the shuffles."
     )
     if evidence["verdict"] == "none":
         return (
-            f"There is no evidence of clusters: {shares}. Any algorithm cuts noise into groups, "
+            f"There is no evidence of clusters. {grounds} Any algorithm cuts noise into groups, "
             "and can do so stably."
         )
     if evidence["verdict"] == "structure":
         return (
-            f"The answers go together ({shares}), but no gap between groups was found. The "
-            "clusters may be overlapping groups, or slices of one continuum."
+            "The answers go together, but no gap between groups was found: the clusters may be "
+            f"overlapping groups, or slices of one continuum. {grounds}"
         )
     gap = evidence["gap"]
     return (
-        f"The data hold separated groups: {shares}; and {gap['midway']:,} rows lie midway between "
-        f"neighbouring centres, against {gap['at_centres']:,} at the thinner of them."
+        f"The data hold separated groups: {gap['midway']:,} rows lie midway between neighbouring "
+        f"centres, against {gap['at_centres']:,} at the thinner of them. {grounds}"
     )
 
 
