@@ -88,6 +88,16 @@ def test_reversal_uses_the_range_of_the_whole_scale(load):
     )
 
 
+def test_an_item_in_no_scale_is_reversed_about_the_range_of_those_like_it(load):
+    five, seven, short = [1, 5, 3] * 2, [1, 7, 4] * 2, [1, 2, 4] * 2
+    frame = {"q1": five, "q2": short, "z1": seven, "z2": seven, "alone": short}
+    dataset = load(frame, reverse=["q1", "q2", "alone"])
+    assert dataset.table.frame["q1"].tolist() == [5, 1, 3] * 2
+    assert dataset.table.frame["q2"].tolist() == [5, 4, 2] * 2
+    assert dataset.table.frame["alone"].tolist() == [7, 6, 4] * 2
+    assert '"q2" is reversed as a rating from 1 to 5.' in " ".join(dataset.summary["notes"])
+
+
 def test_derived_columns_agree_with_pandas(load):
     scores = PUPILS[["math", "reading"]]
     derive = {

@@ -1,6 +1,8 @@
 """Give a column its kind and levels, and turn any file's column into that kind."""
 
 import hashlib
+import statistics
+import string
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -16,6 +18,8 @@ from gridrun.data.table import Kind
 from gridrun.data.text import PLAIN_NUMBER, YAML_BOOLEANS, answer_key, listed, number_text
 from gridrun.errors import DataError
 
+# As in a rating from 0 to 10.
+LONGEST_RATING = 10
 _YES = frozenset(
     {"yes", "y", "true", "t", "si", "sí", "sim", "oui", "ja", "pass", "passed", "checked", "high"}
 )
@@ -125,6 +129,29 @@ def reversed_item(typing: Typing, column: Column, scale: Sequence[Column]) -> Ty
     numbers = np.concatenate([item.numbers for item in (column, *scale)])
     numbers = numbers[np.isfinite(numbers)]
     return replace(typing, mirror=float(numbers.min() + numbers.max()) if numbers.size else 0.0)
+
+
+def rating_ends(column: Column) -> tuple[float, float] | None:
+    """Return the lowest and highest answer of a column of small whole numbers."""
+    numbers = column.numbers[np.isfinite(column.numbers)]
+    if not numbers.size or (numbers % 1).any() or np.ptp(numbers) > LONGEST_RATING:
+        return None
+    return float(numbers.min()), float(numbers.max())
+
+
+def rated_alike(item: Column, others: Sequence[Column]) -> list[Column]:
+    """Return the columns with the commonest range, if an item's answers lie within it.
+
+    Columns that are named like the item, as Q1 is like Q7, go before the rest.
+    """
+    ends = {other.name: pair for other in others if (pair := rating_ends(other))}
+    stem = item.name.rstrip(string.digits)
+    names = [name for name in ends if name.rstrip(string.digits) == stem] or list(ends)
+    if not names or not (own := rating_ends(item)):
+        return []
+    low, high = statistics.mode(ends[name] for name in names)
+    holds = low <= own[0] and own[1] <= high
+    return [other for other in others if holds and ends.get(other.name) == (low, high)]
 
 
 def level_named(column: Column, stated: str) -> str:

@@ -12,6 +12,8 @@ from gridrun.data.kinds import (
     fully_labelled,
     learn,
     level_named,
+    rated_alike,
+    rating_ends,
     reversed_item,
     write_in,
     yes_among,
@@ -84,9 +86,24 @@ class Roles:
             typing = learn(column, stated)
             if name in self.plan.reverse:
                 others = [self.columns[item] for item in scale if item in self.columns]
+                if not scale and typing.kind == "numeric":
+                    others = self._rated_alike(column)
                 typing = reversed_item(typing, column, others)
             self.typings[name] = typing
         return self.typings[name]
+
+    def _rated_alike(self, item: Column) -> list[Column]:
+        """Stand in for the scale of a reversed item that is in none, and say what was assumed."""
+        names = [
+            name for name in self.plan.candidates if name in self.columns and name != item.name
+        ]
+        alike = rated_alike(item, [self.columns[name] for name in names])
+        if ends := rating_ends(alike[0] if alike else item):
+            self.log.notes.append(
+                f'"{item.name}" is reversed as a rating from {ends[0]:g} to {ends[1]:g}. '
+                "dataset.ordinal can state its levels."
+            )
+        return alike
 
     def _target(self, name: str, fields: Mapping[str, Any]) -> Target:
         """Type the target's column, and settle which answer counts as yes."""
