@@ -142,3 +142,14 @@ def test_a_stand_in_serves_only_where_its_column_is_missing():
     assert list(stated.fit_transform(frame[["band"]])) == ["band"]
     with pytest.raises(ConfigError, match='"age", which is not a feature'):
         stated.fit(frame[["other"]])
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_weighted_ratios_are_exact_where_no_other_level_has_a_positive(seed):
+    rng = np.random.default_rng(seed)
+    # The rare answers join "a", which then has every positive.
+    answers = np.array(["a"] * 100 + ["b"] * 50 + list("cdefghijkl"))
+    outcome = (rng.random(160) < 0.5) & (answers != "b")
+    frame = pd.DataFrame({"x": pd.Categorical(answers)})
+    bands = RiskBands().fit(frame, outcome, sample_weight=rng.random(160))
+    assert [unit.relative_risk for unit in bands.units_["x"]] == [np.inf, 0]

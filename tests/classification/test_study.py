@@ -275,6 +275,19 @@ def test_a_plain_regression_marks_references_and_withholds_what_few_rows_tell(pu
     assert "ill" not in [part["feature"] for part in result.model["effects"]["parts"]]
 
 
+def test_a_selector_that_takes_only_numbers_gets_them(pupils, cell, run):
+    best = {"_target_": "sklearn.feature_selection.SelectKBest", "k": 2}
+    _, result = run(pupils(), cell("logistic", "risk_bands", best))
+    assert 1 <= len(result.details["features"]) <= 2
+    assert {line["feature"] for line in result.details["removed"]} >= {"age", "colour"}
+
+
+def test_a_rule_names_the_other_of_two_answers(pupils, cell, run):
+    table = replace(pupils(), features=("sex",), describe=())
+    rules = run(table, cell("tree", "minmax", None))[1].details["rules"]
+    assert sorted(rule["conditions"] for rule in rules) == [["sex is boy"], ["sex is girl"]]
+
+
 def test_weights_are_never_silently_ignored(pupils, cell, run):
     with pytest.raises(Skipped, match="takes no sample weights"):
         run(pupils(), cell(NEIGHBOURS, "minmax", None, "weighted"))

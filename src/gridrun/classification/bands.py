@@ -90,7 +90,9 @@ class RiskBands(Grouper):
         in_order = self.ordered and levels.reading != "nominal"
         units = []
         for members in units_of(rows, self.min_rows, in_order=in_order):
-            risk, credit = _ratios(weighted[members].sum(axis=0), weighted.sum(axis=0))
+            # Summed, since a difference of weights would not be exactly 0 where it should.
+            others = np.delete(weighted, members, axis=0).sum(axis=0)
+            risk, credit = _ratios(weighted[members].sum(axis=0), others)
             ratio = np.nan_to_num(risk if self.ratio == "risk" else credit, nan=1.0, posinf=np.inf)
             band = BANDS[np.searchsorted(EDGES, round(ratio, 12))]
             size, positives = int(rows[members].sum()), int(counts[members, 1].sum())
@@ -119,11 +121,11 @@ def _level_of(answer: object, levels: Levels, feature: str) -> int:
     raise ConfigError(f'preprocessing.reference: no row gives the answer "{answer}" to {feature}.')
 
 
-def _ratios(own: Floats, overall: Floats) -> tuple[float, float]:
+def _ratios(own: Floats, others: Floats) -> tuple[float, float]:
     """Return the relative risk and the credit ratio, from counts of (no, yes)."""
-    others = overall - own
+    overall = own + others
     with np.errstate(divide="ignore", invalid="ignore"):
-        risk = own[1] * others.sum() / (own.sum() * max(others[1], 0))
+        risk = own[1] * others.sum() / (own.sum() * others[1])
         credit = own[1] * overall[0] / (overall[1] * own[0])
     return float(risk), float(credit)
 

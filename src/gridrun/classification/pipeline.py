@@ -23,7 +23,8 @@ from gridrun.classification.logistic import Logistic
 from gridrun.classification.rules import is_tree
 from gridrun.classification.stepwise import Stepwise
 from gridrun.classification.terms import terms_of
-from gridrun.clustering.representations import MinMax
+from gridrun.clustering.selection import OnMinMax
+from gridrun.clustering.spaces import min_max, takes_answers
 from gridrun.data.table import kind_of
 from gridrun.errors import Skipped
 from gridrun.memory import require_memory
@@ -209,6 +210,8 @@ class _Fitting:
         if not isinstance(selector, Stepwise):
             if isinstance(self.estimators["preprocessing"], FixedGroups):
                 raise Skipped("stated groups name their features: use selection=none or stepwise")
+            if self.cell.selection and not takes_answers(self.cell.selection):
+                selector = self.estimators["selection"] = OnMinMax(selector, self.given["fill"])
             kept = answers.loc[:, np.asarray(self._fit(selector, answers).get_support())]
             if isinstance(bands := self.estimators["preprocessing"], RiskBands) and bands.reference:
                 bands.reference = {f: answer for f, answer in bands.reference.items() if f in kept}
@@ -227,7 +230,7 @@ class _Fitting:
         if isinstance(preprocessing, Grouper) and len(answers.columns):
             groups = self._groups(preprocessing, answers)
             return groups, groups.transform(answers)
-        if "answers" in self.cell.algo.facts.input[:1] or not len(answers.columns):
+        if takes_answers(self.cell.algo) or not len(answers.columns):
             del self.estimators["preprocessing"]
             return Points(answers, [], 0), answers
         if facts.output != "features":
@@ -236,8 +239,8 @@ class _Fitting:
             )
         steps = (
             [preprocessing]
-            if "answers" in facts.input
-            else [MinMax(self.given["fill"]), preprocessing]
+            if takes_answers(self.cell.preprocessing)
+            else [min_max(self.given), preprocessing]
         )
         require_memory(
             matrix_bytes(answers, len(answers)),

@@ -26,7 +26,9 @@ def rules_of(classifier: Any, inputs: Sequence[Input], shift: float) -> list[Jso
     leaves.sort(key=lambda leaf: -tree.n_node_samples[leaf[0]])
     rules = [
         {
-            "conditions": [_condition(inputs[column], *ends) for column, ends in ranges.items()],
+            "conditions": [
+                _condition(inputs[column], inputs, *ends) for column, ends in ranges.items()
+            ],
             "rows": int(tree.n_node_samples[node]),
             "probability": float(expit(logit(tree.value[node, 0, 1]) + shift)),
         }
@@ -48,12 +50,17 @@ def _leaves(tree: Any) -> Iterator[tuple[int, Ranges]]:
         pending.append((tree.children_left[node], {**ranges, column: (above, cut)}))
 
 
-def _condition(column: Input, above: float, up_to: float) -> str:
+def _condition(column: Input, inputs: Sequence[Input], above: float, up_to: float) -> str:
     low, high = (column.low + column.unit * end for end in (above, up_to))
     if column.is_indicator:
+        others = [i for i in inputs if i.feature == column.feature and i is not column]
+        is_denied = up_to < math.inf
+        # Of two answers, "not this one" reads better as the other.
+        if is_denied and len(others) == 1 and others[0].is_indicator:
+            column, is_denied = others[0], False
         words = "a rare answer" if column.words is None else column.words
         listed = "{" + words + "}" if ", " in words else words
-        return f"{column.feature} is {'not ' * (up_to < math.inf)}{listed}"
+        return f"{column.feature} is {'not ' * is_denied}{listed}"
     if column.levels:
         # Half-way between two levels may be an unused one: either side is true of the fit.
         inside = [name for at, name in enumerate(column.levels) if low < at - 1e-6 <= high]
