@@ -125,6 +125,25 @@ def test_a_sweep_with_no_result_gives_the_reasons(swept):
     assert "0 finished, 1 skipped" in words(folder, "run")
 
 
+def test_a_failure_is_reported_beside_the_results(gridrun, project, tmp_path):
+    project(
+        "faulty.py",
+        """
+        from sklearn.cluster import KMeans
+
+        class Faulty(KMeans):
+            def fit(self, X, y=None, sample_weight=None):
+                raise RuntimeError("<b>went wrong</b>")
+        """,
+    )
+    project("conf/algo/faulty.yaml", "_target_: faulty.Faulty\nn_clusters: ${k}\n")
+    gridrun("algo=kmodes,faulty", "out=sweep", status=1)
+    assert "1 finished, 1 failed" in words(tmp_path / "sweep", "run")
+    summary = words(tmp_path / "sweep", "summary")
+    assert "<b>went wrong</b>" in summary
+    assert "K-modes on the answers, scored on answers scaled to 0–1" in summary
+
+
 def test_a_model_with_no_held_out_rows_is_not_judged(swept):
     summary = words(swept("algo=logistic", "sampling.test_share=0"), "summary")
     assert "It cannot be judged" in summary

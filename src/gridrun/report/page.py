@@ -18,7 +18,7 @@ from gridrun.report.figures.drawing import figure_files
 from gridrun.report.page_findings import findings
 from gridrun.report.page_methods import methods
 from gridrun.report.page_tables import cells_table, for_page
-from gridrun.report.page_words import counted, option_words, sentence, series
+from gridrun.report.page_words import counted, recipe, sentence, series
 from gridrun.report.ranking import TASKS, leading_cells
 from gridrun.report.table import ReportTable
 from gridrun.store.cache import Cache
@@ -152,6 +152,6 @@ def _render(context: Mapping[str, object]) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"counted": counted, "sentence": sentence}
-    helpers = {"for_page": for_page, "words": option_words, "unfolded": _OPEN}
+    environment.filters |= {"counted": counted}
+    helpers = {"for_page": for_page, "recipe": recipe, "unfolded": _OPEN}
     return environment.get_template("page.html.j2").render(**context, **helpers)

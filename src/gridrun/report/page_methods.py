@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from gridrun.cell import Json
 from gridrun.report.clustering_verdicts import listed
 from gridrun.report.comparison import INDICES, indices_of
-from gridrun.report.page_words import counted, option_words, sentence, series
+from gridrun.report.page_words import counted, option_words, reads_answers, sentence, series
 from gridrun.report.ranking import grouped
 from gridrun.store.folder import CellRecord, SweepFolder
 
@@ -119,6 +119,8 @@ def _clustering(cells: Cells) -> Iterator[str]:
         counts.append("the k at which the costs of Ward's merges jump most")
     with_k = f", with {', and with '.join(counts)}" * bool(counts)
     yield f"The rows were clustered by {_options(cells, 'algo')}{with_k}."
+    if direct := [option_words(cell, "algo") for cell in cells if reads_answers(cell)]:
+        yield f"For {series(direct)}, the answers themselves were clustered."
     own = [index.label for index in indices_of(cells) if index not in INDICES]
     yield (
         "Solutions were scored by the Davies-Bouldin, silhouette and Calinski-Harabasz indices"

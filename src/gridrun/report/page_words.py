@@ -1,5 +1,6 @@
 """Cells and their options in a reader's words."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from gridrun.cell import Scalar
@@ -41,6 +42,26 @@ def option_words(cell: CellRecord, group: str) -> str:
     """Name a cell's preprocessing, selection or algorithm. A user's own goes by its class."""
     target = str((cell.config.get(group) or {}).get("_target_", ""))
     return _WORDS.get(target, target)
+
+
+def reads_answers(cell: CellRecord) -> bool:
+    """Say whether a cell's algorithm takes the answers themselves, whatever the preprocessing."""
+    return (cell.config["algo"].get("gridrun") or {}).get("input") in ("answers", ["answers"])
+
+
+def recipe(cell: CellRecord) -> str:
+    """Describe a cell in a sentence."""
+    algo, prepared, selection = (
+        option_words(cell, g) for g in ("algo", "preprocessing", "selection")
+    )
+    scored = "the answers, scored on " * (reads_answers(cell) and cell.task == "clustering")
+    settings = [
+        f"; {axis} = {value}"
+        for axis, value in cell.axes.items()
+        if value is not None and (axis in ("k", "sampling") or "." in axis)
+    ]
+    chosen = f", with features chosen by {selection}" * bool(selection)
+    return sentence(f"{algo} on {scored}{prepared}{chosen}{''.join(settings)}.")
 
 
 def setting_name(cell: CellRecord, among: Sequence[CellRecord]) -> str:
@@ -94,5 +115,5 @@ def counted(number: int, noun: str) -> str:
 
 
 def sentence(text: str) -> str:
-    """Start with a capital, and leave the other letters as they are."""
-    return text[:1].upper() + text[1:]
+    """Start with a capital, unless with the dotted name of a class."""
+    return text if re.match(r"\w+\.\w", text) else text[:1].upper() + text[1:]

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 def charts(details: Json) -> Iterator[Chart]:
     """Yield the centre profiles, and the scale means if the dataset declares scales."""
-    if labels := cluster_labels(details):
+    if len(labels := cluster_labels(details)) > 1:
         for chart in (_centres(details, labels), _scale_means(details, labels)):
             if chart and any(v is not None for row in chart.data["rows"] for v in row["values"]):
                 yield chart

@@ -33,7 +33,7 @@ def charts(details: Json) -> Iterator[Chart]:
     usual = usual_units(profile["units"])
     rows = [_row(profile, at, shown, usual) for at in range(len(profile["columns"]))]
     rows = [row for row in rows if any(z is not None for z in row["z"])]
-    if not rows:
+    if not rows or shown < 2:
         return
     caption = (
         "Each cluster's mean, or its share of the answer in quotes. The columns that differ most "

@@ -41,6 +41,8 @@ def charts(details: Json) -> Iterator[Chart]:
             " Those rows also chose the groups and features, so their intervals are too narrow; "
             "the held-out rows' are valid."
         )
+    if max(map(abs, ends)) > _REACH:
+        caption += " Some intervals run past the ends of the axis."
     parts = pages(blocks, lambda block: sum(map(lines_of, block)))
     yield from in_parts(
         Chart("odds_ratios", "Odds ratios", caption, draw, None),

@@ -22,10 +22,10 @@ def charts(details: Json) -> Iterator[Chart]:
         return
     shown = sum(plane["rows"])
     caption = (
-        "Each mark stands for one cluster's rows in a cell of a grid, and its area for how many "
+        "Each mark stands for one cluster's rows in one bin of a grid, and its area for how many "
         f"they are (at most {max(plane['rows']):,}). The axes hold "
         f"{sum(plane['variance_shares']):.0%} of the variance, so clusters that overlap here may "
-        "lie apart."
+        "lie apart. The outer bins take in all beyond them."
     )
     if plane["hidden"]:
         caption += (
@@ -50,11 +50,13 @@ def draw(sheet: "Sheet", plane: Json) -> None:
         for number, share in enumerate(plane["variance_shares"], 1)
     )
     axes = sheet.panel((left, sheet.height + 6, width, height), x_label, y_label)
-    largest = min(22, 0.95 * height / (len(plane["y_edges"]) - 1)) ** 2 / max(plane["rows"])
+    side, rising = min(20, 0.85 * height / (len(plane["y_edges"]) - 1)), sorted(plane["rows"])
+    # A few crowded bins may outgrow the grid, or all the others would be specks.
+    area = side**2 / max(rising[len(rising) * 19 // 20], rising[-1] / 6)
     for own in grouped(sorted(marks), lambda mark: min(mark[0], len(labels))):
         clusters, xs, ys, counts = zip(*own, strict=True)
         style = styles[min(clusters[0], len(labels))]
-        areas = [largest * count for count in counts]
+        areas = [area * count for count in counts]
         axes.scatter(xs, ys, areas, alpha=0.85, edgecolors="white", linewidths=0.3, **style)
     axes.set_xlim(plane["x_edges"][0], plane["x_edges"][-1])
     axes.set_ylim(plane["y_edges"][0], plane["y_edges"][-1])

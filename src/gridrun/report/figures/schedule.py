@@ -1,7 +1,6 @@
 """The agglomeration schedule's last coefficients, and the jump in them."""
 
 from collections.abc import Iterator
-from math import nan
 from typing import TYPE_CHECKING
 
 from gridrun.cell import Json
@@ -43,9 +42,11 @@ def draw(sheet: "Sheet", data: Json) -> None:
         axes.annotate(f"k = {best}", point, (7, 4), textcoords="offset points", color=_MARKED)
     box = (sheet.width - HALF + 44, 16, HALF - 52, 124)
     axes = sheet.panel(box, "Clusters, k", "Ratio of merge costs", "Jump")
-    ratios = [nan if ratio is None else ratio for ratio in jump["ratios"]]
+    # The ratio is infinite where the merge before cost nothing.
+    top = 1.2 * max(filter(None, jump["ratios"]), default=1)
+    ratios = [top if ratio is None else ratio for ratio in jump["ratios"]]
     axes.bar(jump["ks"], ratios, 0.7, color=[_MARKED if k == best else GREY for k in jump["ks"]])
     for k, ratio in zip(jump["ks"], jump["ratios"], strict=True):
         if ratio is None:
-            axes.annotate("∞", (k, 0), (0, 3), textcoords="offset points", ha="center")
+            axes.annotate("∞", (k, top), (0, -10), textcoords="offset points", ha="center")
     axes.set(xticks=jump["ks"], xlim=(1.4, max(jump["ks"], default=2) + 0.6), ylim=(0, None))

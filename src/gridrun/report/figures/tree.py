@@ -1,16 +1,25 @@
 """A hierarchy's parent and child groups, with what sets each pair of children apart."""
 
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from gridrun.cell import Json
 from gridrun.report.clustering_tables_profile import column_label
-from gridrun.report.figures.chart import COLOURS, GREY, RULE, SOFT, Chart, colour, measure
+from gridrun.report.figures.chart import (
+    COLOURS,
+    GREY,
+    PAGE_LINES,
+    RULE,
+    SOFT,
+    Chart,
+    colour,
+    measure,
+)
 
 if TYPE_CHECKING:
     from gridrun.report.figures.sheet import Sheet
 
-MOST_SPLITS = 7
 _INDENT, _COLUMN, _HEAD = 18, 62, 17
 
 
@@ -22,9 +31,20 @@ def charts(details: Json) -> Iterator[Chart]:
         "Each box is a parent group. It lists the questions on which its two children differ "
         "most, with each child's mean or its share of the answer in quotes."
     )
-    if len(splits) > MOST_SPLITS:
-        caption += f" Only the first {MOST_SPLITS} splits are drawn."
-    yield Chart("tree", "Parent and child groups", caption, draw, splits[:MOST_SPLITS])
+    fitting = sum(height <= PAGE_LINES + 12 for height in accumulate(map(_lines, splits)))
+    if len(splits) > fitting:
+        caption += f" Only the first {fitting} splits are drawn."
+    yield Chart("tree", "Parent and child groups", caption, draw, splits[:fitting])
+
+
+def _lines(split: Json) -> float:
+    """Estimate the height of a split's box and of one leaf."""
+    return 4.6 + sum(1.4 + (len(_label(found)) > 64) for found in split["separators"])
+
+
+def _label(found: Json) -> str:
+    label, answer = column_label(found["column"], found["question"]), found["answer"]
+    return f"{label} (mean)" if answer is None else f"{label} – “{answer}”"
 
 
 def draw(sheet: "Sheet", splits: list[Json]) -> None:
@@ -68,18 +88,19 @@ def _draw_parent(sheet: "Sheet", title: str, split: Json, left: float, top: floa
     columns, room = (right - 1.5 * _COLUMN, right - _COLUMN / 2), width - 2 * _COLUMN - 14
     sheet.boxes([(left, top, width, _HEAD)], "#eef1f4")
     sheet.text(left + 6, top + _HEAD / 2, sheet.wrap(title, room, bold=True), weight="bold")
-    for x, child in zip(columns, split["children"], strict=True):
-        name = _name(child) if len(child) < 3 else "+".join(map(str, child))
-        sheet.text(x, top + _HEAD / 2, sheet.wrap(name, _COLUMN - 2), "center")
+    for x, child, size in zip(columns, split["children"], split["sizes"], strict=True):
+        # A child with too many clusters to list goes by its size.
+        names = [_name(child), "+".join(map(str, child))]
+        fitting = (name for name in names if sheet.width_of(name) <= _COLUMN - 4)
+        sheet.text(x, top + _HEAD / 2, next(fitting, f"n = {size:,}"), "center")
     y = top + _HEAD
     for found in split["separators"]:
-        answer, label = found["answer"], column_label(found["column"], found["question"])
-        lines = sheet.wrap(label + (" (mean)" if answer is None else f" – “{answer}”"), room, 2)
+        lines = sheet.wrap(_label(found), room, 2)
         middle = y + 2 + 5 * len(lines)
         sheet.lines([[(left, y), (left + width, y)]], RULE)
         sheet.text(left + 6, middle, lines)
         for x, value in zip(columns, found["values"], strict=True):
-            sheet.text(x, middle, measure(answer, value), "center")
+            sheet.text(x, middle, measure(found["answer"], value), "center")
         y += 4 + 10 * len(lines)
     if not split["separators"]:
         sheet.text(left + 6, y + 7, "A child has too few rows to describe.", colour=SOFT)
