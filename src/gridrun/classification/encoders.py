@@ -13,6 +13,7 @@ from gridrun.classification.design import Flags, Floats, indicators
 from gridrun.classification.levels import GAP, Grouping, Levels, as_text, grouped
 from gridrun.clustering.coding import UNSEEN, Column, design, encode
 from gridrun.clustering.representations import Affine
+from gridrun.clustering.spaces import as_matrix
 from gridrun.data.table import kind_of
 
 
@@ -134,10 +135,6 @@ class Points:
         return {"columns": [vars(column) for column in self.affine.columns_]} | {
             name: None if array is None else array.tolist() for name, array in arrays.items()
         }
-
-
-def as_matrix(points: Any) -> Floats:
-    return np.asarray(points.toarray() if hasattr(points, "toarray") else points, dtype=np.float64)
 
 
 def restored(saved: Json, answers: pd.DataFrame) -> tuple[Floats, Any]:

@@ -13,10 +13,10 @@ from sklearn.utils.validation import check_is_fitted
 from gridrun.cell import SMALLEST_GROUP
 from gridrun.classification.design import Codes, Flags, Floats
 from gridrun.classification.terms import Term, looked_up
+from gridrun.clustering.coding import MOST_VALUES_UNBANDED
 from gridrun.data.table import kind_of
 
 GAP = "(no answer)"
-MOST_VALUES = 20
 NO_GROUP = -1
 # Quantities are compared at this many decimals, so that 0.1 + 0.2 falls where 0.3 does.
 DECIMALS = 9
@@ -70,7 +70,7 @@ class Levels:
             return cls("nominal", tuple(sorted(set(map(as_text, column.dropna().unique())))))
         numbers = numbers_of(column.dropna())
         values = np.sort(pd.unique(numbers))
-        if len(values) > MOST_VALUES:
+        if len(values) > MOST_VALUES_UNBANDED:
             return cls.between(np.quantile(numbers, np.arange(1, bins) / bins).round(DECIMALS))
         names = tuple(map(as_text, values.tolist()))
         if not ordered or not names:

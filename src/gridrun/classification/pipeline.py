@@ -15,7 +15,7 @@ from gridrun.adapter import Step
 from gridrun.cell import Cell
 from gridrun.classification.bands import RiskBands
 from gridrun.classification.design import Codes, Flags, Floats
-from gridrun.classification.encoders import Encoder, Groups, Points, as_matrix
+from gridrun.classification.encoders import Encoder, Groups, Points
 from gridrun.classification.fixed import FixedGroups
 from gridrun.classification.levels import Grouper
 from gridrun.classification.likelihood import Unsettled
@@ -24,7 +24,7 @@ from gridrun.classification.rules import is_tree
 from gridrun.classification.stepwise import Stepwise
 from gridrun.classification.terms import terms_of
 from gridrun.clustering.selection import OnMinMax
-from gridrun.clustering.spaces import min_max, takes_answers
+from gridrun.clustering.spaces import as_matrix, min_max, takes_answers
 from gridrun.data.table import kind_of
 from gridrun.errors import Skipped
 from gridrun.memory import require_memory
