@@ -1,5 +1,7 @@
 """Timing a whole Python process, and the peak memory of it and its children."""
 
+import compileall
+import functools
 import os
 import subprocess
 import sys
@@ -10,6 +12,8 @@ from pathlib import Path
 
 import psutil
 
+import gridrun
+
 SAMPLE_SECONDS = 0.2
 
 
@@ -18,6 +22,12 @@ class Measure:
     seconds: float
     peak_bytes: int
     finished: bool
+
+
+@functools.cache
+def compile_gridrun() -> None:
+    """Give a checkout the bytecode that pip gave the peers, even where Python writes none."""
+    compileall.compile_dir(Path(gridrun.__file__).parent, quiet=1)
 
 
 def tree_memory(process: psutil.Process) -> int:
@@ -39,6 +49,7 @@ def measure(
     **environment: str,
 ) -> Measure:
     """Run Python in the log's folder. Sampling `memory` costs a short run some of its speed."""
+    compile_gridrun()
     command, peak = [sys.executable, *map(str, arguments)], 0
     started = time.perf_counter()
     with log.open("wb") as stream:

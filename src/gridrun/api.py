@@ -178,6 +178,6 @@ def _as_file(data: Data) -> Iterator[Path]:
 
 def _frame(file: Path, types: Mapping[str, Any] | None = None) -> pd.DataFrame:
     frame = pd.read_csv(file, dtype=types, keep_default_na=False, na_values=[""])
-    texts = [name for name, dtype in frame.dtypes.items() if dtype == "str"]
+    texts = [str(name) for name, dtype in frame.dtypes.items() if dtype == "str"]
     frame[texts] = frame[texts].map(csv_text, na_action="ignore")
     return frame.rename(columns=csv_text)

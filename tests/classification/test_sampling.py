@@ -71,7 +71,7 @@ def test_folds_are_stratified_and_cover_every_row_once():
     ("config", "message"),
     [
         ({"test_share": 20}, "from 0 to 0.9"),
-        ({"size": 0.5}, "whole number of at least 10"),
+        ({"size": 0.5}, "whole number from 10"),
         ({"folds": 1}, "sampling.folds"),
         ({"balance": "weight"}, 'Did you mean "weights"'),
         ({"sise": 100}, 'Did you mean "size"'),

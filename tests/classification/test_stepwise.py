@@ -190,5 +190,5 @@ def test_the_three_steps_make_a_scikit_learn_pipeline(pupils):
 
 
 def test_a_misspelt_criterion_is_named(groups):
-    with pytest.raises(ConfigError, match=r'selection.criterion is "bik".*"bic"'):
+    with pytest.raises(ConfigError, match=r'selection.criterion must be .* not "bik".*"bic"'):
         Stepwise("bik").fit(*groups(0))

@@ -18,28 +18,33 @@ CHROMIUM_FLAGS = [
 
 # Not for the session: Playwright cannot be started twice at once.
 @pytest.fixture(scope="module")
-def open_report():
-    """Open a sweep's page in Chromium. Its `trouble` lists requests, messages and errors."""
+def browser():
+    """Headless Chromium, which asks nothing of the network by itself."""
     if not (chromium := shutil.which("chromium")):
         pytest.skip("needs chromium on PATH")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
+        yield playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
 
-        def open_page(folder, width=1280):
-            address = (folder / "report.html").as_uri()
-            page = browser.new_page(viewport={"width": width, "height": 800}, offline=True)
-            trouble = page.trouble = []
-            page.on("console", lambda message: trouble.append(message.text))
-            page.on("pageerror", lambda error: trouble.append(error))
-            page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
-            page.on("request", lambda asked: asked.url == address or trouble.append(asked.url))
-            page.goto(address)
-            page.click("#unfold")
-            return page
 
-        yield open_page
+@pytest.fixture(scope="module")
+def open_report(browser):
+    """Open a sweep's page. Its `trouble` lists requests, messages and errors."""
+
+    def open_page(folder, width=1280):
+        address = (folder / "report.html").as_uri()
+        page = browser.new_page(viewport={"width": width, "height": 800}, offline=True)
+        trouble = page.trouble = []
+        page.on("console", lambda message: trouble.append(message.text))
+        page.on("pageerror", lambda error: trouble.append(error))
+        page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
+        page.on("request", lambda asked: asked.url == address or trouble.append(asked.url))
+        page.goto(address)
+        page.click("#unfold")
+        return page
+
+    return open_page
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,4 @@
 import json
-import shutil
 
 import numpy as np
 import pandas as pd
@@ -71,18 +70,13 @@ def sweep(gridrun_in, tmp_path_factory, pupils):
 
 
 @pytest.fixture(scope="module")
-def page():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs chromium on PATH")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page()
-        page.trouble = []
-        page.on("console", lambda message: page.trouble.append(message.text))
-        page.on("pageerror", lambda error: page.trouble.append(error))
-        page.on("request", lambda r: r.url.startswith("file:") or page.trouble.append(r.url))
-        yield page
+def page(browser):
+    page = browser.new_page()
+    page.trouble = []
+    page.on("console", lambda message: page.trouble.append(message.text))
+    page.on("pageerror", lambda error: page.trouble.append(error))
+    page.on("request", lambda r: r.url.startswith("file:") or page.trouble.append(r.url))
+    return page
 
 
 def test_the_page_gives_the_probabilities_of_predict(sweep, page, pupils, gridrun_in):

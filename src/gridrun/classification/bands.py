@@ -11,14 +11,14 @@ from gridrun.cell import SMALLEST_GROUP
 from gridrun.classification.design import Codes, Flags, Floats
 from gridrun.classification.fixed import matching
 from gridrun.classification.levels import NO_GROUP, Grouper, Grouping, Levels
-from gridrun.classification.settings import (
-    require_choice,
-    require_flag,
-    require_keys,
-    require_number,
-)
 from gridrun.classification.terms import as_weights, two_classes
 from gridrun.errors import ConfigError
+from gridrun.parameters import (
+    check_choice,
+    check_flag,
+    check_keys,
+    check_whole,
+)
 
 BANDS = ("Terrible", "Very bad", "Bad", "Neutral", "Good", "Very good", "Excellent")
 # Each band includes its upper edge.
@@ -62,10 +62,10 @@ class RiskBands(Grouper):
 
     def check(self, answers: pd.DataFrame) -> None:
         """Raise for a parameter that cannot be used on these answers."""
-        require_choice("preprocessing.ratio", self.ratio, ("risk", "credit"))
-        require_number("preprocessing.min_rows", self.min_rows, SMALLEST_GROUP, whole=True)
-        require_flag("preprocessing.ordered", self.ordered)
-        require_keys("preprocessing.reference", self.reference or {}, list(answers.columns))
+        check_choice("preprocessing.ratio", self.ratio, ("risk", "credit"))
+        check_whole("preprocessing.min_rows", self.min_rows, SMALLEST_GROUP)
+        check_flag("preprocessing.ordered", self.ordered)
+        check_keys("preprocessing.reference", self.reference or {}, list(answers.columns))
         for feature, answer in (self.reference or {}).items():
             _level_of(answer, Levels.of(answers[feature], ordered=self.ordered), feature)
 

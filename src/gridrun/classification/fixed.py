@@ -8,9 +8,9 @@ import pandas as pd
 
 from gridrun.cell import SMALLEST_GROUP
 from gridrun.classification.levels import GAP, NO_GROUP, Grouper, Grouping, Levels, as_text
-from gridrun.classification.settings import require_choice, require_keys, require_number
 from gridrun.data.table import kind_of
 from gridrun.errors import ConfigError, suggest
+from gridrun.parameters import check_choice, check_keys, is_number, require
 
 # Stands for every answer that no other group lists.
 REST = "rest"
@@ -52,7 +52,7 @@ class FixedGroups(Grouper):
             raise ConfigError("preprocessing.columns must give the groups of at least one column.")
         for name, entry in self.columns.items():
             keys = ("groups", "reference", "instead_of")
-            require_keys(f"preprocessing.columns.{name}", entry, keys)
+            check_keys(f"preprocessing.columns.{name}", entry, keys)
         present = {name: entry for name, entry in self.columns.items() if name in features}
         used = {name: e for name, e in present.items() if e.get("instead_of") not in present}
         replaced = [entry.get("instead_of") for entry in used.values()]
@@ -76,7 +76,7 @@ class _Statement:
         self.names = [as_text(name) for name in groups]
         self.reference = as_text(entry["reference"]) if "reference" in entry else None
         if self.reference is not None:
-            require_choice(f"{self.key}.reference", self.reference, self.names)
+            check_choice(f"{self.key}.reference", self.reference, self.names)
         stated = list(enumerate(groups.values()))
         self.rest = [group for group, answers in stated if answers == REST]
         if len(self.rest) > 1:
@@ -154,9 +154,9 @@ class _Statement:
         spans = []
         for answer in answers:
             ends = answer if isinstance(answer, Mapping) else {"min": answer, "max": answer}
-            require_keys(self.key, ends, ("min", "max"))
+            check_keys(self.key, ends, ("min", "max"))
             for end in ends.values():
-                require_number(f"A value of {self.key}", end, -np.inf)
+                require(is_number(end), f"A value of {self.key}", end, "a number")
             spans.append((np.nextafter(ends.get("min", -np.inf), -np.inf), ends.get("max", np.inf)))
         levels = Levels.between(end for span in spans for end in span if np.isfinite(end))
         tops = np.array([*levels.cuts, np.inf])

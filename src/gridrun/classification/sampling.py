@@ -11,11 +11,12 @@ from typing import Any
 import numpy as np
 
 from gridrun.classification.design import Codes, Flags, Floats
-from gridrun.classification.settings import (
-    require_choice,
-    require_flag,
-    require_keys,
-    require_number,
+from gridrun.parameters import (
+    check_between,
+    check_choice,
+    check_flag,
+    check_keys,
+    check_whole,
 )
 
 
@@ -44,15 +45,15 @@ class Sampling:
 
     @classmethod
     def from_config(cls, config: Mapping[str, Any]) -> "Sampling":
-        require_keys("sampling", config, [field.name for field in fields(cls)])
+        check_keys("sampling", config, [field.name for field in fields(cls)])
         sampling = cls(**config)
-        require_choice("sampling.balance", sampling.balance, ("none", "undersample", "weights"))
-        require_number("sampling.test_share", sampling.test_share, 0, 0.9)
-        require_flag("sampling.stratify", sampling.stratify)
+        check_choice("sampling.balance", sampling.balance, ("none", "undersample", "weights"))
+        check_between("sampling.test_share", sampling.test_share, 0, 0.9)
+        check_flag("sampling.stratify", sampling.stratify)
         if sampling.size is not None:
-            require_number("sampling.size", sampling.size, 10, whole=True)
+            check_whole("sampling.size", sampling.size, 10)
         if sampling.folds is not None:
-            require_number("sampling.folds", sampling.folds, 2, 100, whole=True)
+            check_whole("sampling.folds", sampling.folds, 2, 100)
         return sampling
 
     def split(self, rows: Codes, positive: Flags, seed: int) -> Split:

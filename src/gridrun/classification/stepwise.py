@@ -20,7 +20,6 @@ from gridrun.classification.likelihood import (
     wald_p,
 )
 from gridrun.classification.search import Search
-from gridrun.classification.settings import require_choice, require_number
 from gridrun.classification.terms import (
     Group,
     Term,
@@ -30,6 +29,7 @@ from gridrun.classification.terms import (
     terms_of,
     two_classes,
 )
+from gridrun.parameters import check_between, check_choice
 
 # A deviance under this is that of a model which separates the classes completely.
 _EXACT_FIT = 0.01
@@ -70,10 +70,10 @@ class Stepwise(TransformerMixin, BaseEstimator):
 
     def check(self) -> None:
         """Raise for a parameter that cannot be used."""
-        require_choice("selection.criterion", self.criterion, ("aic", "bic"))
+        check_choice("selection.criterion", self.criterion, ("aic", "bic"))
         for name in ("alpha", "max_cramers_v"):
             if getattr(self, name) is not None:
-                require_number(f"selection.{name}", getattr(self, name), 0, 1)
+                check_between(f"selection.{name}", getattr(self, name), 0, 1)
 
     def fit(self, X: pd.DataFrame, y: Any, sample_weight: Any = None) -> Self:
         self.check()

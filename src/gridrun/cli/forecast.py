@@ -1,11 +1,12 @@
 """What `dry_run=true` prints."""
 
 from gridrun.cell import Scalar
-from gridrun.cli.terminal import count, say, show_tables
+from gridrun.cli.terminal import say, show_tables
 from gridrun.grid.bundles import shared_fit
 from gridrun.grid.sweeper import Forecast
 from gridrun.memory import in_words
 from gridrun.report.table import Heading, ReportTable
+from gridrun.words import counted
 
 
 def show_forecast(forecast: Forecast) -> None:
@@ -24,11 +25,11 @@ def show_forecast(forecast: Forecast) -> None:
     notes = ["The cells of a bundle share a process, a representation and one pass of scoring."]
     show_tables([ReportTable("plan", "Dry run", headings, rows, notes if bundles else [])])
     for name, summary in forecast.summaries.items():
-        say(f"{name}: {count(summary['steps'][-1]['rows'], 'row')}.")
+        say(f"{name}: {counted(summary['steps'][-1]['rows'], 'row')}.")
     skipped = sum(bool(cell.skip) for cell in forecast.plan.cells)
     cached = len(rows) - skipped - len(bundles)
     say(
-        f"{count(len(rows), 'cell')}: {len(bundles):,} to run, "
+        f"{counted(len(rows), 'cell')}: {len(bundles):,} to run, "
         f"{cached:,} cached, {skipped:,} skipped."
     )
     if bundles:

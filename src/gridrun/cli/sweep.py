@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from gridrun.cli.main import Parser
 from gridrun.grid.options import Options
+from gridrun.words import counted
 
 if TYPE_CHECKING:
     from gridrun.grid.sweeper import Outcome
@@ -67,7 +68,7 @@ def _sweep(overrides: Sequence[str], options: Options) -> int:
 
 
 def _show(outcome: "Outcome") -> None:
-    from gridrun.cli.terminal import count, say, short, show_tables
+    from gridrun.cli.terminal import say, short, show_tables
     from gridrun.report.data_tables import data_warnings
     from gridrun.store.results import NOT_RUN
 
@@ -78,7 +79,7 @@ def _show(outcome: "Outcome") -> None:
     statuses = Counter("not run" if c.reason == NOT_RUN else c.status for c in folder.cells)
     parts = [f"{number:,} {status}" for status, number in statuses.items()]
     parts += [f"{outcome.cached:,} from the cache"] if outcome.cached else []
-    say(f"{count(len(folder.cells), 'cell')}: {', '.join(parts)}.")
+    say(f"{counted(len(folder.cells), 'cell')}: {', '.join(parts)}.")
     if tracebacks := sorted(folder.path.glob("cells/*/traceback.txt")):
         say(f"Traceback: {short(tracebacks[0])}")
     say(f"Results: {short(folder.path)}", "bold")

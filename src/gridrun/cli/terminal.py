@@ -36,15 +36,6 @@ def short(path: Path) -> str:
     return os.path.relpath(path) if path.resolve().is_relative_to(Path.cwd()) else str(path)
 
 
-def count(number: int, noun: str) -> str:
-    """Return a number with its noun.
-
-    >>> count(1, "cell"), count(1200, "row")
-    ('1 cell', '1,200 rows')
-    """
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 @contextmanager
 def progress_bar(total: int, done: Callable[[], int]) -> Iterator[None]:
     """Show how many cells have a record, wherever they are computed."""

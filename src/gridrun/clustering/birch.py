@@ -11,8 +11,8 @@ from gridrun.clustering.fitted import Floats, Labels
 from gridrun.clustering.hierarchy import cut_tree
 from gridrun.clustering.nearest import nearest_rows
 from gridrun.clustering.numerics import by_first_row, distinct_rows, squared_norms
-from gridrun.clustering.parameters import check_positive, check_whole
 from gridrun.clustering.ward import ward_linkage
+from gridrun.parameters import check_positive, check_whole
 
 # The default threshold, as a share of the rows' root mean square distance from their mean.
 FIRST_SHARE = 0.25

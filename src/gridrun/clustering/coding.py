@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from gridrun.clustering.fitted import Floats
-from gridrun.clustering.parameters import check_choice
 from gridrun.data.table import kind_of
 from gridrun.errors import DataError
 from gridrun.memory import require_memory
+from gridrun.parameters import check_choice
 
 # stated: by the column's kind. alphabetical: text is ordered by code point. nominal: nothing is
 # ordered. banded: as nominal, but a quantity with many values is first cut at its deciles.

@@ -18,7 +18,7 @@ from sklearn.utils.validation import validate_data
 from gridrun.cell import SMALLEST_GROUP
 from gridrun.clustering.fitted import NOISE, Floats, Labels
 from gridrun.clustering.numerics import TIE, blocks, by_size, distance_factors
-from gridrun.clustering.parameters import check_choice, check_whole
+from gridrun.parameters import check_choice, check_whole
 
 SMALLEST_SHARE = 0.02
 

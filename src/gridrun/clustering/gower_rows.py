@@ -13,9 +13,9 @@ from gridrun.clustering.coding import Reading, learn_and_encode
 from gridrun.clustering.fitted import Floats, Labels
 from gridrun.clustering.gower import Levels, gower_matrix, gower_products
 from gridrun.clustering.numerics import blocks, squared_norms
-from gridrun.clustering.parameters import check_choice
 from gridrun.clustering.representations import Representation, saved_rule
 from gridrun.memory import require_memory
+from gridrun.parameters import check_choice
 
 # The points, and the most copies of them that an algorithm or index makes.
 WORKING_COPIES = 5

@@ -9,8 +9,8 @@ from sklearn.utils.validation import validate_data
 from gridrun.clustering.fitted import Floats, Labels
 from gridrun.clustering.linkages import pairwise_linkage, single_linkage
 from gridrun.clustering.numerics import TIE, by_first_row, first_least
-from gridrun.clustering.parameters import check_choice, check_whole
 from gridrun.clustering.ward import ward_linkage
+from gridrun.parameters import check_choice, check_whole
 
 LINKAGES = ("ward", "average", "complete", "single", "centroid", "median")
 LARGEST_SUGGESTED_K = 10

@@ -8,7 +8,7 @@ from sklearn.utils.validation import check_is_fitted, check_random_state, valida
 
 from gridrun.clustering.fitted import Floats, Labels
 from gridrun.clustering.numerics import TIE, blocks, first_least, squared_norms
-from gridrun.clustering.parameters import check_whole
+from gridrun.parameters import check_whole
 
 SCORES = 2**16
 # With more rows, Lloyd's tail is long: starts are compared once their centres move less than

@@ -11,8 +11,8 @@ from sklearn.utils.validation import check_random_state, validate_data
 
 from gridrun.clustering.fitted import Floats
 from gridrun.clustering.numerics import blocks, distance_factors, first_least, squared_norms
-from gridrun.clustering.parameters import check_choice, check_whole
 from gridrun.memory import require_memory
+from gridrun.parameters import check_choice, check_whole
 
 # The search counts distances in so many parts of the largest.
 RESOLUTION = 2**22

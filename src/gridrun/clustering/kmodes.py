@@ -12,8 +12,8 @@ from gridrun.clustering.fitted import Floats, Labels
 from gridrun.clustering.indices import cluster_means
 from gridrun.clustering.kmeans import KMeans
 from gridrun.clustering.numerics import by_size, first_least
-from gridrun.clustering.parameters import check_whole
 from gridrun.clustering.selection import typed_frame
+from gridrun.parameters import check_whole
 
 
 class KModes(ClusterMixin, BaseEstimator):

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from gridrun.clustering.fitted import Labels
 from gridrun.clustering.indices import cluster_means
 from gridrun.clustering.kmeans import KMeans
-from gridrun.clustering.parameters import check_choice, check_positive, check_whole
+from gridrun.parameters import check_choice, check_positive, check_whole
 
 
 class Mixture(ClusterMixin, BaseEstimator):

@@ -11,7 +11,7 @@ from gridrun.clustering.fitted import Floats, Labels
 from gridrun.clustering.hierarchy import cut_tree, linkage_of
 from gridrun.clustering.indices import cluster_means, indicators
 from gridrun.clustering.numerics import TIE, first_least
-from gridrun.clustering.parameters import check_choice, check_whole
+from gridrun.parameters import check_choice, check_whole
 
 CASES_AT_ONCE = 256
 

@@ -13,7 +13,7 @@ from gridrun.cell import Json
 from gridrun.clustering.coding import Column, Reading, design, encode, learn_and_encode
 from gridrun.clustering.fitted import Floats
 from gridrun.clustering.numerics import TIE, squared_norms
-from gridrun.clustering.parameters import check_positive, check_whole
+from gridrun.parameters import check_positive, check_whole
 
 
 class Representation(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]

@@ -16,9 +16,9 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from gridrun.clustering.fitted import Floats
-from gridrun.clustering.parameters import check_whole
 from gridrun.clustering.representations import MinMax
 from gridrun.clustering.tally import CodedAnswers, Tally, falling_order, ratio
+from gridrun.parameters import check_whole
 
 
 class _Selector(SelectorMixin, BaseEstimator):

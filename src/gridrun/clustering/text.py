@@ -10,8 +10,8 @@ from gridrun.cell import Json
 from gridrun.clustering.coding import Column, Reading, design
 from gridrun.clustering.fitted import Floats
 from gridrun.clustering.numerics import squared_norms
-from gridrun.clustering.parameters import check_choice
 from gridrun.clustering.representations import Representation, saved_rule
+from gridrun.parameters import check_choice
 
 # As in scikit-learn's vectorisers.
 WORD = re.compile(r"\b\w\w+\b")

@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from gridrun.data.column import Column
 from gridrun.data.log import Log
-from gridrun.data.text import answer_key, counted, listed
+from gridrun.data.text import answer_key, listed
 from gridrun.errors import DataError
+from gridrun.words import counted
 
 Places = NDArray[np.intp]
 

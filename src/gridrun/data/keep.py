@@ -11,8 +11,9 @@ from gridrun.data.column import Column, Mask
 from gridrun.data.log import Log
 from gridrun.data.quantities import quantities, without_gap_marks
 from gridrun.data.spec import Keep
-from gridrun.data.text import counted, listed, number_text
+from gridrun.data.text import listed, number_text
 from gridrun.errors import DataError
+from gridrun.words import counted
 
 
 @dataclass

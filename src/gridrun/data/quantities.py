@@ -6,8 +6,9 @@ import numpy as np
 
 from gridrun.data.column import Column
 from gridrun.data.numbers import Floats
-from gridrun.data.text import counted, listed
+from gridrun.data.text import listed
 from gridrun.errors import DataError
+from gridrun.words import counted
 
 # What programs write for a gap, as `answer_key` gives it. Among text, these can be real answers.
 GAP_MARKS = frozenset({"na", "n/a", "nan", "null", "<na>", "."})

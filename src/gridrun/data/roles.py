@@ -24,8 +24,9 @@ from gridrun.data.quantities import mostly_numbers, without_gap_marks
 from gridrun.data.readers.header import is_unnamed
 from gridrun.data.screen import CONSTANT, EMPTY, Finding, screen, write_ins
 from gridrun.data.table import Target
-from gridrun.data.text import counted, listed
+from gridrun.data.text import listed
 from gridrun.errors import DataError, suggest
+from gridrun.words import counted
 
 
 class Roles:

@@ -10,7 +10,7 @@ import pandas as pd
 from gridrun.data.load import Dataset, load_dataset
 from gridrun.data.quantities import StrayText
 from gridrun.data.spec import DatasetSpec
-from gridrun.data.text import counted
+from gridrun.words import counted
 
 _MOST_SHOWN = 15
 _FURTHER_KEYS = """

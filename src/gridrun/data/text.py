@@ -57,12 +57,3 @@ def listed(texts: Iterable[str], most: int = 6) -> str:
     every = list(texts)
     shown = ", ".join(f'"{text[:60]}…"' if len(text) > 60 else f'"{text}"' for text in every[:most])
     return f"{shown} and {len(every) - most:,} more" if len(every) > most else shown
-
-
-def counted(number: int, noun: str) -> str:
-    """Write a count with its noun.
-
-    >>> counted(1, "row"), counted(1200, "row")
-    ('1 row', '1,200 rows')
-    """
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

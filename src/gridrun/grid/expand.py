@@ -15,8 +15,9 @@ from gridrun.grid.experiment import EXPERIMENT_KEYS, Experiment, Point
 from gridrun.grid.keys import all_keys, has_key, substituted, with_value
 from gridrun.grid.options import AXES, GROUPS
 from gridrun.grid.overrides import Override
-from gridrun.grid.settings import RUN_KEYS, is_whole, require
+from gridrun.grid.settings import RUN_KEYS
 from gridrun.grid.steps import SECTIONS, make_step, read_facts
+from gridrun.parameters import check_whole, require
 
 SEED = "<seed>"
 _AUTO = ("preprocessing", "selection")
@@ -83,8 +84,8 @@ class Expander:
 
     def _expand(self, point: Point, metrics: Json) -> Expanded:
         k, seed = point["k"], point["seed"]
-        require(k == "auto" or is_whole(k, 2), "k", k, "a whole number from 2, or auto")
-        require(is_whole(seed, 0) and seed < 2**32, "seed", seed, "a whole number from 0")
+        require(k == "auto" or (type(k) is int and k > 1), "k", k, "a whole number from 2, or auto")
+        check_whole("seed", seed, 0, 2**32 - 1)
         template = self._template(point, metrics)
         config = substituted(template.config, {SEED: seed})
         config |= {key: substituted(config[key], {K: k}) for key in config if key != "algo"}
@@ -143,7 +144,7 @@ class Expander:
         config |= {"metrics": metrics} if metrics else {}
         draws = config.get("stability", {})
         for key, count in draws.items():
-            require(is_whole(count, 0), f"stability.{key}", count, "a whole number from 0")
+            check_whole(f"stability.{key}", count, 0)
         text = repr(config)
         draws_rows = task == "classification" or draws["resamples"] > 0
         uses_seed = draws_rows or SEED in text or "seed" in embedded

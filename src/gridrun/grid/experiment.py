@@ -10,7 +10,7 @@ from gridrun.cell import Json
 from gridrun.errors import ConfigError, suggest
 from gridrun.grid.options import AXES, GROUPS, Options
 from gridrun.grid.overrides import Override, as_dataset
-from gridrun.grid.settings import require
+from gridrun.parameters import require
 
 EXPERIMENT_KEYS = ("grid", "exclude", "settings")
 MOST_POINTS = 1_000_000

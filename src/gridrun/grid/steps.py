@@ -6,7 +6,7 @@ from typing import Any, get_args
 from gridrun.adapter import Facts, Form, Step, Task
 from gridrun.cell import Cell, Json
 from gridrun.errors import ConfigError, suggest
-from gridrun.grid.settings import require
+from gridrun.parameters import require
 
 # The config sections that each task reads.
 SECTIONS: dict[Task, tuple[str, ...]] = {
@@ -41,7 +41,7 @@ def read_facts(node: Json, where: str) -> Facts:
     require(isinstance(block, dict), f"gridrun in {where}", block, "a mapping")
     known = [field.name for field in fields(Facts)]
     # scikit-learn's way of asking for distances.
-    facts = {"input": ("distances",)} if node.get("metric") == "precomputed" else {}
+    facts: Json = {"input": ("distances",)} if node.get("metric") == "precomputed" else {}
     facts |= block
     for key, value in block.items():
         if key not in known:

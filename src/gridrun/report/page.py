@@ -18,12 +18,13 @@ from gridrun.report.figures.drawing import figure_files
 from gridrun.report.page_findings import findings
 from gridrun.report.page_methods import methods
 from gridrun.report.page_tables import cells_table, for_page
-from gridrun.report.page_words import counted, recipe, sentence, series
+from gridrun.report.page_words import recipe, sentence, series
 from gridrun.report.ranking import TASKS, leading_cells
 from gridrun.report.table import ReportTable
 from gridrun.store.cache import Cache
 from gridrun.store.files import write_file
 from gridrun.store.folder import CellRecord, SweepFolder
+from gridrun.words import counted
 
 # The tables of the whole sweep that have a place of their own. The others compare clusterings.
 _PLACES = {

@@ -11,7 +11,6 @@ from gridrun.report.clustering_verdicts import (
     order_sentence,
 )
 from gridrun.report.page_words import (
-    counted,
     held_out,
     mean_score,
     option_words,
@@ -22,6 +21,7 @@ from gridrun.report.page_words import (
 )
 from gridrun.report.ranking import TASKS, grouped, leaves_out_rows, over_seeds, standing
 from gridrun.store.folder import CellRecord, SweepFolder
+from gridrun.words import counted
 
 # A label, and the sentences under it.
 Point = tuple[str, str]

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from gridrun.cell import Json
 from gridrun.report.clustering_verdicts import listed
 from gridrun.report.comparison import INDICES, indices_of
-from gridrun.report.page_words import counted, option_words, reads_answers, sentence, series
+from gridrun.report.page_words import option_words, reads_answers, sentence, series
 from gridrun.report.ranking import grouped
 from gridrun.store.folder import CellRecord, SweepFolder
+from gridrun.words import counted
 
 Cells = Sequence[CellRecord]
 

@@ -49,7 +49,7 @@ def cells_table(folder: SweepFolder) -> ReportTable:
     clusterings, models = (best_cells(folder, task) for task in ("clustering", "classification"))
     cells = [*clusterings, *models, *(cell for cell in folder.cells if cell.status != "ok")]
     axes: Sequence[str] = folder.swept
-    columns = {
+    columns: dict[Heading, list[Scalar]] = {
         Heading("Cell"): [cell.name for cell in cells],
         **{
             Heading(axis_label(axis)): [

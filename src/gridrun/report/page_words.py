@@ -105,15 +105,6 @@ def series(items: Iterable[object], most: int = 12) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
-def counted(number: int, noun: str) -> str:
-    """Return a number with its noun.
-
-    >>> counted(1, "cell"), counted(1200, "row")
-    ('1 cell', '1,200 rows')
-    """
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def sentence(text: str) -> str:
     """Start with a capital, unless with the dotted name of a class."""
     return text if re.match(r"\w+\.\w", text) else text[:1].upper() + text[1:]

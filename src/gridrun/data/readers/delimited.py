@@ -19,8 +19,9 @@ from gridrun.data.codes import text_bytes
 from gridrun.data.files import File
 from gridrun.data.readers.header import HEAD_ROWS, Head, is_unnamed, read_head
 from gridrun.data.readers.source import Source, reading
-from gridrun.data.text import counted, listed
+from gridrun.data.text import listed
 from gridrun.errors import DataError
+from gridrun.words import counted
 
 # Arrow parses twice as fast in blocks that fit the processor's cache; we then work on many at once.
 BLOCK_BYTES = 1 << 19

@@ -66,7 +66,10 @@ def draw_roc(sheet: "Sheet", samples: list[Json]) -> None:
     """Draw the samples' curves in one panel."""
     axes, key = _square(sheet, "False positive rate", "True positive rate"), []
     for sample in samples:
-        style = {"color": colour(sample["series"]), "linestyle": _DASHES[sample["series"] % 5]}
+        style: Json = {
+            "color": colour(sample["series"]),
+            "linestyle": _DASHES[sample["series"] % 5],
+        }
         axes.plot(sample["curve"]["fpr"], sample["curve"]["tpr"], clip_on=False, **style)
         key.append((f"{sample['label']}: AUC {sample['auc']:.1%}", style))
     sheet.legend(key, 24)

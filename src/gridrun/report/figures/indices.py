@@ -43,7 +43,7 @@ def charts(folder: SweepFolder, most_spaces: int) -> Iterator[Chart]:
         caption += f" Only the best {most_spaces} of {len(spaces)} spaces are drawn."
     if len(names) > len(COLOURS):
         caption += f" Only the best {len(COLOURS)} of {len(names)} algorithm settings are drawn."
-    parts = [
+    parts: list[Json] = [
         {"lines": lines, "blocks": blocks[start : start + _SPACES_A_FIGURE]}
         for start in range(0, len(blocks), _SPACES_A_FIGURE)
     ]
@@ -122,10 +122,12 @@ def _draw_points(axes: "Axes", points: Sequence[list[float]]) -> None:
     if not points:
         axes.text(0.5, 0.5, "undefined", transform=axes.transAxes, ha="center", color=SOFT)
     for own in grouped(sorted(points), lambda point: (point[0], point[1])):
-        lines, given, ks, means, sds = zip(*own, strict=True)
+        lines, given, places, means, sds = zip(*own, strict=True)
         style = look(int(lines[0])) | {"markersize": 3.2, "linewidth": 1}
         ring = {"linestyle": "", "marker": "o", "markersize": 7.5, "markerfacecolor": "none"}
-        axes.errorbar(ks, means, sds if any(sds) else None, **style if given[0] else style | ring)
+        axes.errorbar(
+            places, means, sds if any(sds) else None, **style if given[0] else style | ring
+        )
     ks = sorted({round(point[2]) for point in points})
     if 0 < len(ks) <= 6 and ks[-1] - ks[0] < 9:
         axes.set_xticks(ks)

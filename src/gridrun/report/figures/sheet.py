@@ -118,7 +118,7 @@ class Sheet:
         self.width, self.height = width, 0.0
         self._figure = Figure()
         self._panels: list[tuple[Axes, Box]] = []
-        top_left = ScaledTranslation(0, 1, self._figure.transFigure)
+        top_left = ScaledTranslation(0, 1, self._figure.transFigure)  # type: ignore[arg-type]
         self._points = Affine2D().scale(1 / 72, -1 / 72) + self._figure.dpi_scale_trans + top_left
 
     def finished(self) -> Figure:
