@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias, TypeVar
 
 from gridrun.adapter import Step, Task
 
@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 Scalar = str | int | float | bool | None
 Json = dict[str, Any]
+# A frame, or arrays by name, which are far quicker to make.
+Columns: TypeAlias = "pd.DataFrame | Mapping[str, Any]"
 
 # Nothing meant for sharing describes a group with fewer rows than this.
 SMALLEST_GROUP = 5
@@ -42,7 +44,7 @@ class Result:
     # Summaries that the tables and figures are made from.
     details: Json = field(default_factory=dict)
     # CSV files for the cell's folder, by name, such as "labels.csv".
-    files: Mapping[str, "pd.DataFrame"] = field(default_factory=dict)
+    files: Mapping[str, Columns] = field(default_factory=dict)
     # All that `gridrun predict` needs, or None for a model that has no such form.
     model: Json | None = None
     # Seconds spent on the representation and the fit. Shared work counts in full for each cell.

@@ -1,5 +1,6 @@
 """Child processes: starting them cheaply, and leaving none behind."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -75,8 +76,10 @@ def stoppable() -> Iterator[None]:
             signal.signal(number, handler)
 
 
-def die_with_parent() -> None:
-    """End this process soon after its parent, even one that was killed."""
+def settle_as_child() -> None:
+    """Have this process end soon after its parent, even one that was killed."""
+    # Collecting among the parent's objects would copy every page that they are on.
+    gc.freeze()
     parent = os.getppid()
 
     def watch() -> None:
@@ -126,7 +129,7 @@ def _child_main(target: Callable[..., None], connection: Connection, *arguments:
     # Ctrl-C reaches the whole group, and it is the sweep's own process that acts on it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    die_with_parent()
+    settle_as_child()
     use_one_thread()
     target(connection, *arguments)
 

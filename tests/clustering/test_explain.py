@@ -41,7 +41,7 @@ def test_the_profile_is_what_pandas_gives(mixed_frame, cell, seed):
     frame = mixed_frame(seed, rows=120, gaps=0.1)
     labels = np.random.default_rng(seed).integers(-1, 3, 120)
     _, details, files = explained(table_of(frame, describe=("age",)), cell, labels)
-    profile = files["profile.csv"]
+    profile = pd.DataFrame(files["profile.csv"])
     assert set(profile["column"]) == set(frame)
     assert profile["column"].iloc[-1] == "age"
     assert profile.query("role == 'feature'")["effect"].round(6).is_monotonic_decreasing

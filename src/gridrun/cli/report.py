@@ -34,7 +34,10 @@ def run(arguments: Sequence[str]) -> int:
     for cell in folder.cells:
         if cell.status == "ok" and not (cell.path / "details.json").is_file():
             raise StorageError(f"{cell.path} is missing or incomplete. Run the sweep again.")
-    tables = write_outputs(folder, page=True, cache=cache, also=named, pdf=True)
+    try:
+        tables = write_outputs(folder, page=True, cache=cache, also=named, pdf=True)
+    except KeyError as error:
+        raise StorageError(f"{path} is damaged: its cells lack {error}. Run it again.") from None
     show_tables(table for table in tables if table.headline)
     say(f"Report: {short(path / 'report.html')}", "bold")
     return 0

@@ -7,10 +7,9 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
-from gridrun.cell import SMALLEST_GROUP, Cell, Json, Scalar
+from gridrun.cell import SMALLEST_GROUP, Cell, Columns, Json, Scalar
 from gridrun.clustering.compare import adjusted_rand
 from gridrun.clustering.evidence import weigh_evidence
 from gridrun.clustering.fitted import NOISE, Clustering, Floats, Labels, Space
@@ -66,7 +65,7 @@ class Explainer:
 
     def explain(
         self, clustering: Clustering, spread: Scatter | None = None
-    ) -> tuple[dict[str, Scalar], Json, dict[str, pd.DataFrame]]:
+    ) -> tuple[dict[str, Scalar], Json, dict[str, Columns]]:
         """Return further columns of the results, the details, and files for the cell's folder.
 
         `spread` is the clusters' `scatter`, if the caller has measured it already.
@@ -79,7 +78,7 @@ class Explainer:
             "reliability": self._ratings.reliability,
             "notes": _notes(clustering),
         }
-        files: dict[str, pd.DataFrame] = {}
+        files: dict[str, Columns] = {}
         if labels.max() != NOISE:
             tally, used = self._coded.tally(labels), self._columns_of(clustering.space)
             shown = without_small_groups(tally)

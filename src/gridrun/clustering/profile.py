@@ -4,10 +4,9 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
-from gridrun.cell import SMALLEST_GROUP, Json
+from gridrun.cell import SMALLEST_GROUP, Columns, Json
 from gridrun.clustering.fitted import Floats, Labels
 from gridrun.clustering.tally import CodedAnswers, Column, Tally, falling_order, ratio
 
@@ -78,7 +77,7 @@ class Profiler:
         shown[coded.starts] = ~coded.nominal
         self._lines = np.flatnonzero(shown)
 
-    def profile(self, tally: Tally, used: NDArray[np.bool_]) -> tuple[Json, pd.DataFrame]:
+    def profile(self, tally: Tally, used: NDArray[np.bool_]) -> tuple[Json, Columns]:
         """Return the profile as data and as a table. `used` marks the columns clustered on."""
         coded = self._coded
         order = falling_order(tally.effect - 2 * self._describes)
@@ -116,7 +115,7 @@ class Profiler:
             "all": overall[lines],
         }
         table |= {f"cluster_{at}": line[lines] for at, line in enumerate(values, start=1)}
-        return details, pd.DataFrame(table, copy=False)
+        return details, table
 
     def separators(self, pair: Tally, used: NDArray[np.bool_]) -> list[Json]:
         """Return the columns that differ most between two groups, with each group's value."""

@@ -12,7 +12,7 @@ from pathlib import Path
 from gridrun.errors import GridrunError
 from gridrun.grid.orders import Assignment, Order, read_order
 from gridrun.grid.worker import FINISHED, work
-from gridrun.processes import Child, ChildDied, die_with_parent
+from gridrun.processes import Child, ChildDied, settle_as_child
 from gridrun.store.records import outcome_files
 
 
@@ -26,7 +26,7 @@ class _Interrupted(Exception):
 def supervise(workspace: Path, sweep_process: int, number: int) -> None:
     """Run a bundle. The sweep calls it off by removing its workspace."""
     if os.getpid() != sweep_process and multiprocessing.parent_process():
-        _watch_parent(os.getpid())
+        _settle_once(os.getpid())
     if not workspace.is_dir():
         return
     order = read_order(workspace, number)
@@ -45,8 +45,8 @@ def supervise(workspace: Path, sweep_process: int, number: int) -> None:
 
 
 @functools.cache
-def _watch_parent(process: int) -> None:
-    die_with_parent()
+def _settle_once(process: int) -> None:
+    settle_as_child()
 
 
 def _watch(order: Order, cells: list[Assignment], together: bool, workspace: Path) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from gridrun.cell import Scalar
 from gridrun.report.comparison import axis_label
 from gridrun.report.page_words import held_out
 from gridrun.report.ranking import best_cells, score

@@ -2,17 +2,14 @@
 
 import shutil
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import yaml
 
 from gridrun.adapter import Task
-from gridrun.cell import Json, Result
+from gridrun.cell import Columns, Json, Result, Scalar
 from gridrun.store.files import csv_field, csv_lines, json_bytes, partial_name, writing
 from gridrun.store.folder import Status
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 Files = dict[str, bytes]
 
@@ -33,22 +30,19 @@ def result_files(result: Result, task: Task, schema: Json) -> Files:
     return files | {name: frame_csv(frame).encode() for name, frame in result.files.items()}
 
 
-def frame_csv(frame: "pd.DataFrame") -> str:
-    """Return a frame as CSV, with numbers to ten digits and text that is no formula."""
-    columns = [_fields(column) for _, column in frame.items()]
-    header = [csv_field(str(name)) for name in frame.columns]
-    return csv_lines([header, *zip(*columns, strict=True)])
+def frame_csv(frame: Columns) -> str:
+    """Return columns as CSV, with numbers to ten digits and text that is no formula."""
+    columns = {str(name): _fields(column) for name, column in frame.items()}
+    return csv_lines([list(map(csv_field, columns)), *zip(*columns.values(), strict=True)])
 
 
-def _fields(column: "pd.Series[Any]") -> list[str]:
+def _fields(column: Any) -> list[str]:
+    values = column.tolist()
     if column.dtype.kind == "f":
-        numbers = column.to_numpy(float, na_value=float("nan")).tolist()
-        return ["" if number != number else f"{number:.10g}" for number in numbers]
-    codes, values = column.factorize()
-    # A gap's code is -1.
-    distinct: list[Any] = values.tolist()
-    fields = [*map(csv_field, distinct), ""]
-    return [fields[code] for code in codes.tolist()]
+        return [f"{x:.10g}" if type(x) is float and x == x else "" for x in values]
+    # pandas' own gaps are none of these types.
+    fields = {value: csv_field(value) for value in set(values) if isinstance(value, Scalar)}
+    return [fields.get(value, "") for value in values]
 
 
 def write_cell(folder: Path, name: str, config: Json, files: Files) -> None:
