@@ -1,6 +1,6 @@
 """Time each feature beside its peer, on generated tables of the usual size and ten times it.
 
-    python analysis/feature_benchmark.py [python] [command] [ward] [--rows 500] [--only NAME ...]
+    python analysis/feature_benchmark.py [python] [command] [ward] [--rows 300] [--only NAME ...]
 
 "python" calls the estimators, with one thread on each side. "command" times whole processes that
 read a file and fit and score one cell. Each figure is the peer's time over gridrun's: over 1,
@@ -23,6 +23,7 @@ from sklearn.metrics import adjusted_rand_score, pairwise_distances_argmin
 from threadpoolctl import threadpool_limits
 
 from gridrun.classification.logistic import Logistic
+from gridrun.clustering.gower_rows import GowerRows
 from gridrun.clustering.hierarchy import Agglomerative
 from gridrun.clustering.indices import scatter
 from gridrun.clustering.predict import predict
@@ -60,9 +61,9 @@ def make_table(kind: str, rows: int, gaps: float = 0.005) -> pd.DataFrame:
 
 
 def seconds(work) -> float:
-    """The best of as many runs as fit in a third of a second."""
+    """The best of as many runs as fit in a tenth of a second."""
     times = []
-    while sum(times) < 0.3 and len(times) < 20:
+    while sum(times) < 0.1 and len(times) < 20:
         started = time.perf_counter()
         work()
         times.append(time.perf_counter() - started)
@@ -90,6 +91,9 @@ def contests(frame: pd.DataFrame, scratch: Path, wanted):
         return getattr(cell_of(*overrides), group).build(k=peers.K, given=table.parameters)
 
     for suffix in filter(wanted, WRITERS):
+        # Writing a larger workbook would take a minute.
+        if suffix == "xlsx" and frame.size > 500_000:
+            continue
         WRITERS[suffix](frame, file := scratch / f"table.{suffix}")
         spec = DatasetSpec.from_config({"path": str(file)}, "table")
         yield suffix, partial(load_dataset, spec, False), partial(peers.READERS[suffix], file)
@@ -188,8 +192,16 @@ def through_the_command(rows: int, scratch: Path, wanted) -> None:
 
 def ward_at_scale() -> None:
     """Both sides use what they can of the machine, and linear memory."""
-    for kind in ("likert", "continuous"):
-        points = peers.minmax_scale(make_table(kind, 20_000, gaps=0))
+    likert, continuous = (make_table(kind, 20_000, gaps=0) for kind in ("likert", "continuous"))
+    # A hair of noise leaves one right answer.
+    rows = GowerRows().fit_transform(likert)
+    rows += np.random.default_rng(0).normal(0, 1e-6 * rows.std(), rows.shape)
+    inputs = {
+        "Gower rows of 40 items, untied": rows,
+        "40 items, with ties": peers.minmax_scale(likert),
+        "continuous": peers.minmax_scale(continuous),
+    }
+    for kind, points in inputs.items():
         ours, theirs = Agglomerative(peers.K, threads=2), []
         with threadpool_limits(1):
             our_time = seconds(partial(ours.fit, points))
@@ -221,6 +233,6 @@ def main(parts: list[str], rows: int, only: list[str] | None) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="*", help="python, command or ward (default: all)")
-    parser.add_argument("--rows", type=int, default=500, help="the usual size")
+    parser.add_argument("--rows", type=int, default=300, help="the usual size")
     parser.add_argument("--only", nargs="+", help="features to time (default: all)")
     main(**vars(parser.parse_args()))

@@ -170,3 +170,9 @@ def test_a_folder_with_other_contents_is_refused(project, gridrun, shared_files,
     before = shared_files(tmp_path / "o")
     assert "would be lost" in gridrun("k=3", "out=o", status=2).stderr
     assert shared_files(tmp_path / "o") == before
+
+
+def test_a_slow_import_counts_against_no_timeout(project, gridrun):
+    project("slow.py", "import time\nfrom sklearn.cluster import KMeans\ntime.sleep(4)\n")
+    project("conf/algo/slow.yaml", "_target_: slow.KMeans\ngridrun: {tasks: clustering}\n")
+    assert "1 ok" in gridrun("algo=slow", "timeout=3", "report=false").stdout

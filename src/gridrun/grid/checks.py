@@ -44,7 +44,7 @@ def task_of(algo: Step, cache: Cache) -> Task:
     modules = code.users_modules([algo])
 
     def ask() -> Task:
-        preload(["sklearn.base"], [algo])
+        preload([algo], "sklearn.base")
         with Call(f"building algo={algo.name}", _task_of, algo, modules) as call:
             return call.result()
 
@@ -60,16 +60,14 @@ def _task_of(algo: Step, modules: Mapping[str, str]) -> Task:
     return "classification" if classifies else "clustering"
 
 
-def preload(names: Sequence[str], steps: Sequence[Step]) -> None:
-    """Import once what every fork would import. The user's own code stays out of this process."""
-    own = code.users_modules(steps)
+def preload(steps: Sequence[Step], *names: str, own: bool = False) -> None:
+    """Import what the steps name, once for every fork. The user's `own` code is for children."""
+    left_out = {} if own else code.users_modules(steps)
     for name in (*names, *(target for step in steps for target in code.targets(dict(step.config)))):
-        if name.partition(".")[0] not in own:
-            try:
+        if name.partition(".")[0] not in left_out:
+            # Building the step reports what is wrong with it.
+            with suppress(Exception):
                 pkgutil.resolve_name(name)
-            except Exception:
-                # The child that builds it reports what is wrong.
-                continue
 
 
 def check_cells(

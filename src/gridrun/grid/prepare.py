@@ -54,7 +54,7 @@ def prepare(
     # In a child, so that reading and importing overlap and the reader's memory is given back.
     with Call(f"reading {name}", read_source, source, table_file) as reading:
         if FORKS:
-            preload([STUDIES[task] for task in {cell.task for cell in cells.values()}], steps)
+            preload(steps, *{STUDIES[cell.task] for cell in cells.values()})
         read = reading.result()
     arguments = (list(cells.values()), table_file, code.users_modules(steps), plan.settings.dry_run)
     with Call(f"checking the cells of {name}", check_cells, *arguments) as checking:
