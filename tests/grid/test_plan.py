@@ -277,3 +277,8 @@ def test_hydra_is_left_as_a_notebook_had_it(project):
     with hydra.initialize_config_dir(str(Path("theirs").resolve()), version_base="1.3"):
         plan()
         assert hydra.compose("config").answer == 42
+
+
+def test_many_fits_of_one_space_are_dealt_evenly_to_the_jobs():
+    bundles = make_bundles(plan("k=range(2,7)", "seed=range(20)").cells, 2)
+    assert [len(bundle) for bundle in bundles] == [50, 50]

@@ -23,8 +23,8 @@ from gridrun.classification.logistic import Logistic
 from gridrun.classification.rules import is_tree
 from gridrun.classification.stepwise import Stepwise
 from gridrun.classification.terms import terms_of
-from gridrun.clustering.selection import OnMinMax
 from gridrun.clustering.spaces import as_matrix, min_max, takes_answers
+from gridrun.clustering.users_selector import OnMinMax
 from gridrun.data.table import kind_of
 from gridrun.errors import Skipped
 from gridrun.memory import require_memory

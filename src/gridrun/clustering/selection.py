@@ -4,7 +4,6 @@ They read the typed frame: columns of any kind, each judged on the rows that ans
 """
 
 from abc import abstractmethod
-from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -16,7 +15,6 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from gridrun.clustering.fitted import Floats
-from gridrun.clustering.representations import MinMax
 from gridrun.clustering.tally import CodedAnswers, Tally, falling_order, ratio
 from gridrun.parameters import check_whole
 
@@ -95,28 +93,6 @@ class GainRatio(InfoGain):
         shares[tally.coded.starts] = 1 - tally.total.answered[0] / rows
         entropy = -tally.coded.by_column(xlogy(shares, shares)) / np.log(2)
         return np.nan_to_num(ratio(gain, entropy)), p
-
-
-class OnMinMax(BaseEstimator):
-    """Fits a selector that takes only numbers. A feature is kept if any of its columns is."""
-
-    def __init__(
-        self, selector: Any, fill: str = "mode", weights: Mapping[str, float] | None = None
-    ) -> None:
-        self.selector = selector
-        self.fill = fill
-        self.weights = weights
-
-    def fit(self, X: Any, y: Any) -> Self:
-        scaler = MinMax(self.fill, self.weights)
-        self.selector.fit(scaler.fit_transform(X), y)
-        widths = [column.width for column in scaler.columns_]
-        features = np.arange(len(widths))
-        self.support_ = np.isin(features, features.repeat(widths)[self.selector.get_support()])
-        return self
-
-    def get_support(self) -> NDArray[np.bool_]:
-        return self.support_
 
 
 def typed_frame(estimator: Any, X: Any, reset: bool = True) -> pd.DataFrame:

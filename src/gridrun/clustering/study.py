@@ -22,9 +22,9 @@ from gridrun.clustering.indices import scatter
 from gridrun.clustering.model import Modeller
 from gridrun.clustering.numerics import by_size, distinct_rows
 from gridrun.clustering.outputs import LabelSheet, account
-from gridrun.clustering.selection import OnMinMax
 from gridrun.clustering.silhouette import GowerSilhouettes, silhouettes
 from gridrun.clustering.spaces import represent, takes_answers
+from gridrun.clustering.users_selector import OnMinMax
 from gridrun.data.table import Table
 from gridrun.errors import ConfigError, DataError, Skipped
 

@@ -6,6 +6,8 @@ from gridrun.grid.plan import PlannedCell
 
 Bundle = list[PlannedCell]
 
+MANY_FITS = 16
+
 
 def shared_fit(planned: PlannedCell) -> Hashable:
     """Equal for the cells that cut one tree."""
@@ -16,8 +18,10 @@ def shared_fit(planned: PlannedCell) -> Hashable:
 def make_bundles(cells: Sequence[PlannedCell], jobs: int) -> list[Bundle]:
     """Bundle the cells of each space, then halve the largest until every job has enough to do."""
     bundles = _grouped(cells, lambda planned: (planned.cell.task, planned.space))
-    # Two for each job even out their unknown lengths.
-    while jobs > 1 and len(bundles) < 2 * jobs:
+    # Two for each job even out their unknown lengths, unless many fits of one space do so.
+    is_even = len(bundles) == 1 and len(_grouped(cells, shared_fit)) >= MANY_FITS * jobs
+    wanted = jobs if is_even and jobs.bit_count() == 1 else 2 * jobs
+    while jobs > 1 and len(bundles) < wanted:
         divisible = [bundle for bundle in bundles if len(_grouped(bundle, shared_fit)) > 1]
         if not divisible:
             break
