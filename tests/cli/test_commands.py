@@ -26,6 +26,7 @@ def test_cfg_prints_each_cells_resolved_config(gridrun):
     assert "JoblibLauncher" in launcher
 
 
+@pytest.mark.skipif(sys.version_info >= (3, 14), reason="Hydra 1.3's parser fails on Python 3.14")
 def test_tab_completion_offers_options(gridrun, project):
     project("conf/algo/kmine.yaml", "_target_: sklearn.cluster.KMeans\n")
     offered = gridrun("-sc", "query=bash", env={"COMP_LINE": "gridrun algo=km"}).stdout.split()

@@ -49,7 +49,7 @@ def run(arguments: Sequence[str]) -> int:
 def main() -> NoReturn:
     """Run the command line."""
     use_one_thread()
-    # Imports make many objects and no garbage; collecting rarely takes a fifth off their time.
+    # Imports make many objects and no garbage; collecting rarely saves time.
     gc.set_threshold(200_000, 20, 50)
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:

@@ -54,14 +54,14 @@ def read_labels(cell: CellRecord) -> "Labels | None":
 
 def label_agreement(before: CellRecord, after: CellRecord) -> float | None:
     """Return the adjusted Rand index over the rows that two runs of a cell both clustered."""
+    import numpy as np
+
     from gridrun.clustering.compare import adjusted_rand
 
     first, second = _labels_by_id(before), _labels_by_id(after)
     shared = [row for row in first if row in second]
     if len(shared) < 2:
         return None
-    import numpy as np
-
     return adjusted_rand(*(np.array([labels[row] for row in shared]) for labels in (first, second)))
 
 

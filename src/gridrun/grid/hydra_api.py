@@ -167,6 +167,8 @@ def launch(
 
 def answer_as_hydra(options: Options, arguments: Sequence[str]) -> None:
     """Let Hydra itself answer one of its flags, such as `--info` or tab completion."""
+    if sys.version_info >= (3, 14):
+        raise ConfigError("Hydra 1.3 cannot answer this flag on Python 3.14. Use Python 3.13.")
     sys.argv[1:] = arguments
     with _our_search_path(options):
         hydra.main(str(BUILT_IN), PRIMARY, VERSION_BASE)(lambda config: None)()

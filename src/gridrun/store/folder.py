@@ -54,8 +54,7 @@ class CellRecord:
         if not (self.path / file).is_file():
             return None
         header, *lines = read_csv(self.path / file)
-        # From the right, since an id column of the user's may have the same name.
-        position = len(header) - 1 - header[::-1].index(name)
+        position = header.index(name)
         return [line[position] for line in lines]
 
     def _json(self, file: str) -> Json | None:
