@@ -1,8 +1,9 @@
 """Which cells run together."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 
 from gridrun.grid.plan import PlannedCell
+from gridrun.report.ranking import grouped
 
 Bundle = list[PlannedCell]
 
@@ -17,12 +18,12 @@ def shared_fit(planned: PlannedCell) -> Hashable:
 
 def make_bundles(cells: Sequence[PlannedCell], jobs: int) -> list[Bundle]:
     """Bundle the cells of each space, then halve the largest until every job has enough to do."""
-    bundles = _grouped(cells, lambda planned: (planned.cell.task, planned.space))
+    bundles = grouped(cells, lambda planned: (planned.cell.task, planned.space))
     # Two for each job even out their unknown lengths, unless many fits of one space do so.
-    is_even = len(bundles) == 1 and len(_grouped(cells, shared_fit)) >= MANY_FITS * jobs
+    is_even = len(bundles) == 1 and len(grouped(cells, shared_fit)) >= MANY_FITS * jobs
     wanted = jobs if is_even and jobs.bit_count() == 1 else 2 * jobs
     while jobs > 1 and len(bundles) < wanted:
-        divisible = [bundle for bundle in bundles if len(_grouped(bundle, shared_fit)) > 1]
+        divisible = [bundle for bundle in bundles if len(grouped(bundle, shared_fit)) > 1]
         if not divisible:
             break
         largest = max(reversed(divisible), key=len)
@@ -33,16 +34,9 @@ def make_bundles(cells: Sequence[PlannedCell], jobs: int) -> list[Bundle]:
 
 def _halves(bundle: Bundle) -> list[Bundle]:
     """Deal out the fits in turn, trees first since they take longest."""
-    fits = sorted(_grouped(bundle, shared_fit), key=_trees, reverse=True)
+    fits = sorted(grouped(bundle, shared_fit), key=_trees, reverse=True)
     return [[planned for fit in fits[start::2] for planned in fit] for start in (0, 1)]
 
 
 def _trees(bundle: Bundle) -> int:
     return len({shared_fit(planned) for planned in bundle if planned.cell.algo.facts.hierarchy})
-
-
-def _grouped(cells: Sequence[PlannedCell], key: Callable[[PlannedCell], Hashable]) -> list[Bundle]:
-    groups: dict[Hashable, Bundle] = {}
-    for planned in cells:
-        groups.setdefault(key(planned), []).append(planned)
-    return list(groups.values())

@@ -12,14 +12,13 @@ from gridrun.report.clustering_verdicts import (
 )
 from gridrun.report.page_words import (
     held_out,
-    mean_score,
     option_words,
     sample_row,
     sentence,
     series,
     setting_name,
 )
-from gridrun.report.ranking import TASKS, grouped, leaves_out_rows, over_seeds, standing
+from gridrun.report.ranking import TASKS, grouped, leaves_out_rows, mean_score, over_seeds, standing
 from gridrun.store.folder import CellRecord, SweepFolder
 from gridrun.words import counted
 

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Sequence
 
 from gridrun.cell import Scalar
-from gridrun.report.ranking import mean_and_sd, score
 from gridrun.store.folder import CellRecord
 
 # By class, not by option: a user's file may take a built-in option's name.
@@ -75,12 +74,6 @@ def setting_name(cell: CellRecord, among: Sequence[CellRecord]) -> str:
         or any(other.axes[axis] != value for other in (among if axis == "dataset" else same))
     ]
     return ", ".join(parts)
-
-
-def mean_score(seeds: Sequence[CellRecord]) -> tuple[float, float | None] | None:
-    """Return the mean and the sd, over a setting's seeds, of the figure that ranks it."""
-    values = [value for cell in seeds if (value := score(cell)) is not None]
-    return mean_and_sd(values) if values else None
 
 
 def held_out(cell: CellRecord) -> dict[str, Scalar]:

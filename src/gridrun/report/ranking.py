@@ -60,8 +60,14 @@ def leading_cells(folder: SweepFolder, task: Task) -> list[CellRecord]:
 
 def standing(seeds: Sequence[CellRecord]) -> tuple[bool, bool, float]:
     """Return the key that puts the best mean over seeds first."""
-    scores = [value for cell in seeds if (value := score(cell)) is not None]
-    return not scores, any(map(leaves_out_rows, seeds)), -mean_and_sd(scores or [0])[0]
+    found = mean_score(seeds)
+    return found is None, any(map(leaves_out_rows, seeds)), -found[0] if found else 0.0
+
+
+def mean_score(seeds: Sequence[CellRecord]) -> tuple[float, float | None] | None:
+    """Return the mean and the sd, over a setting's seeds, of the figure that ranks it."""
+    values = [value for cell in seeds if (value := score(cell)) is not None]
+    return mean_and_sd(values) if values else None
 
 
 def mean_and_sd(values: Sequence[float]) -> tuple[float, float | None]:
