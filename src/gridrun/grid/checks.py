@@ -63,7 +63,7 @@ def _task_of(algo: Step, modules: Mapping[str, str]) -> Task:
 def preload(steps: Sequence[Step], *names: str, own: bool = False) -> None:
     """Import what the steps name, once for every fork. The user's `own` code is for children."""
     left_out = {} if own else code.users_modules(steps)
-    for name in (*names, *(target for step in steps for target in code.targets(dict(step.config)))):
+    for name in (*names, *code.step_targets(steps)):
         if name.partition(".")[0] not in left_out:
             # Building the step reports what is wrong with it.
             with suppress(Exception):

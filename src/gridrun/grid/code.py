@@ -69,12 +69,17 @@ def targets(node: Any) -> Iterator[str]:
             yield from targets(child)
 
 
+def step_targets(steps: Iterable[Step]) -> tuple[str, ...]:
+    """Return each `_target_` of some steps, once."""
+    return tuple(dict.fromkeys(name for step in steps for name in targets(dict(step.config))))
+
+
 def users_modules(steps: Iterable[Step]) -> dict[str, str]:
     """Fingerprint the user's top-level modules that the steps name, and those that these import.
 
     Nothing is imported, since that would run the user's code in the sweep's own process.
     """
-    waiting = [target.partition(".")[0] for step in steps for target in targets(dict(step.config))]
+    waiting = [target.partition(".")[0] for target in step_targets(steps)]
     found: dict[str, str] = {}
     while waiting:
         name = waiting.pop()

@@ -32,7 +32,7 @@ def assign_keys(plan: Plan, sources: dict[str, Source]) -> dict[str, Assignment]
     assignments = {}
     for planned in plan.cells:
         steps = steps_of(planned.cell)
-        named = tuple(target for step in steps for target in code.targets(dict(step.config)))
+        named = code.step_targets(steps)
         if named not in modules:
             modules[named] = code.users_modules(steps)
         key = cell_key(planned, sources[planned.dataset], modules[named])
@@ -50,7 +50,7 @@ def prepare(
     identity = ["dataset", name, source.identity(source.external), source.external]
     if not cells and (known := plan.cache.recall(identity)):
         return Prepared(known["summary"], known["schema"], table_file, {})
-    steps = list({step.key: step for cell in cells.values() for step in steps_of(cell)}.values())
+    steps = [step for cell in cells.values() for step in steps_of(cell)]
     # In a child, so that reading and importing overlap and the reader's memory is given back.
     with Call(f"reading {name}", read_source, source, table_file) as reading:
         if FORKS:

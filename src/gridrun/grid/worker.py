@@ -49,9 +49,8 @@ class _Worker:
     def __init__(self, connection: Connection, order: Order, cells: Sequence[Assignment]) -> None:
         self._connection, self._order, self._cells = connection, order, cells
         code.reload_on_import(name for cell in cells for name in cell.modules)
-        steps = {step.key: step for cell in cells for step in steps_of(cell.cell)}
         # Before the first stage, so that imports count against no cell's timeout.
-        preload(list(steps.values()), own=True)
+        preload([step for cell in cells for step in steps_of(cell.cell)], own=True)
         self._study = open_study(cells[0].cell.task, order.table_file, order.threads)
         self._waiting: list[tuple[Assignment, Any]] = []
         self._warnings: dict[str, list[str]] = {}
