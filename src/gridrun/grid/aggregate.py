@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gridrun.cell import Json
 from gridrun.grid import code
 from gridrun.store.cache import Cache
-from gridrun.store.files import json_bytes, read_csv, write_file
+from gridrun.store.files import json_bytes, read_csv, read_json, write_file
 from gridrun.store.folder import COMPARISONS, CellRecord, SweepFolder, open_folder
 from gridrun.store.results import write_results
 
@@ -26,7 +27,7 @@ def aggregate(path: Path, cache: Cache, cached: Collection[str] = ()) -> SweepFo
         identity = ["comparisons", code.environment_digest(), parts]
         comparisons = cache.recall(identity)
         write_file(path / COMPARISONS, json_bytes(comparisons or _compare(cells)))
-        folder = open_folder(path)
+        folder = replace(folder, comparisons=read_json(path / COMPARISONS))
         if comparisons is None:
             cache.keep(identity, folder.comparisons)
     return folder
