@@ -19,15 +19,20 @@ def server(tmp_path, monkeypatch):
     (tmp_path / "site" / "book.xlsx").write_bytes(CONTENT)
     monkeypatch.setenv("GRIDRUN_DATA", str(tmp_path / "data"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    requests = []
+    requests, refusals = [], []
 
     class Handler(SimpleHTTPRequestHandler):
         def log_request(self, *_):
             requests.append(self.path)
 
+        def do_GET(self):
+            if refusals:
+                return self.send_error(refusals.pop())
+            return super().do_GET()
+
     with HTTPServer(("127.0.0.1", 0), partial(Handler, directory=tmp_path / "site")) as site:
         threading.Thread(target=site.serve_forever, args=(0.01,)).start()
-        site.requests = requests
+        site.requests, site.refusals = requests, refusals
         yield site
         site.shutdown()
 
@@ -52,6 +57,11 @@ def test_absent_files_are_downloaded_once(erce, server, tmp_path):
         }
     assert (folder / "peru_grade3.xlsx").read_bytes() == CONTENT
     assert len(server.requests) == 2
+
+
+def test_a_busy_server_is_asked_again(erce, server):
+    server.refusals.append(503)
+    assert locate(erce(), False)["path"].read_bytes() == CONTENT
 
 
 @pytest.mark.parametrize("fault", [{"sha256": "0" * 64}, {"file": "gone.xlsx"}])

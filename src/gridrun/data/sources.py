@@ -14,11 +14,18 @@ READERS = {
     **dict.fromkeys((".sav", ".zsav", ".dta"), "labelled"),
     **dict.fromkeys((".parquet", ".pq"), "parquet"),
 }
+# A busy server often answers a second later.
+RETRIES = 2
 
 
 def is_data_file(text: str) -> bool:
     """Say by its suffix whether `dataset=TEXT` names a file."""
     return Path(text).suffix.lower() in READERS
+
+
+def reader_of(path: Path) -> str | None:
+    """Return the kind of a file, by the name of its reader."""
+    return READERS.get(path.suffix.lower())
 
 
 def locate(spec: DatasetSpec, external: bool) -> dict[str, Path]:
@@ -67,8 +74,10 @@ def _download(file: File) -> None:
     import pooch
 
     pooch.get_logger().setLevel("WARNING")
+    name = file.path.name
+    store = pooch.Pooch(file.path.parent, "", {name: file.sha256}, {name: file.url}, RETRIES)
     try:
-        pooch.retrieve(file.url, f"sha256:{file.sha256}", file.path.name, file.path.parent)
+        store.fetch(name)
     except (OSError, ValueError) as error:
         cause = "the download failed" if isinstance(error, OSError) else "its hash was wrong"
         raise DataError(
