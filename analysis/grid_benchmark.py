@@ -36,15 +36,21 @@ class Benchmark:
         self.data = Path(os.environ.get("GRIDRUN_DATA", "data")).resolve()
         self.missed = False
 
-    def run(self, arguments: list, folder: Path | None = None, memory: bool = False):
+    def run(self, arguments: list, folder: Path | None = None, memory: bool = False, fork="1"):
         folder = folder or Path(tempfile.mkdtemp(dir=self.scratch))
         environment = {"GRIDRUN_DATA": str(self.data), "GRIDRUN_CACHE": str(folder / "cache")}
+        environment["GRIDRUN_FORK"] = fork
         return measure(arguments, folder / "log.txt", memory=memory, **environment), folder
 
     def median(
-        self, label: str, arguments: list, folder: Path | None = None, repeats: int = REPEATS
+        self,
+        label: str,
+        arguments: list,
+        folder: Path | None = None,
+        repeats: int = REPEATS,
+        fork="1",
     ):
-        runs = [self.run(arguments, folder) for _ in range(repeats)]
+        runs = [self.run(arguments, folder, fork=fork) for _ in range(repeats)]
         seconds = statistics.median(run.seconds for run, _ in runs)
         print(f"  {label:<44}{seconds:8.2f} s", flush=True)
         return seconds, runs[-1][1]
@@ -82,6 +88,8 @@ class Benchmark:
         self.check_answers("gridrun", pd.read_csv(next(folder.glob("outputs/*/results.csv"))))
         whole, folder = self.median("gridrun, with its report", command)
         cached, _ = self.median("gridrun, with its report, all cached", command, folder)
+        spawned, _ = self.median("gridrun, with its report, no forks", command, fork="0")
+        self.target("no forks / forks", spawned / whole, most=2)
         self.target("plain / gridrun", plain / ours, least=20)
         self.target("expert / gridrun", expert / ours, least=5)
         self.target("time that the report adds, as a share", whole / ours - 1, most=0.5)

@@ -39,6 +39,14 @@ def one_thread():
         yield
 
 
+@pytest.fixture(params=["fork", "no fork"])
+def either_start(request, monkeypatch):
+    """Run a test with workers that are forks, as on Linux, and that are not, as elsewhere."""
+    if request.param == "fork" and sys.platform != "linux":
+        pytest.skip("only Linux forks")
+    monkeypatch.setenv("GRIDRUN_FORK", "1" if request.param == "fork" else "0")
+
+
 @pytest.fixture(scope="session")
 def gridrun_in():
     """Run the real command in a folder, and check its exit status."""
@@ -47,7 +55,7 @@ def gridrun_in():
         done = subprocess.run(
             [sys.executable, "-m", "gridrun", *map(str, arguments)],
             cwd=folder,
-            env=os.environ | {"COLUMNS": "160"} | (env or {}),
+            env=os.environ | {"COLUMNS": "160", "PYTHONIOENCODING": "utf-8"} | (env or {}),
             capture_output=True,
             encoding="utf-8",
             check=False,
@@ -99,6 +107,17 @@ def shared_files():
 
     def read(folder):
         files = [folder / "results.csv", *(folder / "tables").rglob("*.*")]
+        return {file.relative_to(folder).as_posix(): file.read_bytes() for file in files}
+
+    return read
+
+
+@pytest.fixture(scope="session")
+def every_file():
+    """Return the bytes of each file under a folder, by name."""
+
+    def read(folder):
+        files = (file for file in folder.rglob("*") if file.is_file())
         return {file.relative_to(folder).as_posix(): file.read_bytes() for file in files}
 
     return read

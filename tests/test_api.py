@@ -1,4 +1,7 @@
 import re
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pandas as pd
@@ -33,6 +36,7 @@ def test_repeated_calls_use_the_cache_and_see_a_changed_frame(survey):
     pd.testing.assert_frame_equal(gridrun.load(first.path).results, again.results)
 
 
+@pytest.mark.usefixtures("either_start")
 def test_an_edited_estimator_is_not_run_from_memory(project, monkeypatch, tmp_path):
     source = "class Split:\n    def fit_predict(self, x):\n        return x[:, {}] > 0.5\n"
     project("notebook_split.py", source.format(0))
@@ -86,3 +90,51 @@ def test_the_manuals_examples_run():
         exec(example, names)
     assert len(names["centres"]) == 3
     assert list(names["sweep"].results["status"]) == ["ok"]
+
+
+@pytest.mark.usefixtures("either_start")
+def test_a_script_needs_no_guard_and_can_sweep_its_own_class(project, tmp_path):
+    project("conf/algo/mine.yaml", "_target_: __main__.Split\nk: ${k}\n")
+    script = project(
+        "script.py",
+        """
+        import multiprocessing
+        import psutil
+        import gridrun
+
+        print("started", file=open("starts.txt", "a"), flush=True)
+
+        class Split:
+            def __init__(self, k):
+                self.k = k
+
+            def fit_predict(self, points):
+                assert multiprocessing.get_start_method() != "loky"
+                return points[:, 0].argsort().argsort() % self.k
+
+        sweep = gridrun.sweep(algo=["mine", "kmeans"], k=[2, 3], jobs=2, report=False)
+        print(*sweep.results["status"], len(psutil.Process().children()))
+        """,
+    )
+    assert subprocess.check_output([sys.executable, script], text=True) == "ok ok ok ok 0\n"
+    assert (tmp_path / "starts.txt").read_text() == "started\n"
+
+
+def test_two_threads_with_a_folder_each_both_finish():
+    with ThreadPoolExecutor(2) as threads:
+        sweeps = list(threads.map(lambda k: gridrun.sweep(k=[2, k], jobs=2, out=f"o{k}"), (3, 4)))
+    assert [list(sweep.results["clusters"]) for sweep in sweeps] == [[2, 3], [2, 4]]
+
+
+def test_of_two_threads_with_one_folder_one_is_refused():
+    with ThreadPoolExecutor(2) as threads:
+        calls = {k: threads.submit(gridrun.sweep, k=k, out="o", report=False) for k in (3, 4)}
+    (winner,) = (k for k, call in calls.items() if not call.exception())
+    assert list(calls[winner].result().results["clusters"]) == [winner]
+    assert isinstance(calls[7 - winner].exception(), gridrun.GridrunError)
+
+
+def test_a_huge_range_is_refused_before_it_is_listed():
+    for arguments, values in ((["seed=range(10000000000)"], {}), ([], {"seed": range(10**10)})):
+        with pytest.raises(gridrun.GridrunError, match="10,000,000,000 cells; the limit is"):
+            gridrun.sweep(*arguments, **values)

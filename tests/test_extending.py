@@ -67,3 +67,15 @@ def test_every_shipped_option_is_described_works_and_repeats_itself(
             assert 0 < row["silhouette_gower"] <= 1
         else:
             assert 0.6 < row["auc"] <= 1
+
+
+def test_the_manuals_commands_need_no_posix_shell():
+    root = Path(__file__).parents[1]
+    pages = [
+        page.read_text(encoding="utf-8") for page in (root / "README.md", *root.glob("docs/*.md"))
+    ]
+    commands = re.findall(r"^gridrun (?!runs )[^#\n]*", "\n".join(pages), re.M)
+    assert len(commands) > 30
+    for command in commands:
+        unquoted = re.sub(r"""(?<= )("[^"$`]*"|'[^'"]*')(?= |$)""", "", command)
+        assert not re.search(r"""[][(){}$;@*?&|<>`'"\\]""", unquoted), command

@@ -1,6 +1,7 @@
 """The Python interface, for notebooks and scripts."""
 
 import tempfile
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -12,11 +13,11 @@ import pandas as pd
 
 from gridrun.cell import Json
 from gridrun.errors import ConfigError, StorageError
-from gridrun.grid.options import Options
+from gridrun.grid.options import Options, check_grid_size
 from gridrun.grid.overrides import Override, as_dataset
 from gridrun.grid.sweeper import planned_sweep
-from gridrun.processes import Stopped, stoppable
-from gridrun.store.files import csv_text
+from gridrun.signals import Stopped, stoppable
+from gridrun.store.files import csv_text, long_path, plain_path
 from gridrun.store.folder import open_folder
 
 Data = pd.DataFrame | str | PathLike[str]
@@ -26,7 +27,7 @@ class Sweep:
     """A sweep's folder, read as DataFrames."""
 
     def __init__(self, path: str | PathLike[str], data: pd.DataFrame | None = None) -> None:
-        self.path = Path(path).expanduser().resolve()
+        self.path = plain_path(long_path(Path(path).expanduser()))
         self._folder = open_folder(self.path)
         self._data = data
 
@@ -46,18 +47,17 @@ class Sweep:
     @cached_property
     def results(self) -> pd.DataFrame:
         """results.csv: a row a cell, or for a classifier a row a cell and sample."""
-        return _frame(self.path / "results.csv")
+        return _frame(self._folder.path / "results.csv")
 
     @cached_property
     def timings(self) -> pd.DataFrame:
         """timings.csv: each cell's seconds, and whether it came from the cache."""
-        return _frame(self.path / "timings.csv")
+        return _frame(self._folder.path / "timings.csv")
 
     @cached_property
     def tables(self) -> dict[str, pd.DataFrame]:
         """The tables by name, such as "table1". A cell's own are named "CELL/profile"."""
-        folder = self.path / "tables"
-        files = sorted(folder.rglob("*.csv"))
+        folder, files = self._folder.path / "tables", self._folder.table_files()
         return {file.relative_to(folder).with_suffix("").as_posix(): _frame(file) for file in files}
 
     def labels(self, cell: str) -> pd.DataFrame:
@@ -81,7 +81,10 @@ class Sweep:
         from gridrun.grid.predict import predict_file
 
         with _as_file(data) as file:
-            return predict_file(self._folder.cell(cell).path, file, {})[0]
+            prediction = predict_file(self._folder.cell(cell).path, file, {})
+        for warning in prediction.warnings:
+            warnings.warn(warning, stacklevel=2)
+        return prediction.rows
 
     def estimators(self, cell: str, data: Data | None = None) -> Mapping[str, Any]:
         """Return a cell's fitted scikit-learn objects, by config group, such as "algo".
@@ -99,8 +102,8 @@ class Sweep:
             return refit(self._folder, cell, file)
 
     def _file(self, cell: str, name: str) -> Path:
-        file = self._folder.cell(cell).path / name
-        if not file.is_file():
+        file = self._folder.cell(cell).file(name)
+        if file is None:
             raise StorageError(f"{cell} has no {name}.")
         return file
 
@@ -121,15 +124,16 @@ def sweep(
     options = Options([Path(config_dir)] if config_dir else [])
     texts = [text for item in overrides for text in ([item] if isinstance(item, str) else item)]
     arguments: list[str | Override] = [text for text in texts if text not in ("-m", "--multirun")]
+    multirun = len(arguments) < len(texts)
     arguments += [Override(key, _several(value)) for key, value in values.items()]
     if isinstance(dataset, pd.DataFrame):
         with _as_file(dataset) as file:
-            path = _run([*arguments, Override("dataset", (file,))], options)
+            path = _run([*arguments, Override("dataset", (file,))], options, multirun)
         return Sweep(path, dataset.copy())
     if dataset is not None:
         names = tuple(as_dataset(name, options) for name in _several(dataset))
         arguments.append(Override("dataset", names))
-    return Sweep(_run(arguments, options))
+    return Sweep(_run(arguments, options, multirun))
 
 
 def load(path: str | PathLike[str]) -> Sweep:
@@ -137,9 +141,9 @@ def load(path: str | PathLike[str]) -> Sweep:
     return Sweep(path)
 
 
-def _run(arguments: Sequence[str | Override], options: Options) -> Path:
+def _run(arguments: Sequence[str | Override], options: Options, multirun: bool) -> Path:
     try:
-        with stoppable(), planned_sweep(arguments, options) as sweeper:
+        with stoppable(), planned_sweep(arguments, options, multirun) as sweeper:
             if sweeper.plan.settings.dry_run:
                 raise ConfigError("dry_run=true prints a plan, so it is for the command line.")
             outcome = sweeper.run()
@@ -147,6 +151,12 @@ def _run(arguments: Sequence[str | Override], options: Options) -> Path:
         raise stop.as_usual() from None
     if outcome.stopped:
         raise outcome.stopped.as_usual()
+    if not outcome.is_published:
+        cell = next(cell for cell in outcome.folder.cells if cell.status != "ok")
+        raise StorageError(
+            f"{outcome.folder.path} keeps its earlier results, since these are not whole. "
+            f"{cell.name} is {cell.status}: {cell.reason}"
+        )
     return outcome.folder.path
 
 
@@ -154,6 +164,7 @@ def _several(value: Any) -> tuple[Any, ...]:
     """Return a keyword's values as a config holds them."""
     plain = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(plain, list | tuple | range):
+        check_grid_size(len(plain))
         return tuple(item if isinstance(item, list) else _several(item)[0] for item in plain)
     return (str(plain) if isinstance(plain, PathLike) else plain,)
 

@@ -7,6 +7,9 @@ from difflib import get_close_matches
 class GridrunError(Exception):
     """A mistake that one message explains: the file, key or column, the value, the way out."""
 
+    def __str__(self) -> str:
+        return without_long_prefix(super().__str__())
+
 
 class ConfigError(GridrunError):
     """A mistake in the command or in a YAML file."""
@@ -33,3 +36,8 @@ def suggest(name: str, known: Iterable[str]) -> str:
     by_folded = {option.casefold(): option for option in known}
     nearest = get_close_matches(name.strip().casefold(), by_folded, n=1)
     return f' Did you mean "{by_folded[nearest[0]]}"?' if nearest else ""
+
+
+def without_long_prefix(text: str) -> str:
+    """Take from a text the prefix that Windows needs before long paths, and people do not."""
+    return text.replace("\\\\?\\UNC", "\\").replace("\\\\?\\", "")

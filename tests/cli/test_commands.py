@@ -1,5 +1,4 @@
 import os
-import pty
 import shutil
 import subprocess
 import sys
@@ -51,7 +50,8 @@ def test_a_mistake_is_one_message(gridrun, arguments, message):
 
 
 def test_a_terminal_gets_a_progress_bar(tmp_path):
-    ours, theirs = pty.openpty()
+    pytest.importorskip("termios", reason="needs a POSIX terminal")
+    ours, theirs = os.openpty()
     command = [sys.executable, "-m", "gridrun", "k=2,3,4", "report=false"]
     environment = os.environ | {"TERM": "xterm"}
     with subprocess.Popen(command, cwd=tmp_path, stdout=theirs, stderr=theirs, env=environment):
@@ -118,3 +118,30 @@ def test_a_folder_is_data_and_what_it_names_is_never_imported(gridrun, project, 
     gridrun("predict", "o/cells/survey-minmax-mine-k3", survey)
     assert not (tmp_path / "imported").exists()
     assert not list(tmp_path.glob("o/**/*.pickle"))
+
+
+def test_a_pipe_in_cp1252_gets_rules_and_accents(survey, tmp_path):
+    named = survey.rename(survey.with_name("año łódź.csv"))
+    command = [sys.executable, "-m", "gridrun", f"dataset={named.name}", "k=2,3", "report=false"]
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+
+    def printed(*arguments):
+        return subprocess.check_output([*command, *arguments], cwd=tmp_path, env=environment)
+
+    text = printed("out=año ź").decode("cp1252")
+    assert "-" * 20 in text
+    assert "??" not in text
+    assert "Results: año z" in text
+    assert "año łódź.csv" in printed("--cfg", "job").decode("utf-8")
+
+
+def test_excel_is_told_the_encoding_of_a_table_with_accents(gridrun, survey, tmp_path):
+    survey.write_text(survey.read_text().replace("q0", "ação").replace("P0", "Ñ0"), "utf-8")
+    gridrun("dataset=survey.csv", "report=false", "out=o")
+    (cell,) = tmp_path.glob("o/cells/*")
+    gridrun("predict", cell, survey, "--out", "predicted.csv")
+    marked = {
+        file.name: file.read_bytes().startswith(b"\xef\xbb\xbf") for file in tmp_path.rglob("*.csv")
+    }
+    assert all(marked[name] for name in ("data_columns.csv", "labels.csv", "predicted.csv"))
+    assert not marked["results.csv"]

@@ -5,7 +5,7 @@ import pandas as pd
 import pyreadstat
 import pytest
 
-from gridrun.data.load import load_new_rows
+from gridrun.data.new_rows import load_new_rows
 from gridrun.data.table import Target
 from gridrun.errors import ConfigError, DataError
 
@@ -257,12 +257,12 @@ def test_new_rows_get_the_same_cleaning_and_none_is_dropped(load, save):
     keys = {"derive": derive, "reverse": ["Q2*", "math"], **ORDERED}
     schema = json.loads(json.dumps(load(PUPILS, **keys).schema, sort_keys=True))
     new = save(PUPILS.drop(columns="reading")[2:5].replace("Yes", "Broken"), "new.csv")
-    table = load_new_rows(schema, new, ["a", "math", "Q2 [home]", "tv"], None)
+    table = load_new_rows(schema, new, ["a", "math", "Q2 [home]", "tv"], None).table
     expected = load(PUPILS, **keys).table.frame[2:5].reset_index(drop=True)
     same = ["id", "a", "math", "Q2 [home]"]
     pd.testing.assert_frame_equal(table.frame[same], expected[same])
     assert table.frame["tv"].tolist() == ["No", "Broken", "No"]
-    assert len(load_new_rows(schema, new, [], None).frame) == 3
+    assert len(load_new_rows(schema, new, [], None).table.frame) == 3
     with pytest.raises(DataError, match='no column "reading"'):
         load_new_rows(schema, new, None, None)
     with pytest.raises(DataError, match="damaged"):
@@ -277,6 +277,6 @@ def test_new_rows_may_have_the_codes_or_the_labels_of_an_spss_file(load, save, t
     )
     derive = {"r": {"recode": "q", "to": {1: 0, 2: 0.5, 3: 4}}}
     schema = json.loads(json.dumps(load(tmp_path / "s.sav", derive=derive).schema))
-    new = load_new_rows(schema, save("q,x\n3,1\nnever,2\n9,1\n"), None, None).frame
+    new = load_new_rows(schema, save("q,x\n3,1\nnever,2\n9,1\n"), None, None).table.frame
     assert new["q"].cat.codes.tolist() == [2, 0, -1]
     np.testing.assert_array_equal(new["r"], [4, 0, np.nan])

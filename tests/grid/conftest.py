@@ -1,3 +1,9 @@
+import os
+import signal
+import subprocess
+import sys
+import time
+
 import pandas as pd
 import pytest
 
@@ -36,10 +42,13 @@ def throw():
     raise Unpicklable
 
 
-def kill_supervisor():
+def kill():
+    os.kill(os.getpid(), getattr(signal, "SIGKILL", 9))
+
+
+def kill_once():
     Path("mended").touch()
-    os.kill(os.getppid(), signal.SIGKILL)
-    time.sleep(600)
+    kill()
 
 
 FAULTS = {
@@ -47,9 +56,9 @@ FAULTS = {
     "exception": throw,
     "exit": lambda: sys.exit(0),
     "vanish": lambda: os._exit(3),
-    "kill": lambda: os.kill(os.getpid(), signal.SIGKILL),
+    "kill": kill,
     "hang": lambda: time.sleep(600),
-    "supervisor": kill_supervisor,
+    "kill_once": kill_once,
 }
 '''
 
@@ -74,3 +83,37 @@ def faulty(project, tmp_path):
 def results(tmp_path):
     """Read the results of a sweep in the test's folder."""
     return lambda out: pd.read_csv(tmp_path / out / "results.csv")
+
+
+@pytest.fixture
+def wait_until():
+    """Wait for a condition, and fail if it does not come to hold."""
+
+    def wait(condition, seconds=90):
+        deadline = time.monotonic() + seconds
+        while not condition():
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
+
+    return wait
+
+
+@pytest.fixture
+def start(tmp_path):
+    """Start a sweep in a process group of its own, which ends with the test."""
+    if sys.platform == "win32":
+        pytest.skip("needs the signals and limits of POSIX")
+    started = []
+
+    def begin(*arguments, **options):
+        command = [sys.executable, "-m", "gridrun", *arguments]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        started.append(
+            subprocess.Popen(command, cwd=tmp_path, start_new_session=True, **pipes, **options)
+        )
+        return started[-1]
+
+    yield begin
+    for process in started:
+        if process.poll() is None:
+            os.killpg(process.pid, signal.SIGKILL)

@@ -2,6 +2,7 @@ import os
 import sys
 
 import pandas as pd
+import pytest
 
 from gridrun.grid import code
 
@@ -49,6 +50,7 @@ def test_one_changed_value_recomputes_what_depends_on_it(faulty, gridrun, survey
     assert list(results("after")[changed]["dataset"]) == ["survey"]
 
 
+@pytest.mark.usefixtures("either_start")
 def test_an_edit_of_a_module_that_the_estimator_imports_recomputes(project, gridrun, results):
     helper = project("column.py", "NUMBER = 0\n")
     project(
@@ -119,3 +121,27 @@ def test_a_result_is_not_kept_if_its_code_changed_while_it_ran(project, gridrun)
     for _ in range(2):
         project("split.py", source)
         assert "from the cache" not in gridrun("algo=split", "report=false").stdout
+
+
+def test_a_column_called_path_is_part_of_the_key(gridrun, survey, results, tmp_path):
+    tracks = ["Science/Advanced"] * 50 + ["Arts/Advanced"] * 70
+    pd.read_csv(survey).assign(path=tracks).to_csv(survey, index=False)
+    for track, rows in (("Science/Advanced", 50), ("Arts/Advanced", 70)):
+        gridrun("dataset=survey.csv", f"dataset.keep.path={track}", "report=false", f"out={rows}")
+        assert list(results(str(rows))["n"]) == [rows]
+        assert f'"path": "{track}"' in (tmp_path / str(rows) / "manifest.json").read_text()
+
+
+def test_a_function_that_is_named_by_a_parameter_is_followed(project, gridrun, results):
+    module = project("feat.py", "def f(points):\n    return points[:, :2]\n")
+    project(
+        "conf/preprocessing/mine.yaml",
+        """
+        _target_: sklearn.preprocessing.FunctionTransformer
+        func: {_target_: hydra.utils.get_method, path: feat.f}
+        """,
+    )
+    gridrun("preprocessing=mine", "report=false", "out=before")
+    edit_in_place(module, ":2", ":9")
+    gridrun("preprocessing=mine", "report=false", "out=after")
+    assert results("before")["silhouette"][0] != results("after")["silhouette"][0]

@@ -1,23 +1,20 @@
 """Each fault is injected into a real process."""
 
 import os
-import resource
 import signal
 import subprocess
 import sys
-import time
 
 import psutil
 import pytest
 
+pytestmark = pytest.mark.usefixtures("either_start")
+
 GRID = ("algo=faulty,kmeans", "k=2,3,4", "report=false")
-
-
-def wait_until(condition, seconds=90):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
+KILLED = {
+    "win32": "the process exited with status 9",
+    "darwin": "the process was killed by signal 9 (Killed: 9), as happens when memory runs out",
+}.get(sys.platform, "the process was killed by signal 9 (Killed), as happens when memory runs out")
 
 
 def is_gone(process):
@@ -28,26 +25,7 @@ def is_gone(process):
 
 
 @pytest.fixture
-def start(tmp_path):
-    """Start a sweep in a process group of its own, which ends with the test."""
-    started = []
-
-    def begin(*arguments, **options):
-        command = [sys.executable, "-m", "gridrun", *arguments]
-        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-        started.append(
-            subprocess.Popen(command, cwd=tmp_path, start_new_session=True, **pipes, **options)
-        )
-        return started[-1]
-
-    yield begin
-    for process in started:
-        if process.poll() is None:
-            os.killpg(process.pid, signal.SIGKILL)
-
-
-@pytest.fixture
-def hanging(faulty, start, tmp_path):
+def hanging(faulty, start, wait_until, tmp_path):
     """Start a sweep, and return it and its descendants once one cell is done and one hangs."""
 
     def begin(*arguments):
@@ -71,15 +49,15 @@ def test_a_fault_fails_its_own_cell_and_no_other(faulty, gridrun, results, tmp_p
         "exception": "Unpicklable: bad file <path> in process <process>",
         "exit": "SystemExit: it called sys.exit(0)",
         "vanish": "the process exited with status 3",
-        "kill": "the process was killed by signal 9 (Killed), as happens when memory runs out",
+        "kill": KILLED,
         "hang": "timed out: it took over timeout=4 s",
     }
     (traceback,) = tmp_path.glob("o/cells/*exception/traceback.txt")
     assert "in throw" in traceback.read_text()
 
 
-def test_a_lost_joblib_worker_is_replaced(faulty, gridrun, results):
-    gridrun(*GRID, "algo.fault=supervisor", "jobs=2", "out=o")
+def test_a_lost_worker_is_replaced(faulty, gridrun, results):
+    gridrun(*GRID, "algo.fault=kill_once", "jobs=2", "out=o")
     assert list(results("o")["status"]) == ["ok"] * 6
 
 
@@ -91,12 +69,12 @@ def test_a_metric_that_fails_fails_only_its_cell(project, gridrun, results):
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
-@pytest.mark.parametrize(
-    ("number", "send"), [(signal.SIGINT, os.killpg), (signal.SIGTERM, os.kill)]
-)
-def test_a_stop_leaves_tables_and_no_process(hanging, results, tmp_path, number, send, jobs):
+@pytest.mark.parametrize(("number", "send"), [(signal.SIGINT, "killpg"), (signal.SIGTERM, "kill")])
+def test_a_stop_leaves_tables_and_no_process(
+    hanging, wait_until, results, tmp_path, number, send, jobs
+):
     sweep, descendants = hanging(f"jobs={jobs}", "out=o")
-    send(sweep.pid, number)
+    getattr(os, send)(sweep.pid, number)
     output, _ = sweep.communicate(timeout=60)
     assert sweep.returncode == 128 + number
     assert "Run the same command again" in output
@@ -109,12 +87,12 @@ def test_a_stop_leaves_tables_and_no_process(hanging, results, tmp_path, number,
     assert not list(tmp_path.glob("o/cells/.*"))
 
 
-@pytest.mark.parametrize("send", [os.killpg, os.kill])
+@pytest.mark.parametrize("send", ["killpg", "kill"])
 def test_after_kill_9_a_rerun_equals_an_undisturbed_run(
-    hanging, faulty, gridrun, shared_files, tmp_path, send
+    hanging, wait_until, gridrun, shared_files, tmp_path, send
 ):
     sweep, descendants = hanging("jobs=2", "out=killed")
-    send(sweep.pid, signal.SIGKILL)
+    getattr(os, send)(sweep.pid, signal.SIGKILL)
     sweep.wait()
     wait_until(lambda: all(map(is_gone, descendants)), 10)
     (tmp_path / "mended").touch()
@@ -145,6 +123,8 @@ def test_a_full_disk_is_one_message_and_harms_nothing(
     before = shared_files(tmp_path / "first")
 
     def limit_files():
+        import resource
+
         resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
 
     sweep = start(*grid, "k=2,9,10", "out=second", preexec_fn=limit_files)
@@ -158,7 +138,7 @@ def test_a_full_disk_is_one_message_and_harms_nothing(
 
 def test_a_folder_that_cannot_be_made_is_one_message(project, gridrun):
     project("taken", "a file\n")
-    assert "Cannot write taken/sweep" in gridrun("out=taken/sweep", status=2).stderr
+    assert f"Cannot write taken{os.sep}sweep" in gridrun("out=taken/sweep", status=2).stderr
     assert "cache=false" in gridrun(status=2, env={"GRIDRUN_CACHE": "taken/cache"}).stderr
 
 
@@ -176,3 +156,67 @@ def test_a_slow_import_counts_against_no_timeout(project, gridrun):
     project("slow.py", "import time\nfrom sklearn.cluster import KMeans\ntime.sleep(4)\n")
     project("conf/algo/slow.yaml", "_target_: slow.KMeans\ngridrun: {tasks: clustering}\n")
     assert "1 ok" in gridrun("algo=slow", "timeout=3", "report=false").stdout
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
+def test_ctrl_c_during_a_fork_stops_the_sweep(project, tmp_path):
+    script = project(
+        "interrupted.py",
+        """
+        import os, signal
+        from gridrun.cli.main import main
+
+        os.environ["GRIDRUN_FORK"] = "1"
+        os.register_at_fork(after_in_parent=lambda: signal.raise_signal(signal.SIGINT))
+        main()
+        """,
+    )
+    done = subprocess.run([sys.executable, script, "k=2,3"], capture_output=True, text=True)
+    assert done.returncode == 130
+    assert done.stderr == "gridrun: stopped. Run the same command again to go on.\n"
+    assert not list(tmp_path.glob("outputs/*"))
+
+
+def test_a_stopped_rerun_leaves_the_earlier_results(
+    faulty, gridrun, start, wait_until, every_file, tmp_path
+):
+    grid = (*GRID, "algo.fault=hang", "cache=false", "out=o")
+    (tmp_path / "mended").touch()
+    gridrun(*grid)
+    before = every_file(tmp_path / "o")
+    (tmp_path / "mended").unlink()
+    sweep = start(*grid)
+    wait_until((tmp_path / "reached").exists)
+    os.killpg(sweep.pid, signal.SIGINT)
+    assert "keeps its earlier results" in sweep.communicate(timeout=60)[0]
+    assert sweep.returncode == 130
+    assert every_file(tmp_path / "o") == before
+
+    assert "keeps its earlier results" in gridrun(*grid, "timeout=2", status=1).stdout
+    assert every_file(tmp_path / "o") == before
+
+
+def test_a_rerun_on_a_full_disk_leaves_the_earlier_results(start, gridrun, every_file, tmp_path):
+    gridrun("k=2", "out=o")
+    before = every_file(tmp_path / "o")
+
+    def limit_files():
+        import resource
+
+        # Room for every file but the page, which is written last.
+        room = len(before["report.html"]) - 5000
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+
+    sweep = start("k=2,3", "out=o", preexec_fn=limit_files)
+    assert "Cannot write" in sweep.communicate(timeout=120)[0]
+    assert sweep.returncode == 2
+    assert every_file(tmp_path / "o") == before
+
+
+def test_a_reason_holds_no_part_of_a_path_with_spaces(faulty, gridrun_in, results, tmp_path):
+    folder = tmp_path / "my first study"
+    folder.mkdir()
+    for name in ("conf", "faulty.py"):
+        (tmp_path / name).rename(folder / name)
+    gridrun_in(folder, "algo=faulty", "algo.fault=exception", "report=false", "out=../o", status=1)
+    assert list(results("o")["reason"]) == ["Unpicklable: bad file <path> in process <process>"]

@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 import yaml
 
+pytestmark = pytest.mark.usefixtures("either_start")
+
 
 def test_the_first_command_prints_table_1_and_leaves_a_folder(gridrun, tmp_path):
     printed = gridrun("-m", "algo=kmeans,birch", "k=2,3,4,5", env={"COLUMNS": "80"}).stdout
@@ -64,6 +66,7 @@ def test_a_mistake_found_late_leaves_no_folder(gridrun, survey, tmp_path):
 
 
 def test_submitit_runs_the_same_bundles(gridrun, shared_files, tmp_path):
+    pytest.importorskip("fcntl", reason="submitit needs POSIX")
     pytest.importorskip("submitit")
     grid = ("algo=kmeans,birch", "k=2,3", "report=false", "cache=false", "jobs=1")
     gridrun(*grid, "out=joblib")
@@ -73,6 +76,7 @@ def test_submitit_runs_the_same_bundles(gridrun, shared_files, tmp_path):
 
 
 def test_submitit_isolates_a_killed_cell(faulty, gridrun, results):
+    pytest.importorskip("fcntl", reason="submitit needs POSIX")
     pytest.importorskip("submitit")
     grid = ("algo=faulty", "algo.fault=kill", "k=2,3,4", "report=false", "jobs=1")
     gridrun(*grid, "hydra/launcher=submitit_local", "out=o", status=1)

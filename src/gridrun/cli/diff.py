@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from gridrun.cli.main import command_parser
+from gridrun.cli.streams import print_document
 from gridrun.cli.terminal import say, show_tables
 from gridrun.errors import ConfigError
 from gridrun.grid.aggregate import label_agreement
@@ -35,7 +36,8 @@ def run(arguments: Sequence[str]) -> int:
     a, b = (open_folder(path.expanduser()) for path in (flags.a, flags.b))
     difference = compare(a, b, Tolerance(flags.rtol, flags.atol), label_agreement)
     if flags.markdown:
-        print(f"{difference.summary}\n", *map(to_markdown, difference.tables), sep="\n")
+        parts = [f"{difference.summary}\n", *map(to_markdown, difference.tables)]
+        print_document("".join(f"{part}\n" for part in parts))
     else:
         show_tables(map(_shortened, difference.tables))
         say(difference.summary, "bold")

@@ -4,15 +4,18 @@ import argparse
 import gc
 import os
 import pkgutil
-import signal
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
+from gridrun.cli.streams import is_closed_pipe, prepare_streams
 from gridrun.errors import ConfigError, GridrunError, suggest
-from gridrun.processes import Stopped, stoppable, use_one_thread
+from gridrun.processes import use_one_thread
+from gridrun.signals import Stopped, stoppable
 
 MISTAKE = 2
+# What a shell reports of a program that SIGPIPE ended.
+CLOSED_PIPE = 141
 COMMANDS = {
     "init": ("init FILE", "write conf/dataset/NAME.yaml for a data file, to edit"),
     "report": ("report DIR", "rebuild a sweep's tables, figures and page"),
@@ -51,7 +54,7 @@ def main() -> NoReturn:
     use_one_thread()
     # Imports make many objects and no garbage; collecting rarely saves time.
     gc.set_threshold(200_000, 20, 50)
-    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    prepare_streams()
     try:
         with stoppable():
             status = run(sys.argv[1:])
@@ -63,9 +66,11 @@ def main() -> NoReturn:
     except Stopped as stop:
         print("gridrun: stopped. Run the same command again to go on.", file=sys.stderr)
         status = 128 + stop.signal_number
-    except BrokenPipeError:
+    except OSError as error:
+        if not is_closed_pipe(error):
+            raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        status = 128 + signal.SIGPIPE
+        status = CLOSED_PIPE
     # Collecting at exit would only free what the system is about to.
     gc.freeze()
     sys.exit(status)

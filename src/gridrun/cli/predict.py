@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gridrun.cli.main import command_parser
+from gridrun.cli.streams import print_document
 from gridrun.errors import StorageError
 from gridrun.grid.predict import predict_file
 from gridrun.report.render import one_line
 from gridrun.store.files import write_file
 from gridrun.store.records import frame_csv
 
-_READ_KEYS = {"sep": str, "decimal": str, "encoding": str, "sheet": str, "header": int}
+_READ_KEYS = {"sep": str, "decimal": str, "encoding": str, "sheet": str, "header": int, "skip": int}
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -26,11 +27,11 @@ def run(arguments: Sequence[str]) -> int:
     if flags.out and flags.out.exists():
         raise StorageError(f"{flags.out} already exists, and is left as it is. Give another --out.")
     read = {key: value for key in _READ_KEYS if (value := getattr(flags, key)) is not None}
-    predicted, notes = predict_file(flags.cell.expanduser(), flags.file.expanduser(), read)
-    for note in notes:
+    prediction = predict_file(flags.cell.expanduser(), flags.file.expanduser(), read)
+    for note in (*prediction.notes, *prediction.warnings):
         print(one_line(str(note)), file=sys.stderr)
     if flags.out:
-        write_file(flags.out, frame_csv(predicted))
+        write_file(flags.out, frame_csv(prediction.rows))
     else:
-        sys.stdout.buffer.write(frame_csv(predicted).encode())
+        print_document(frame_csv(prediction.rows))
     return 0

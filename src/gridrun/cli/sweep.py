@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from gridrun.cli.main import Parser
+from gridrun.cli.streams import print_document
 from gridrun.grid.options import Options
 from gridrun.words import counted
 
 if TYPE_CHECKING:
-    from gridrun.grid.sweeper import Outcome
+    from gridrun.grid.draft import Outcome
 
 _FOR_HYDRA = {"--hydra-help", "--info", "-i", "--shell-completion", "-sc"}
 
@@ -32,9 +33,9 @@ def run(arguments: Sequence[str]) -> int:
     if flags.cfg:
         from gridrun.grid.show import config_text
 
-        print(config_text(flags.overrides, options, flags.cfg, flags.package), end="")
+        print_document(config_text(flags.overrides, options, flags.cfg, flags.package))
         return 0
-    return _sweep(flags.overrides, options)
+    return _sweep(flags.overrides, options, flags.multirun)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -46,15 +47,16 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--help", "-h", action="store_true")
     parser.add_argument("--version", action="store_true")
     # Hydra's habits. Every run is a grid, and --cfg always resolves.
-    parser.add_argument("--multirun", "-m", "--run", "-r", "--resolve", action="store_true")
+    parser.add_argument("--multirun", "-m", action="store_true")
+    parser.add_argument("--run", "-r", "--resolve", action="store_true")
     return parser
 
 
-def _sweep(overrides: Sequence[str], options: Options) -> int:
+def _sweep(overrides: Sequence[str], options: Options, multirun: bool) -> int:
     from gridrun.cli.terminal import progress_bar
     from gridrun.grid.sweeper import planned_sweep
 
-    with planned_sweep(overrides, options) as sweeper:
+    with planned_sweep(overrides, options, multirun) as sweeper:
         if sweeper.plan.settings.dry_run:
             from gridrun.cli.forecast import show_forecast
 
@@ -64,12 +66,14 @@ def _sweep(overrides: Sequence[str], options: Options) -> int:
     _show(outcome)
     if outcome.stopped:
         return 128 + outcome.stopped.signal_number
-    return int(any(cell.status == "failed" for cell in outcome.folder.cells))
+    failed = any(cell.status == "failed" for cell in outcome.folder.cells)
+    return int(failed or not outcome.is_published)
 
 
 def _show(outcome: "Outcome") -> None:
-    from gridrun.cli.terminal import say, short, show_tables
+    from gridrun.cli.terminal import say, short, show_kept, show_tables
     from gridrun.report.data_tables import data_warnings
+    from gridrun.store.checksums import read_checksums
     from gridrun.store.results import NOT_RUN
 
     folder = outcome.folder
@@ -80,11 +84,15 @@ def _show(outcome: "Outcome") -> None:
     parts = [f"{number:,} {status}" for status, number in statuses.items()]
     parts += [f"{outcome.cached:,} from the cache"] if outcome.cached else []
     say(f"{counted(len(folder.cells), 'cell')}: {', '.join(parts)}.")
-    if tracebacks := sorted(folder.path.glob("cells/*/traceback.txt")):
-        say(f"Traceback: {short(tracebacks[0])}")
-    say(f"Results: {short(folder.path)}", "bold")
-    for label, name in (("Report", "report.html"), ("Calculator", "calculator.html")):
-        if (folder.path / name).exists():
-            say(f"{label}: {short(folder.path / name)}")
+    if outcome.is_published:
+        if tracebacks := sorted(folder.path.glob("cells/*/traceback.txt")):
+            say(f"Traceback: {short(tracebacks[0])}")
+        show_kept(outcome.kept)
+        say(f"Results: {short(folder.path)}", "bold")
+        for label, name in (("Report", "report.html"), ("Calculator", "calculator.html")):
+            if name in read_checksums(folder.path):
+                say(f"{label}: {short(folder.path / name)}")
+    else:
+        say(f"{short(folder.path)} keeps its earlier results, since these are not whole.", "bold")
     if outcome.stopped:
         say("Stopped early. Run the same command again to resume from the cache.", "bold yellow")

@@ -1,6 +1,5 @@
 """Printing: tables, messages and the progress bar. Text from the data is never markup."""
 
-import os
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -10,10 +9,11 @@ from pathlib import Path
 from rich.console import Console
 from rich.text import Text
 
-from gridrun.processes import POLL_SECONDS, printing
+from gridrun.processes import POLL_SECONDS
 from gridrun.report.render import one_line
 from gridrun.report.render_terminal import to_terminal
 from gridrun.report.table import ReportTable
+from gridrun.store.files import long_path, plain_path
 
 _console = Console(highlight=False, soft_wrap=True)
 
@@ -33,7 +33,14 @@ def show_tables(tables: Iterable[ReportTable]) -> None:
 
 def short(path: Path) -> str:
     """Return a path as the user would type it."""
-    return os.path.relpath(path) if path.resolve().is_relative_to(Path.cwd()) else str(path)
+    full, here = plain_path(long_path(path)), plain_path(long_path(Path.cwd()))
+    return str(full.relative_to(here) if full.is_relative_to(here) else full)
+
+
+def show_kept(files: Iterable[Path]) -> None:
+    """Say where the user's own files went, to make way for gridrun's."""
+    for file in files:
+        say(f"A file that gridrun did not write, or that was edited, is now {short(file)}.")
 
 
 @contextmanager
@@ -59,8 +66,7 @@ def progress_bar(total: int, done: Callable[[], int]) -> Iterator[None]:
 
     def refresh() -> None:
         while not finished.wait(POLL_SECONDS):
-            with printing:
-                bar.update(task, completed=done(), refresh=True)
+            bar.update(task, completed=done(), refresh=True)
 
     thread = threading.Thread(target=refresh, daemon=True)
     with bar:

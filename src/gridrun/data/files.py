@@ -38,6 +38,10 @@ class Read:
     # The file to take from a zip archive.
     member: str | None = None
 
+    def stated(self) -> dict[str, str | int]:
+        """Return the settings that are stated, as a config has them."""
+        return {key: value for key in READ_KEYS if (value := getattr(self, key)) is not None}
+
     @classmethod
     def parse(cls, read: Setting) -> "Read":
         """Check a `read` section."""

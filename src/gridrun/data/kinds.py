@@ -20,6 +20,7 @@ from gridrun.errors import DataError
 
 # As in a rating from 0 to 10.
 LONGEST_RATING = 10
+_TAIL_SPANS = 10
 _YES = frozenset(
     {"yes", "y", "true", "t", "si", "sí", "sim", "oui", "ja", "pass", "passed", "checked", "high"}
 )
@@ -50,7 +51,7 @@ class Typing:
         if self.kind == "numeric":
             numbers = quantities(column)
             return numbers if self.mirror is None else self.mirror - numbers
-        places, unseen = self._places(column)
+        places, unseen = self.places(column)
         if unseen and self.kind != "nominal":
             raise DataError(
                 f"{column.title} has {listed(unseen, 12)}, outside its levels "
@@ -84,7 +85,8 @@ class Typing:
             np.take([*(numbers or range(1, len(self.levels) + 1)), np.nan], typed.codes)
         )
 
-    def _places(self, column: Column) -> tuple[list[int], list[str]]:
+    def places(self, column: Column) -> tuple[list[int], list[str]]:
+        """Return the level of each distinct value, and the unseen answers, which come last."""
         known = {answer_key(level): at for at, level in enumerate(self.levels)}
         for same in YAML_BOOLEANS:
             if spelt := next((key for key in same if key in known), None):
@@ -137,6 +139,20 @@ def rating_ends(column: Column) -> tuple[float, float] | None:
     if not numbers.size or (numbers % 1).any() or np.ptp(numbers) > LONGEST_RATING:
         return None
     return float(numbers.min()), float(numbers.max())
+
+
+def possible_range(column: Column) -> tuple[float, float] | None:
+    """Return the limits past which a new number is taken for a code or a slip, and no answer.
+
+    A rating has little room beyond its ends. Other quantities can have a long upper tail.
+    """
+    numbers = column.numbers[np.isfinite(column.numbers)]
+    if not numbers.size or not (span := float(np.ptp(numbers))):
+        return None
+    low, high = float(numbers.min()), float(numbers.max())
+    room = max(span / 2, 2.0) if rating_ends(column) else _TAIL_SPANS * span
+    is_never_negative = low >= 0
+    return max(low - room, 0.0) if is_never_negative else low - room, high + room
 
 
 def rated_alike(item: Column, others: Sequence[Column]) -> list[Column]:

@@ -1,9 +1,6 @@
 """From a dataset's config to its typed table."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from os import PathLike, fspath
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,18 +8,15 @@ import pyarrow as pa
 from gridrun.cell import Json
 from gridrun.data.column import Column
 from gridrun.data.derive import behind
-from gridrun.data.files import File
-from gridrun.data.gather import Rows, gather
-from gridrun.data.log import Log
+from gridrun.data.gather import Rows
+from gridrun.data.kinds import possible_range
 from gridrun.data.names import Header
 from gridrun.data.plan import Plan, make_plan
 from gridrun.data.questions import read_questions
-from gridrun.data.readers.source import open_source
 from gridrun.data.roles import Roles
-from gridrun.data.sample import SampleFiles, respelt
-from gridrun.data.schema import ROW, Schema
-from gridrun.data.setting import Setting
-from gridrun.data.sources import fetch, locate
+from gridrun.data.sample import SampleFiles
+from gridrun.data.schema import Schema, or_row_numbers
+from gridrun.data.sources import locate, reader_of
 from gridrun.data.spec import DatasetSpec
 from gridrun.data.summary import note_guesses, summarise
 from gridrun.data.table import Missing, Table
@@ -57,38 +51,6 @@ def load_dataset(spec: DatasetSpec, external: bool) -> Dataset:
     return Dataset(table, summary, schema.to_json())
 
 
-def load_new_rows(
-    schema: Json,
-    path: str | PathLike[str],
-    features: Sequence[str] | None = None,
-    read: Mapping[str, Any] | None = None,
-) -> Table:
-    """Clean a new file as a dataset was cleaned. Only wholly empty rows are passed over."""
-    known = Schema.from_json(schema)
-    features = list(known.features if features is None else features)
-    if unknown := set(features) - set(known.features):
-        raise DataError(f'The model needs "{min(unknown)}", which its dataset lacks. Run it again.')
-    file = File.parse(Setting({"path": fspath(path), "read": read}, "dataset"))
-    fetch(file)
-    needed = [name for name in behind(features, known.derive) if name not in known.derive]
-    source = respelt(open_source(file), Header([*needed, *known.ids], ""))
-    header = Header(source.names, source.file)
-    for name in needed:
-        header.one(name, "the model needs it")
-    ids = [name for name in known.ids if name in source.names]
-    rows = gather(source, list(dict.fromkeys([*ids, *needed])), known.na, (), Log())
-    known.derive_into(rows.columns, features)
-    ids = _or_row_numbers(ids, rows, header)
-    return Table(
-        known.frame(rows, ids, features),
-        tuple(features),
-        tuple(ids),
-        questions=known.questions,
-        missing=Missing(**known.missing),
-        **known.reversals(features),
-    )
-
-
 def _load_main(spec: DatasetSpec, files: SampleFiles, plan: Plan) -> tuple[Table, Schema, Json]:
     questions = read_questions(spec.questions, plan.header)
     roles = Roles(plan, spec.features is not None, files.log)
@@ -111,7 +73,15 @@ def _load_main(spec: DatasetSpec, files: SampleFiles, plan: Plan) -> tuple[Table
             if (text := questions.get(name) or rows.columns[name].meta.question)
         },
         missing=asdict(Missing(**spec.missing)),
+        decimal=files.sources[0].decimal.seen,
+        limits={
+            name: limits
+            for name, typing in roles.typings.items()
+            if typing.kind == "numeric" and (limits := possible_range(rows.columns[name]))
+        },
     )
+    if file := spec.sample.file:
+        schema = replace(schema, reader=reader_of(file.path), read=file.read.stated())
     table = _table(rows, schema, roles)
     return table, schema, summarise(spec, table, roles, files)
 
@@ -120,7 +90,7 @@ def _table(rows: Rows, schema: Schema, roles: Roles) -> Table:
     plan, features = roles.plan, set(schema.features)
     if not any(plan.weights.get(name, 1) for name in features):
         raise DataError("dataset.weights gives every feature a weight of 0. Raise at least one.")
-    ids = _or_row_numbers(list(schema.ids), rows, plan.header)
+    ids = or_row_numbers(list(schema.ids), rows, plan.header.names)
     scales = {name: tuple(filter(features.__contains__, its)) for name, its in plan.scales.items()}
     return Table(
         frame=schema.frame(rows, ids, roles.typed),
@@ -134,12 +104,6 @@ def _table(rows: Rows, schema: Schema, roles: Roles) -> Table:
         missing=Missing(**schema.missing),
         **schema.reversals(roles.typed),
     )
-
-
-def _or_row_numbers(ids: list[str], rows: Rows, header: Header) -> list[str]:
-    """Without an id, a result for some of a file's rows could not be put back beside them."""
-    skipped = rows.places[-1] + 1 > len(rows.places)
-    return [ROW] if not ids and skipped and ROW not in header.names else ids
 
 
 def _load_external(files: SampleFiles, table: Table, schema: Schema, plan: Plan) -> Table:

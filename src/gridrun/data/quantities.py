@@ -92,4 +92,4 @@ def quantities(column: Column) -> Floats:
 
 def _as_gap(text: str) -> str:
     """Write the setting as a shell and Hydra need it."""
-    return f"dataset.na=\"['{text[:60]}']\""
+    return f"\"dataset.na=['{text[:60]}']\""

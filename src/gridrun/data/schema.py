@@ -1,7 +1,7 @@
 """All that is needed to clean another file as the first was cleaned, as plain JSON data."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import pandas as pd
@@ -35,6 +35,13 @@ class Schema:
     labels: Mapping[str, Mapping[str, str]]
     questions: Mapping[str, str]
     missing: Mapping[str, Any]
+    # The reader of its file, and the settings that the user stated for it.
+    reader: str | None = None
+    read: Mapping[str, Any] = field(default_factory=dict)
+    # The decimal mark that its file proved to have.
+    decimal: str | None = None
+    # For each quantity, the numbers outside which an answer cannot be one.
+    limits: Mapping[str, Sequence[float]] = field(default_factory=dict)
 
     def to_json(self) -> Json:
         """Write it out, with only what the features need."""
@@ -60,6 +67,10 @@ class Schema:
             "labels": {name: list(map(list, by.items())) for name, by in only(self.labels).items()},
             "questions": only(self.questions),
             "missing": dict(self.missing),
+            "reader": self.reader,
+            "read": dict(self.read),
+            "decimal": self.decimal,
+            "limits": only(self.limits),
         }
 
     @classmethod
@@ -75,6 +86,13 @@ class Schema:
                 labels={name: dict(pairs) for name, pairs in data["labels"].items()},
                 questions=dict(data["questions"]),
                 missing={key: data["missing"][key] for key in ("max_row_share", "fill")},
+                reader=data.get("reader"),
+                read=dict(data.get("read", {})),
+                decimal=data.get("decimal"),
+                limits={
+                    name: (float(low), float(high))
+                    for name, (low, high) in data.get("limits", {}).items()
+                },
             )
             schema._check()
         except (AttributeError, KeyError, TypeError, ValueError) as error:
@@ -130,6 +148,12 @@ class Schema:
             later = list(self.derive)[list(self.derive).index(name) :]
             if rule.operation not in OPERATIONS or not rule.inputs or set(rule.inputs) & set(later):
                 raise ValueError(name)
+
+
+def or_row_numbers(ids: list[str], rows: Rows, names: Sequence[str]) -> list[str]:
+    """Without an id, a result for some of a file's rows could not be put back beside them."""
+    skipped = rows.places[-1] + 1 > len(rows.places)
+    return [ROW] if not ids and skipped and ROW not in names else ids
 
 
 def _id_texts(column: Column) -> Any:

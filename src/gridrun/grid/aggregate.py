@@ -8,29 +8,37 @@ from typing import TYPE_CHECKING
 
 from gridrun.cell import Json
 from gridrun.grid import code
-from gridrun.store.cache import Cache
-from gridrun.store.files import json_bytes, read_csv, read_json, write_file
-from gridrun.store.folder import COMPARISONS, CellRecord, SweepFolder, open_folder
+from gridrun.store.cache import Cache, file_digest
+from gridrun.store.files import json_bytes, read_json, write_file
+from gridrun.store.folder import COMPARISONS, CellRecord, SweepFolder, open_folder, read_table
 from gridrun.store.results import write_results
 
 if TYPE_CHECKING:
     from gridrun.clustering.fitted import Labels
 
 
-def aggregate(path: Path, cache: Cache, cached: Collection[str] = ()) -> SweepFolder:
-    """Complete a sweep's folder from whichever of its cells have a record."""
-    write_results(path, cached)
-    folder = open_folder(path)
-    if cells := folder.finished("clustering"):
-        keys = {cell["name"]: cell["key"] for cell in folder.manifest["cells"]}
-        parts = [(cell.name, keys[cell.name], cell.space, cell.axes) for cell in cells]
+def aggregate(path: Path, cells: Path, cache: Cache, cached: Collection[str] = ()) -> SweepFolder:
+    """Write the results beside a manifest, from whichever of its cells have a record in `cells`."""
+    write_results(path, cells, cached)
+    folder = open_folder(path, cells)
+    if clusterings := folder.finished("clustering"):
+        # By their content, so that no state of a folder can leave a wrong entry in the cache.
+        parts = [
+            (cell.name, cell.dataset, cell.space, cell.axes, cell.rows, _labels_digest(cell))
+            for cell in clusterings
+        ]
         identity = ["comparisons", code.environment_digest(), parts]
         comparisons = cache.recall(identity)
-        write_file(path / COMPARISONS, json_bytes(comparisons or _compare(cells)))
+        write_file(path / COMPARISONS, json_bytes(comparisons or _compare(clusterings)))
         folder = replace(folder, comparisons=read_json(path / COMPARISONS))
         if comparisons is None:
             cache.keep(identity, folder.comparisons)
     return folder
+
+
+def _labels_digest(cell: CellRecord) -> str | None:
+    file = cell.file("labels.csv")
+    return file_digest(file) if file else None
 
 
 def _compare(cells: list[CellRecord]) -> Json:
@@ -68,9 +76,9 @@ def label_agreement(before: CellRecord, after: CellRecord) -> float | None:
 
 def _labels_by_id(cell: CellRecord) -> dict[tuple[object, ...], int]:
     """Key each label by its row's ids, and by how often those ids came before."""
-    if not (cell.path / "labels.csv").is_file():
+    if not (file := cell.file("labels.csv")):
         return {}
-    header, *lines = read_csv(cell.path / "labels.csv")
+    header, *lines = read_table(file, "cluster")
     position = header.index("cluster")
     seen: Counter[tuple[str, ...]] = Counter()
     labels: dict[tuple[object, ...], int] = {}

@@ -4,7 +4,7 @@ import inspect
 import pickle
 import pkgutil
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,7 +14,7 @@ from gridrun.cell import Cell, Study
 from gridrun.errors import ConfigError, GridrunError, Skipped, suggest
 from gridrun.grid import code
 from gridrun.grid.steps import steps_of
-from gridrun.processes import Call
+from gridrun.processes import Child, can_fork
 from gridrun.store.cache import Cache
 
 if TYPE_CHECKING:
@@ -44,37 +44,28 @@ def task_of(algo: Step, cache: Cache) -> Task:
     modules = code.users_modules([algo])
 
     def ask() -> Task:
-        preload([algo], "sklearn.base")
-        with Call(f"building algo={algo.name}", _task_of, algo, modules) as call:
-            return call.result()
+        fork = can_fork()
+        if fork:
+            code.import_quietly(["sklearn.base", *code.library_targets([algo])])
+        with Child(fork=fork) as child:
+            child.start(_task_of, algo, code.UsersCode.of([algo]))
+            return child.result(f"building algo={algo.name}")  # type: ignore[no-any-return]
 
     return cache.remember(["task", algo.key, modules, code.environment_digest()], ask)
 
 
-def _task_of(algo: Step, modules: Mapping[str, str]) -> Task:
+def _task_of(algo: Step, users_code: code.UsersCode) -> Task:
     from sklearn.base import is_classifier
 
-    code.reload_on_import(modules)
+    users_code.install()
     estimator = _built(algo, k=2)
     classifies = hasattr(estimator, "__sklearn_tags__") and is_classifier(estimator)
     return "classification" if classifies else "clustering"
 
 
-def preload(steps: Sequence[Step], *names: str, own: bool = False) -> None:
-    """Import what the steps name, once for every fork. The user's `own` code is for children."""
-    left_out = {} if own else code.users_modules(steps)
-    for name in (*names, *code.step_targets(steps)):
-        if name.partition(".")[0] not in left_out:
-            # Building the step reports what is wrong with it.
-            with suppress(Exception):
-                pkgutil.resolve_name(name)
-
-
-def check_cells(
-    cells: Sequence[Cell], table_file: Path, modules: Mapping[str, str], with_memory: bool
-) -> list[int]:
-    """Build each distinct step and check each cell. Return the bytes that each needs, if asked."""
-    code.reload_on_import(modules)
+def check_cells(cells: Sequence[Cell], table_file: Path, users_code: code.UsersCode) -> list[int]:
+    """Build each distinct step and check each cell. Return the bytes that each needs."""
+    users_code.install()
     steps = {(step.group, step.key): (step, cell) for cell in cells for step in steps_of(cell)}
     for step, cell in steps.values():
         _built(step, cell.k if isinstance(cell.k, int) else 2)
@@ -84,7 +75,7 @@ def check_cells(
         # Running it records the skip.
         with suppress(Skipped):
             studies[cell.task].check(cell)
-    return [studies[cell.task].memory(cell) if with_memory else 0 for cell in cells]
+    return [studies[cell.task].memory(cell) for cell in cells]
 
 
 def _built(step: Step, k: int) -> Any:

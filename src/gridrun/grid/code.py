@@ -5,20 +5,30 @@ import functools
 import importlib
 import importlib.util
 import os
+import pickle
+import pkgutil
+import re
 import sys
 import sysconfig
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from importlib.machinery import PathFinder
+from dataclasses import dataclass
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from typing import Any
 
 from gridrun.adapter import Step
+from gridrun.errors import ConfigError
+from gridrun.grid.keys import map_texts
 from gridrun.store.cache import digest, file_digest
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 _LIBRARY_FOLDERS = ("site-packages", "dist-packages")
+_DOTTED_NAME = re.compile(r"[^\W\d]\w*([.:]\w+)+")
+
+# In a worker, the user's modules that it reads from their source.
+_from_source: set[str] = set()
 
 
 @contextmanager
@@ -74,12 +84,36 @@ def step_targets(steps: Iterable[Step]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for step in steps for name in targets(dict(step.config))))
 
 
+def library_targets(steps: Sequence[Step]) -> list[str]:
+    """Return the targets that are not the user's own code, which only a worker may run."""
+    own = users_modules(steps)
+    return [name for name in step_targets(steps) if _top_module(name) not in own]
+
+
+def import_quietly(names: Iterable[str]) -> None:
+    """Import what some targets name. Building their steps reports what is wrong with them."""
+    for name in names:
+        with suppress(Exception):
+            pkgutil.resolve_name(name)
+
+
+def dotted_names(steps: Iterable[Step]) -> tuple[str, ...]:
+    """Return every text of some steps that could name code, as `hydra.utils.get_method` takes."""
+    texts: list[str] = []
+    map_texts([dict(step.config) for step in steps], texts.append)
+    return tuple(filter(_DOTTED_NAME.fullmatch, dict.fromkeys(texts)))
+
+
+def _top_module(name: str) -> str:
+    return re.split("[.:]", name)[0]
+
+
 def users_modules(steps: Iterable[Step]) -> dict[str, str]:
     """Fingerprint the user's top-level modules that the steps name, and those that these import.
 
     Nothing is imported, since that would run the user's code in the sweep's own process.
     """
-    waiting = [target.partition(".")[0] for target in step_targets(steps)]
+    waiting = list(map(_top_module, dotted_names(steps)))
     found: dict[str, str] = {}
     while waiting:
         name = waiting.pop()
@@ -122,22 +156,61 @@ def _imports(file: Path) -> Iterator[str]:
             yield node.module.partition(".")[0]
 
 
-def reload_on_import(modules: Iterable[str]) -> None:
-    """Have this child import the user's modules from their source as it is now."""
-    stale = set(modules) - {"__main__"}
-    for name in [name for name in sys.modules if name.partition(".")[0] in stale]:
-        del sys.modules[name]
-    if stale:
-        # Bytecode is trusted by size and second, which a quick edit can leave as they were.
-        sys.meta_path.insert(0, _FromSource(stale))
+@dataclass(frozen=True)
+class UsersCode:
+    """What a worker needs to run the user's own code as it is now."""
+
+    modules: Sequence[str]
+    # What was defined in a script or a notebook, pickled by name; or why it could not be.
+    from_main: Mapping[str, bytes | str]
+
+    @classmethod
+    def of(cls, steps: Sequence[Step]) -> "UsersCode":
+        """Collect the code that some steps name."""
+        in_main = (name for name in dotted_names(steps) if _top_module(name) == "__main__")
+        names = (re.split("[.:]", name)[1] for name in in_main)
+        defined = vars(sys.modules["__main__"])
+        pickled = {name: _pickled(defined[name]) for name in names if name in defined}
+        return cls([name for name in users_modules(steps) if name != "__main__"], pickled)
+
+    def install(self) -> None:
+        """Make it what this worker imports. A fork may have an older version of a module."""
+        if new := set(self.modules) - _from_source:
+            if not _from_source:
+                sys.meta_path.insert(0, _SourceFinder())
+            _from_source.update(new)
+            for name in [name for name in sys.modules if _top_module(name) in new]:
+                del sys.modules[name]
+        defined = vars(sys.modules["__main__"])
+        for name, pickled in self.from_main.items():
+            if name in defined:
+                continue
+            if isinstance(pickled, str):
+                raise ConfigError(
+                    f"__main__.{name} cannot be sent to a worker ({pickled}). Put it in a module."
+                )
+            defined[name] = pickle.loads(pickled)
 
 
-class _FromSource:
-    def __init__(self, modules: set[str]) -> None:
-        self._modules = modules
+def _pickled(value: object) -> bytes | str:
+    import cloudpickle
 
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> None:
-        spec = name.partition(".")[0] in self._modules and PathFinder.find_spec(name, path)
-        if spec and spec.cached and spec.cached != spec.origin:
-            with suppress(OSError):
-                Path(spec.cached).unlink()
+    try:
+        return bytes(cloudpickle.dumps(value))
+    except Exception as error:
+        return str(error)
+
+
+class _SourceLoader(SourceFileLoader):
+    """Ignores bytecode, which is trusted by size and second: a quick edit changes neither."""
+
+    def get_code(self, fullname: str) -> Any:
+        return self.source_to_code(self.get_data(self.path), self.path)
+
+
+class _SourceFinder:
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name, path) if _top_module(name) in _from_source else None
+        if spec and spec.origin and isinstance(spec.loader, SourceFileLoader):
+            spec.loader = _SourceLoader(name, spec.origin)
+        return spec

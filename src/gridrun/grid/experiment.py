@@ -1,6 +1,6 @@
 """An experiment's grid, exclusions and settings, under the command line's overrides."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
@@ -8,12 +8,11 @@ from typing import Any
 
 from gridrun.cell import Json
 from gridrun.errors import ConfigError, suggest
-from gridrun.grid.options import AXES, GROUPS, Options
+from gridrun.grid.options import AXES, GROUPS, Options, check_grid_size
 from gridrun.grid.overrides import Override, as_dataset
 from gridrun.parameters import require
 
 EXPERIMENT_KEYS = ("grid", "exclude", "settings")
-MOST_POINTS = 1_000_000
 
 # One value for each axis.
 Point = dict[str, Any]
@@ -32,14 +31,19 @@ class Experiment:
 
     @classmethod
     def from_config(
-        cls, config: Json, defaults: Point, typed: Mapping[str, Override], options: Options
+        cls,
+        config: Json,
+        defaults: Point,
+        given: Mapping[str, Override],
+        typed: Collection[str],
+        options: Options,
     ) -> "Experiment":
-        """Check and read an experiment."""
+        """Check and read an experiment. `given` overrides its grid, and `typed` its settings."""
         require(isinstance(config["grid"], dict), "grid", config["grid"], "a mapping of axes")
         axes = {key: Override(key, (defaults[key],)) for key in AXES}
         axes |= {key: Override(key, _several(values)) for key, values in config["grid"].items()}
         datasets = tuple(as_dataset(str(name), options) for name in axes["dataset"].values)
-        axes |= {"dataset": Override("dataset", datasets), **typed}
+        axes |= {"dataset": Override("dataset", datasets), **given}
         if axes["dataset"].values == ("demo",) and "dataset.path" in axes:
             # Nothing of the demo applies to a file, so the cells should not bear its name.
             paths = axes.pop("dataset.path").values
@@ -72,8 +76,7 @@ class Experiment:
         for key, axis in self.axes.items():
             require(bool(axis.values), f"grid.{key}", [], "at least one value")
             size *= len(axis.values)
-        if size > MOST_POINTS:
-            raise ConfigError(f"The grid has {size:,} cells; the limit is {MOST_POINTS:,}.")
+        check_grid_size(size)
         for key, rules in (("exclude", self.exclusions), ("settings", self.settings)):
             are_rules = isinstance(rules, list) and all(isinstance(rule, dict) for rule in rules)
             require(are_rules, key, rules, "a list of mappings")

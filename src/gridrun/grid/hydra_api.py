@@ -2,18 +2,21 @@
 
 import copy
 import sys
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, ClassVar, cast
 
 import hydra
+from hydra._internal.callbacks import Callbacks
 from hydra.core.config_search_path import ConfigSearchPath
 from hydra.core.config_store import ConfigStore
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import QuotedString
+from hydra.core.override_parser.types import QuotedString, RangeSweep
 from hydra.core.plugins import Plugins
+from hydra.core.utils import JobReturn, JobStatus, configure_log, setup_globals
 from hydra.errors import HydraException
 from hydra.experimental.callback import Callback
 from hydra.plugins.search_path_plugin import SearchPathPlugin
@@ -24,11 +27,15 @@ from yaml import YAMLError
 
 from gridrun.cell import Json
 from gridrun.errors import ConfigError, GridrunError
-from gridrun.grid.options import BUILT_IN, Options
+from gridrun.grid.keys import map_texts
+from gridrun.grid.options import BUILT_IN, Options, check_grid_size
 
 VERSION_BASE = "1.3"
 # Not "config", which a conf/config.yaml of the user's other project would shadow.
 PRIMARY = "gridrun_primary"
+
+# Hydra keeps its state in globals, so threads must take turns.
+_turn = threading.RLock()
 
 
 class _UserFolders(SearchPathPlugin):
@@ -59,6 +66,7 @@ def _our_search_path(options: Options) -> Iterator[None]:
 def composing(options: Options) -> Iterator[None]:
     """Make `compose` and `sweep_values` available."""
     with (
+        _turn,
         _our_search_path(options),
         hydra.initialize_config_dir(str(BUILT_IN), version_base=VERSION_BASE),
     ):
@@ -94,9 +102,22 @@ def chosen_options(config: DictConfig) -> dict[str, str]:
 
 def resolve(config: Json) -> Json:
     """Resolve the interpolations in plain data."""
-    try:
+    with _resolving():
         node = OmegaConf.create(config)
         return cast(Json, OmegaConf.to_container(node, resolve=True, throw_on_missing=True))
+
+
+def resolve_key(config: Json, key: str) -> Any:
+    """Resolve one dotted key of plain data. It may use Hydra's `${now:...}`."""
+    setup_globals()
+    with _resolving():
+        return OmegaConf.select(OmegaConf.create(config), key, throw_on_missing=True)
+
+
+@contextmanager
+def _resolving() -> Iterator[None]:
+    try:
+        yield
     except OmegaConfBaseException as error:
         raise ConfigError(f"{error.full_key}: {str(error).splitlines()[0]}") from None
 
@@ -108,6 +129,9 @@ def sweep_values(key: str, text: str) -> list[Any] | None:
         override = parser.parse_overrides([f"{key}={text}"])[0]
         if not override.is_sweep_override():
             return [override.value()]
+        span: Any = override.value()
+        if isinstance(override.value(), RangeSweep) and span.step:
+            check_grid_size(int((span.stop - span.start) / span.step))
         return [_unquoted(value) for value in override.sweep_iterator()]
     except HydraException:
         return None
@@ -131,13 +155,13 @@ class _JobConfigs:
         return config
 
 
-class _NumberedJob:
-    def __init__(self, job: Callable[[int], None]) -> None:
-        self.job = job
+class _NumberedJobs:
+    def __init__(self, jobs: Sequence[Callable[[], None]]) -> None:
+        self.jobs = jobs
 
     def __call__(self, config: DictConfig) -> GridrunError | None:
         try:
-            self.job(config.bundle)
+            self.jobs[config.bundle]()
         except GridrunError as error:
             # Raised, it would get a line of Hydra's before it.
             return error
@@ -149,20 +173,56 @@ def is_local(config: DictConfig) -> bool:
     return "n_jobs" in config.hydra.launcher
 
 
-def launch(
-    config: DictConfig, job: Callable[[int], None], numbers: Sequence[int], jobs: int, logs: Path
-) -> None:
-    """Have the configured launcher call `job` with each number, and raise what a job raised."""
-    local = is_local(config)
+def launch(config: DictConfig, jobs: Sequence[Callable[[], None]], logs: Path) -> None:
+    """Have the configured launcher call each job, and raise what a job raised."""
     config = OmegaConf.masked_copy(config, "hydra")
-    config.hydra.sweep.update(dir=str(logs).replace("${", r"\${"), subdir=".")
-    if local:
-        config.hydra.launcher.update(n_jobs=min(jobs, len(numbers)), batch_size="1")
+    config.hydra.sweep.update(dir=_literal(str(logs)), subdir=".")
     context = HydraContext(cast(Any, _JobConfigs()), cast(Any, Callback()))
-    launcher = Plugins.instance().instantiate_launcher(context, _NumberedJob(job), config)
-    for returned in launcher.launch([[f"+bundle={number}"] for number in numbers], 0):
+    launcher = Plugins.instance().instantiate_launcher(context, _NumberedJobs(jobs), config)
+    for returned in launcher.launch([[f"+bundle={number}"] for number in range(len(jobs))], 0):
         if error := returned.return_value:
             raise error
+
+
+def build_callbacks(config: DictConfig) -> Any | None:
+    """Set up Hydra's logging, and return the configured callbacks if there are any."""
+    configure_log(config.hydra.hydra_logging, config.hydra.verbose)
+    try:
+        return Callbacks(config) if config.hydra.callbacks else None
+    except (HydraException, OmegaConfBaseException) as error:
+        cause = str(error.__cause__ or error).splitlines()[0]
+        raise ConfigError(f"hydra.callbacks cannot be built: {cause}") from None
+
+
+def config_for_callbacks(
+    master: DictConfig, folder: Path, cell: Json | None = None, name: str = "", number: int = 0
+) -> DictConfig:
+    """Return the config of a sweep or of one of its cells, with the folders that it really has."""
+    config = copy.deepcopy(master)
+    subfolder = f"cells/{name}" if cell else "."
+    with open_dict(config):
+        for key, value in (cell or {}).items():
+            config[key] = _literal(value)
+        config.hydra.sweep.update(dir=_literal(str(folder)), subdir=subfolder)
+        config.hydra.run.dir = config.hydra.sweep.dir
+        config.hydra.runtime.output_dir = _literal(str(folder / subfolder))
+        config.hydra.job.update(num=number, id=name)
+        config.hydra.output_subdir = ".hydra"
+    return config
+
+
+def job_return(config: DictConfig, overrides: Sequence[str], value: object) -> JobReturn:
+    """Return a cell's outcome as callbacks expect it. An exception as `value` is a failure."""
+    status = JobStatus.FAILED if isinstance(value, Exception) else JobStatus.COMPLETED
+    own = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
+    folder, task = config.hydra.runtime.output_dir, config.hydra.job.name
+    hydra_node = OmegaConf.masked_copy(config, "hydra")
+    return JobReturn(overrides, own, hydra_node, folder, task, status, value)
+
+
+def _literal(node: Any) -> Any:
+    """Keep OmegaConf from taking any text of a resolved config for an interpolation."""
+    return map_texts(node, lambda text: text.replace("${", r"\${"))
 
 
 def answer_as_hydra(options: Options, arguments: Sequence[str]) -> None:

@@ -1,9 +1,11 @@
 """A sweep's datasets: found, fingerprinted, and read once."""
 
+import json
 import pickle
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +14,11 @@ from gridrun.data.sources import locate
 from gridrun.data.spec import DatasetSpec
 from gridrun.errors import DataError
 from gridrun.grid import code
+from gridrun.grid.keys import with_file_names
 from gridrun.grid.plan import Plan, PlannedCell
 from gridrun.grid.steps import steps_of
 from gridrun.store.cache import digest, file_digest
 from gridrun.store.files import writing
-
-_FILE_KEYS = ("path", "save_as", "url", "questions", "external", "join")
 
 
 @dataclass(frozen=True)
@@ -25,19 +26,24 @@ class Source:
     """A dataset's files, as they were when the sweep began."""
 
     spec: DatasetSpec
-    # Its config with file names for paths, so that it is the same on any machine.
-    config: Json
+    # Its config for sharing, with file names for paths.
+    shared_config: Json
     files: dict[str, Path]
     digests: dict[str, str]
     stamps: list[tuple[int, ...]]
     external: bool
+
+    @cached_property
+    def _settings(self) -> str:
+        """Every setting. A file counts by its name and bytes, so moving it changes nothing."""
+        return json.dumps(asdict(replace(self.spec, name="")), default=lambda path: path.name)
 
     def identity(self, external: bool) -> list[Any]:
         """Return all that decides the table, with or without its external sample."""
         files = {
             key: value for key, value in self.digests.items() if external or not _is_external(key)
         }
-        return [code.environment_digest(), self.config, files]
+        return [code.environment_digest(), self._settings, files]
 
 
 def find_sources(plan: Plan) -> dict[str, Source]:
@@ -56,7 +62,7 @@ def find_sources(plan: Plan) -> dict[str, Source]:
         except OSError as error:
             raise DataError(f"Cannot read {error.filename}: {error.strerror}.") from None
         by_key = {key: digests[file] for key, file in files.items()}
-        config = without_folders(cells[0].config["dataset"])
+        config = with_file_names(cells[0].config["dataset"], "dataset")
         sources[name] = Source(spec, config, files, by_key, stamps, external)
     return sources
 
@@ -67,16 +73,6 @@ def cell_key(planned: PlannedCell, source: Source, modules: dict[str, str]) -> s
     config = {key: value for key, value in planned.config.items() if key != "dataset"}
     names = [step.name for step in steps_of(cell)]
     return digest([source.identity(cell.task == "classification"), names, config, modules])
-
-
-def without_folders(node: Any, key: str = "") -> Any:
-    """Return a dataset's config with each path cut to its file name, and no address."""
-    if isinstance(node, dict):
-        return {name: without_folders(value, name) for name, value in node.items()}
-    if isinstance(node, list):
-        return [without_folders(value, key) for value in node]
-    names_file = key in _FILE_KEYS and isinstance(node, str)
-    return Path(node.partition("?")[0] if key == "url" else node).name if names_file else node
 
 
 def read_source(source: Source, table_file: Path) -> Json:

@@ -1,12 +1,16 @@
 """Dotted keys in plain configs: finding, setting and suggesting them."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from gridrun.cell import Json
 
 # A dataset's `target: G3` is short for `target: {column: G3}`, to which other keys can be added.
 _SHORT_FOR = {"target": "column", "external": "path", "questions": "path"}
+_FILE_KEY = re.compile(
+    r"dataset(\.questions|(\.external)?(\.join(\.\d+)?)?)(\.path|\.save_as|\.url)?"
+)
 
 
 def has_key(config: Any, key: str) -> bool:
@@ -58,10 +62,44 @@ def all_keys(config: Json, prefix: str = "") -> Iterator[str]:
             yield from all_keys(value, f"{prefix}{name}.")
 
 
+def map_texts(node: Any, change: Callable[[str], Any]) -> Any:
+    """Return a copy of a config with each text in it changed."""
+    if isinstance(node, dict):
+        return {name: map_texts(value, change) for name, value in node.items()}
+    if isinstance(node, list):
+        return [map_texts(value, change) for value in node]
+    return change(node) if isinstance(node, str) else node
+
+
 def substituted(node: Any, replacements: Mapping[str, Any]) -> Any:
     """Return a copy in which each text that is a key of `replacements` is replaced."""
+    return map_texts(node, lambda text: replacements.get(text, text))
+
+
+def names_a_file(key: str) -> bool:
+    """Say whether a dotted key holds a data file's place. A column may be called "path" too.
+
+    >>> names_a_file("dataset.join.0.path"), names_a_file("dataset.keep.path")
+    (True, False)
+    """
+    return _FILE_KEY.fullmatch(key) is not None
+
+
+def with_file_names(node: Any, key: str) -> Any:
+    """Return the value of a dataset's key for sharing: each file by its name, with no folder."""
     if isinstance(node, dict):
-        return {name: substituted(value, replacements) for name, value in node.items()}
+        return {name: with_file_names(value, f"{key}.{name}") for name, value in node.items()}
     if isinstance(node, list):
-        return [substituted(value, replacements) for value in node]
-    return replacements.get(node, node) if isinstance(node, str) else node
+        return [with_file_names(value, f"{key}.{at}") for at, value in enumerate(node)]
+    if not isinstance(node, str) or not names_a_file(key):
+        return node
+    return re.split(r"[/\\]", node.partition("?")[0] if key.endswith(".url") else node)[-1]
+
+
+def file_places(node: Any, key: str) -> Iterator[str]:
+    """Yield each path or address in the value of a dataset's key."""
+    if isinstance(node, str) and names_a_file(key):
+        yield node
+    elif isinstance(node, dict | list):
+        for name, value in node.items() if isinstance(node, dict) else enumerate(node):
+            yield from file_places(value, f"{key}.{name}")

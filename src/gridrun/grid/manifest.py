@@ -5,28 +5,29 @@ import re
 import shlex
 import subprocess
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from gridrun.cell import Json
 from gridrun.grid import code
 from gridrun.grid.inputs import Source
+from gridrun.grid.keys import file_places, map_texts, names_a_file, with_file_names
 from gridrun.grid.orders import Assignment
+from gridrun.grid.overrides import Override
 from gridrun.grid.plan import Plan
 from gridrun.grid.prepare import Prepared
-from gridrun.grid.settings import RUN_KEYS
+from gridrun.grid.settings import FOLDER_KEYS, RUN_KEYS
 from gridrun.store.folder import FORMAT
 
 _LIBRARIES = (
     *("gridrun", "hydra-core", "joblib", "kmedoids", "matplotlib", "numpy", "pandas"),
     *("pyarrow", "pyreadstat", "python-calamine", "scikit-learn", "scipy"),
 )
-# The folders of an absolute path, which name the user and differ between machines.
-_FOLDERS = re.compile(r"(^|(?<=[=,\['\"]))(?:[A-Za-z]:)?[/\\][^,]*[/\\]")
+# The folders of a path that leaves the working directory, which can name the user.
+_FOLDERS = re.compile(r"(^|(?<=[=,\['\"]))(?:[A-Za-z]:|~|\.\.)?[/\\](?:[^,]*[/\\])?")
 
 
 def make_manifest(
     plan: Plan,
-    arguments: Sequence[str],
+    arguments: Sequence[str | Override],
     sources: Mapping[str, Source],
     prepared: Mapping[str, Prepared],
     assignments: Mapping[str, Assignment],
@@ -38,10 +39,9 @@ def make_manifest(
         for cell in plan.cells
         for target in code.targets(cell.config)
     }
-    deciding = (text for text in arguments if text.partition("=")[0] not in RUN_KEYS)
     return {
         "format": FORMAT,
-        "command": shlex.join(["gridrun", *map(_portable, deciding)]),
+        "command": _shared_command(arguments, plan),
         "versions": {
             "python": platform.python_version(),
             **{
@@ -57,7 +57,7 @@ def make_manifest(
         "swept": plan.swept,
         "datasets": {
             name: {
-                "config": source.config,
+                "config": source.shared_config,
                 "files": {
                     key: {"name": file.name, "sha256": source.digests[key]}
                     for key, file in source.files.items()
@@ -74,8 +74,9 @@ def make_manifest(
                 "axes": cell.axes,
                 "dataset": cell.dataset,
                 "space": cell.space,
-                "config": _portable(
-                    {key: cell.config[key] for key in cell.config if key != "dataset"}
+                "config": map_texts(
+                    {key: cell.config[key] for key in cell.config if key != "dataset"},
+                    _without_folders,
                 ),
             }
             for cell in plan.cells
@@ -83,10 +84,27 @@ def make_manifest(
     }
 
 
-def _portable(node: Any) -> Any:
-    if isinstance(node, dict):
-        return {key: _portable(value) for key, value in node.items()}
-    return _FOLDERS.sub("", node) if isinstance(node, str) else node
+def _shared_command(arguments: Sequence[str | Override], plan: Plan) -> str:
+    """Return the command without the settings that change no result, and files by their names."""
+    configs = {cell.dataset: cell.config["dataset"] for cell in plan.cells}.values()
+    places = {place for config in configs for place in file_places(config, "dataset")}
+    words = ["gridrun"]
+    for word in map(str, arguments):
+        key = word.partition("=")[0].lstrip("+")
+        if key in (*RUN_KEYS, *FOLDER_KEYS):
+            continue
+        if names_a_file(key):
+            for place in sorted(places, key=len, reverse=True):
+                name = with_file_names(place, "dataset.url" if "://" in place else "dataset")
+                # A path is stored in its system's spelling, which may not be the one typed.
+                spellings = r"(?:[/\\]\.?)+".join(map(re.escape, re.split(r"[/\\]+", place)))
+                word = re.sub(rf"(?:\.[/\\])?{spellings}", name, word)
+        words.append(word if key.startswith("dataset.") else _without_folders(word))
+    return shlex.join(words)
+
+
+def _without_folders(text: str) -> str:
+    return _FOLDERS.sub("", text)
 
 
 def _git_commit() -> str | None:

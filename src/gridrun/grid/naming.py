@@ -10,11 +10,12 @@ from typing import Any
 
 from gridrun.cell import Scalar
 from gridrun.grid.experiment import Point
+from gridrun.grid.keys import names_a_file, with_file_names
 from gridrun.grid.options import AXES
 from gridrun.store.cache import digest
 
-# Well under any file system's limit, with room for the folders above.
-LONGEST_NAME = 100
+# Leaves room for the folders above, within the 260 characters that Explorer and Excel can open.
+LONGEST_NAME = 80
 
 
 def axis_values(points: Sequence[Point], axes: Sequence[str]) -> list[dict[str, Scalar]]:
@@ -22,8 +23,9 @@ def axis_values(points: Sequence[Point], axes: Sequence[str]) -> list[dict[str, 
     shown: list[dict[str, Scalar]] = [{} for _ in points]
     for axis in axes:
         values = [point[axis] for point in points]
-        if axis.endswith(".path"):
-            values = [value and Path(value) for value in values]
+        if axis != "dataset" and names_a_file(axis):
+            values = [Path(value) if isinstance(value, str) else value for value in values]
+            values = [with_file_names(value, axis) for value in values]
         names = _file_names(value for value in values if isinstance(value, Path))
         for row, value in zip(shown, values, strict=True):
             row[axis] = names[value] if isinstance(value, Path) else _scalar(value)
@@ -79,7 +81,7 @@ def cell_names(cells: Sequence[Mapping[str, Scalar]]) -> list[str]:
     return [
         name
         if counts[name.casefold()] == 1 and len(name) <= LONGEST_NAME
-        else f"{name[:LONGEST_NAME]}-{digest([axes, cells[:position].count(axes)])[:8]}"
+        else f"{name[: LONGEST_NAME - 9]}-{digest([axes, cells[:position].count(axes)])[:8]}"
         for position, (name, axes) in enumerate(zip(names, cells, strict=True))
     ]
 

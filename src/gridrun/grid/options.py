@@ -12,6 +12,13 @@ BUILT_IN = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.paren
 
 GROUPS = ("dataset", "preprocessing", "selection", "algo", "sampling")
 AXES = ("dataset", "preprocessing", "selection", "algo", "k", "sampling", "seed")
+MOST_CELLS = 1_000_000
+
+
+def check_grid_size(size: int) -> None:
+    """Refuse a grid, or one axis of it, that is too large even to list."""
+    if size > MOST_CELLS:
+        raise ConfigError(f"The grid has {size:,} cells; the limit is {MOST_CELLS:,}.")
 
 
 class Options:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gridrun.cell import Cell, Json
+from gridrun.grid.code import UsersCode
 from gridrun.store.cache import Cache
 from gridrun.store.records import Files, write_cell
 
@@ -26,29 +27,29 @@ class Assignment:
 class Order:
     """A bundle of cells with one task and one table."""
 
+    # Where it is kept. The sweep calls it off by removing this file.
+    file: Path
     cells: list[Assignment]
+    users_code: UsersCode
     table_file: Path
     schema: Json
-    folder: Path
+    cells_folder: Path
     cache: Cache
     threads: int
+    # An estimate of the bytes that its largest cell needs.
+    memory: int
     timeout: float | None
     working_directory: Path
 
     def unfinished(self) -> list[Assignment]:
         """Return the cells that have no record yet."""
-        return [cell for cell in self.cells if not (self.folder / "cells" / cell.name).is_dir()]
+        return [cell for cell in self.cells if not (self.cells_folder / cell.name).is_dir()]
 
     def record(self, cell: Assignment, files: Files) -> None:
         """Write a cell's record into the sweep's folder."""
-        write_cell(self.folder, cell.name, cell.config, files)
+        write_cell(self.cells_folder / cell.name, cell.config, files)
 
 
-def order_file(workspace: Path, number: int) -> Path:
-    """Return where an order is kept."""
-    return workspace / f"order-{number}.pickle"
-
-
-def read_order(workspace: Path, number: int) -> Order:
+def read_order(file: Path) -> Order:
     """Return an order that this sweep wrote."""
-    return pickle.loads(order_file(workspace, number).read_bytes())  # type: ignore[no-any-return]
+    return pickle.loads(file.read_bytes())  # type: ignore[no-any-return]

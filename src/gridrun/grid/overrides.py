@@ -12,6 +12,7 @@ import yaml
 from gridrun.data.sources import is_data_file
 from gridrun.errors import ConfigError
 from gridrun.grid import hydra_api
+from gridrun.grid.keys import names_a_file
 from gridrun.grid.options import GROUPS, Options
 
 Action = Literal["set", "add", "delete"]
@@ -52,7 +53,7 @@ def parse(argument: str, options: Options) -> Override:
         return Override(key, tuple(as_dataset(name, options) for name in _paths(text)))
     if key == "out":
         return Override(key, (None if text == "null" else _unquoted(text),))
-    if key.startswith("dataset.") and key.endswith(".path") and "${" not in text:
+    if names_a_file(key) and key.endswith(".path") and "${" not in text:
         return Override(key, tuple(_paths(text)), action)
     return Override(key, tuple(_values(key, text)), action)
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,7 +11,7 @@ from gridrun.adapter import K
 from gridrun.cell import Cell, Json, Scalar
 from gridrun.data.spec import DatasetSpec
 from gridrun.errors import ConfigError
-from gridrun.grid import hydra_api, naming
+from gridrun.grid import hydra_api, hydra_settings, naming
 from gridrun.grid.checks import task_of
 from gridrun.grid.compose import Composer
 from gridrun.grid.expand import Expanded, Expander
@@ -19,7 +19,7 @@ from gridrun.grid.experiment import Experiment
 from gridrun.grid.keys import substituted
 from gridrun.grid.options import AXES, GROUPS, Options
 from gridrun.grid.overrides import Override, is_for_hydra, parse
-from gridrun.grid.settings import RUN_KEYS, RunSettings
+from gridrun.grid.settings import FOLDER_KEYS, RUN_KEYS, RunSettings
 from gridrun.grid.steps import make_cell, reason_to_skip
 from gridrun.store.cache import Cache
 
@@ -52,9 +52,13 @@ class Plan:
     swept: list[str]
     cache: Cache
     hydra: "DictConfig"
+    # Whether Hydra would call it a multirun, which decides its folder and its callbacks.
+    is_multirun: bool
 
 
-def make_plan(arguments: Sequence[str | Override], options: Options) -> Plan:
+def make_plan(
+    arguments: Sequence[str | Override], options: Options, multirun: bool = False
+) -> Plan:
     """Resolve a command."""
     for_hydra = [text for text in arguments if isinstance(text, str) and is_for_hydra(text)]
     with hydra_api.composing(options):
@@ -63,10 +67,14 @@ def make_plan(arguments: Sequence[str | Override], options: Options) -> Plan:
         # As in Hydra, the last of two overrides of one key holds.
         typed = {override.key: override for override in overrides}
         composer = Composer(options, [*for_hydra, *_experiment_choice(typed, options)])
-        settings = _run_settings(composer.base, typed)
-        metrics = _metric_names(composer.base, typed)
+        hydra_node = hydra_api.own_config(composer.master)
+        hydra_settings.check_settings(hydra_node)
+        params = [parse(text, options) for text in hydra_settings.sweeper_arguments(hydra_node)]
+        given = {override.key: override for override in params} | typed
+        settings = _run_settings(composer.base, given)
+        metrics = _metric_names(composer.base, given)
         defaults = composer.base | composer.defaults
-        experiment = Experiment.from_config(composer.base, defaults, _tidied(typed), options)
+        experiment = Experiment.from_config(composer.base, defaults, _tidied(given), typed, options)
         cache = Cache.default(reads=settings.cache, writes=not settings.dry_run)
         expanded = Expander(composer, experiment, partial(task_of, cache=cache)).cells(metrics)
     extra = [key for key, axis in experiment.axes.items() if key not in AXES and axis.values[1:]]
@@ -78,7 +86,19 @@ def make_plan(arguments: Sequence[str | Override], options: Options) -> Plan:
     ]
     one_each = {cell.dataset: cell.config["dataset"] for cell in cells}
     datasets = {name: DatasetSpec.from_config(config, name) for name, config in one_each.items()}
-    return Plan(settings, cells, datasets, swept, cache, composer.master)
+    multirun = multirun or len(cells) > 1 or hydra_node["mode"] == "MULTIRUN"
+    if settings.out is None:
+        hydra_node["runtime"]["choices"] |= {group: cells[0].axes[group] for group in GROUPS}
+        config = composer.base | {
+            key: axis.values[0] for key, axis in given.items() if "." not in key
+        }
+        config |= cells[0].config
+        words = [str(override) for override in overrides]
+        out = hydra_settings.stated_folder(hydra_node, config, swept, words, multirun)
+        settings = replace(settings, out=out)
+    elif "out" in typed and any(text.lstrip("+").startswith(FOLDER_KEYS) for text in for_hydra):
+        raise ConfigError("Name the folder once: with out=, hydra.sweep.dir= or hydra.run.dir=.")
+    return Plan(settings, cells, datasets, swept, cache, composer.master, multirun)
 
 
 def _only_value(override: Override) -> object:

@@ -5,13 +5,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gridrun.cell import Json
-from gridrun.grid import code
-from gridrun.grid.checks import STUDIES, check_cells, preload
+from gridrun.grid import code, hydra_api
+from gridrun.grid.bundles import make_bundles
+from gridrun.grid.checks import STUDIES, check_cells
 from gridrun.grid.inputs import Source, cell_key, read_source
+from gridrun.grid.launch import job_count
 from gridrun.grid.orders import Assignment
 from gridrun.grid.plan import Plan, PlannedCell
+from gridrun.grid.pool import Pool
 from gridrun.grid.steps import steps_of
-from gridrun.processes import FORKS, Call
+from gridrun.processes import Child, can_fork
 
 
 @dataclass(frozen=True)
@@ -22,7 +25,7 @@ class Prepared:
     schema: Json
     # Written only if some cell is to run.
     table_file: Path
-    # The bytes that each such cell needs, on a dry run.
+    # The bytes that each such cell needs.
     memory: dict[str, int]
 
 
@@ -32,7 +35,7 @@ def assign_keys(plan: Plan, sources: dict[str, Source]) -> dict[str, Assignment]
     assignments = {}
     for planned in plan.cells:
         steps = steps_of(planned.cell)
-        named = code.step_targets(steps)
+        named = code.dotted_names(steps)
         if named not in modules:
             modules[named] = code.users_modules(steps)
         key = cell_key(planned, sources[planned.dataset], modules[named])
@@ -43,23 +46,39 @@ def assign_keys(plan: Plan, sources: dict[str, Source]) -> dict[str, Assignment]
 
 
 def prepare(
-    plan: Plan, name: str, source: Source, to_run: Sequence[PlannedCell], table_file: Path
+    plan: Plan,
+    name: str,
+    source: Source,
+    to_run: Sequence[PlannedCell],
+    table_file: Path,
+    pool: Pool,
 ) -> Prepared:
     """Read a dataset and check the cells that will run on it, unless the cache has them all."""
     cells = {planned.name: planned.cell for planned in to_run if planned.dataset == name}
     identity = ["dataset", name, source.identity(source.external), source.external]
     if not cells and (known := plan.cache.recall(identity)):
         return Prepared(known["summary"], known["schema"], table_file, {})
-    steps = [step for cell in cells.values() for step in steps_of(cell)]
-    # In a child, so that reading and importing overlap and the reader's memory is given back.
-    with Call(f"reading {name}", read_source, source, table_file) as reading:
-        if FORKS:
-            preload(steps, *{STUDIES[cell.task] for cell in cells.values()})
-        read = reading.result()
-    arguments = (list(cells.values()), table_file, code.users_modules(steps), plan.settings.dry_run)
-    with Call(f"checking the cells of {name}", check_cells, *arguments) as checking:
-        memory = checking.result()
+    # In a child of its own, so that its memory is given back, and the workers import meanwhile.
+    with Child(fork=can_fork()) as reader:
+        reader.start(read_source, source, table_file)
+        _start_workers(plan, to_run, pool)
+        read = reader.result(f"reading {name}")
+    memory = []
+    if cells:
+        own = code.UsersCode.of([step for cell in cells.values() for step in steps_of(cell)])
+        with pool.worker() as worker:
+            worker.start(check_cells, list(cells.values()), table_file, own)
+            memory = worker.result(f"checking the cells of {name}")
     plan.cache.keep(identity, read)
     return Prepared(
         read["summary"], read["schema"], table_file, dict(zip(cells, memory, strict=True))
     )
+
+
+def _start_workers(plan: Plan, to_run: Sequence[PlannedCell], pool: Pool) -> None:
+    only_checks = plan.settings.dry_run or not hydra_api.is_local(plan.hydra)
+    jobs = 1 if only_checks else job_count(plan)
+    steps = [step for planned in to_run for step in steps_of(planned.cell)]
+    studies = {STUDIES[planned.cell.task] for planned in to_run}
+    imports = [*sorted(studies), *code.library_targets(steps)]
+    pool.start(min(jobs, len(make_bundles(to_run, jobs))), imports)

@@ -21,9 +21,9 @@ from gridrun.store.folder import SweepFolder
 def refit(folder: SweepFolder, name: str, data: Path | None) -> Mapping[str, Any]:
     """Return a cell's fitted objects by config group. `data` stands in for its dataset's path."""
     record = folder.cell(name)
-    if record.status != "ok" or not (record.path / "config.yaml").is_file():
+    if record.status != "ok" or not (config_file := record.file("config.yaml")):
         raise StorageError(f"{name} has no fit in {folder.path}. {record.reason}".strip())
-    config = yaml.safe_load((record.path / "config.yaml").read_bytes())
+    config = yaml.safe_load(config_file.read_bytes())
     spec = DatasetSpec.from_config(
         config["dataset"] | ({"path": str(data)} if data else {}), record.dataset
     )

@@ -41,3 +41,5 @@ class RunSettings:
 
 
 RUN_KEYS = tuple(field.name for field in fields(RunSettings))
+# Hydra's names for out=.
+FOLDER_KEYS = ("hydra.sweep.dir", "hydra.run.dir")

@@ -1,72 +1,80 @@
-"""The launched job: it watches a child compute a bundle, and restarts it after a death."""
+"""Watching a worker compute a bundle, and going on with another after a death or a timeout."""
 
-import functools
 import math
-import multiprocessing
-import os
 import time
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from gridrun.errors import GridrunError
-from gridrun.grid.orders import Assignment, Order, read_order
-from gridrun.grid.worker import FINISHED, work
-from gridrun.processes import Child, ChildDied, settle_as_child
+from gridrun.grid.orders import Order, read_order
+from gridrun.grid.pool import CalledOff, Pool
+from gridrun.grid.worker import work
+from gridrun.processes import ChildDied
 from gridrun.store.records import outcome_files
 
 
-class _Interrupted(Exception):
-    """The child died or ran out of time while it worked for some cells."""
-
-    def __init__(self, names: Sequence[str], reason: str) -> None:
-        self.names, self.reason = names, reason
+class _TimedOut(Exception):
+    """A cell has had all its time."""
 
 
-def supervise(workspace: Path, sweep_process: int, number: int) -> None:
-    """Run a bundle. The sweep calls it off by removing its workspace."""
-    if os.getpid() != sweep_process and multiprocessing.parent_process():
-        _settle_once(os.getpid())
-    if not workspace.is_dir():
-        return
-    order = read_order(workspace, number)
-    together = True
-    while (cells := order.unfinished()) and workspace.is_dir():
-        try:
-            _watch(order, cells, together, workspace)
-        except _Interrupted as stop:
-            if len(stop.names) > 1:
-                # Only scoring them one by one shows whose fault it was.
-                together = False
-                continue
-            for cell in order.unfinished():
-                if cell.name in stop.names:
-                    order.record(cell, outcome_files("failed", stop.reason))
+def supervise_alone(order_file: Path) -> None:
+    """Run a bundle as a launcher's job, perhaps on another machine."""
+    # A sweep that has ended has removed its orders.
+    if order_file.is_file():
+        with Pool() as pool:
+            supervise(read_order(order_file), pool)
 
 
-@functools.cache
-def _settle_once(process: int) -> None:
-    settle_as_child()
-
-
-def _watch(order: Order, cells: list[Assignment], together: bool, workspace: Path) -> None:
-    spent: dict[str, float] = defaultdict(float)
-    names: Sequence[str] = ()
-    with Child(work, order, cells, together) as child:
-        since = time.monotonic()
-        while True:
+def supervise(order: Order, pool: Pool) -> None:
+    """Run a bundle until each of its cells has a record, or the sweep ends."""
+    score_together, died_once = True, set[str]()
+    with suppress(CalledOff):
+        while cells := order.unfinished():
+            watch = _Watch(order, pool)
             try:
-                message = child.receive()
-            except ChildDied as ending:
-                raise _Interrupted(names or [cells[0].name], str(ending)) from None
-            now = time.monotonic()
-            for name in names:
-                spent[name] += (now - since) / len(names)
-            since = now
-            if isinstance(message, GridrunError):
-                raise message
-            if message == FINISHED or (message is None and not workspace.is_dir()):
-                return
-            if any(spent[name] > (order.timeout or math.inf) for name in names):
-                raise _Interrupted(names, f"timed out: it took over timeout={order.timeout:g} s")
-            names = names if message is None else message
+                with pool.worker(order.memory) as worker:
+                    worker.start(work, order.file, score_together)
+                    worker.wait(watch)
+            except (ChildDied, _TimedOut) as ending:
+                watch.raise_if_called_off()
+                suspect, *others = watch.current or [cells[0].name]
+                if others:
+                    # Only scoring them one by one shows whose fault it was.
+                    score_together = False
+                elif isinstance(ending, ChildDied) and suspect not in died_once:
+                    # Something else may have killed it, or taken its memory.
+                    died_once.add(suspect)
+                else:
+                    _fail(order, suspect, str(ending))
+
+
+def _fail(order: Order, name: str, reason: str) -> None:
+    for cell in order.unfinished():
+        if cell.name == name:
+            order.record(cell, outcome_files("failed", reason))
+
+
+class _Watch:
+    """Keeps each cell's time, from the worker's word of which cells it is working for."""
+
+    def __init__(self, order: Order, pool: Pool) -> None:
+        self._order, self._pool = order, pool
+        self._seconds: dict[str, float] = defaultdict(float)
+        self._since = time.monotonic()
+        self.current: Sequence[str] = ()
+
+    def __call__(self, names: Sequence[str] | None) -> None:
+        now, timeout = time.monotonic(), self._order.timeout or math.inf
+        for name in self.current:
+            self._seconds[name] += (now - self._since) / len(self.current)
+        self._since = now
+        self.raise_if_called_off()
+        if any(self._seconds[name] > timeout for name in self.current):
+            raise _TimedOut(f"timed out: it took over timeout={timeout:g} s")
+        if names is not None:
+            self.current = names
+
+    def raise_if_called_off(self) -> None:
+        if self._pool.is_closed or not self._order.file.is_file():
+            raise CalledOff

@@ -1,5 +1,6 @@
 """The child that computes a bundle, and says before each stage which cells it is for."""
 
+import gc
 import os
 import re
 import sys
@@ -8,19 +9,19 @@ import traceback
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import Any
 
 from threadpoolctl import threadpool_limits
 
 from gridrun.errors import GridrunError, Skipped, StorageError
 from gridrun.grid import code
-from gridrun.grid.checks import open_study, preload
-from gridrun.grid.orders import Assignment, Order
+from gridrun.grid.checks import open_study
+from gridrun.grid.orders import Assignment, Order, read_order
 from gridrun.grid.steps import steps_of
+from gridrun.processes import report_progress
 from gridrun.store.records import outcome_files, result_files
 
-FINISHED = "finished"
 # Fits wait to be scored together, but not so long that a stop would lose much.
 LONGEST_WAIT_SECONDS = 20.0
 MOST_WAITING = 64
@@ -33,24 +34,23 @@ _VARYING = (
 )
 
 
-def work(connection: Connection, order: Order, cells: Sequence[Assignment], together: bool) -> None:
-    """Compute and record cells. Without `together`, each is scored by itself."""
+def work(order_file: Path, together: bool) -> None:
+    """Compute and record an order's unfinished cells. Without `together`, each is scored alone."""
+    order = read_order(order_file)
     os.chdir(order.working_directory)
-    try:
-        with code.importable_from(order.working_directory):
-            _Worker(connection, order, cells).run(together)
-    except StorageError as error:
-        connection.send(error)
-    sys.stdout.flush()
-    connection.send(FINISHED)
+    with code.importable_from(order.working_directory):
+        if cells := order.unfinished():
+            _Worker(order, cells).run(together)
+    # The next bundle may need this one's memory.
+    gc.collect()
 
 
 class _Worker:
-    def __init__(self, connection: Connection, order: Order, cells: Sequence[Assignment]) -> None:
-        self._connection, self._order, self._cells = connection, order, cells
-        code.reload_on_import(name for cell in cells for name in cell.modules)
+    def __init__(self, order: Order, cells: Sequence[Assignment]) -> None:
+        self._order, self._cells = order, cells
+        order.users_code.install()
         # Before the first stage, so that imports count against no cell's timeout.
-        preload([step for cell in cells for step in steps_of(cell.cell)], own=True)
+        code.import_quietly(code.step_targets(s for cell in cells for s in steps_of(cell.cell)))
         self._study = open_study(cells[0].cell.task, order.table_file, order.threads)
         self._waiting: list[tuple[Assignment, Any]] = []
         self._warnings: dict[str, list[str]] = {}
@@ -89,7 +89,7 @@ class _Worker:
                 self._order.record(cell, files)
 
     def _shared(self, waiting: Sequence[tuple[Assignment, Any]]) -> bool:
-        self._connection.send(tuple(cell.name for cell, _ in waiting))
+        report_progress(tuple(cell.name for cell, _ in waiting))
         try:
             self._study.share([fit for _, fit in waiting])
         except Exception:
@@ -100,7 +100,7 @@ class _Worker:
     @contextmanager
     def _stage(self, cell: Assignment) -> Iterator[None]:
         """Announce a stage, keep its warnings, and record an error as the cell's outcome."""
-        self._connection.send((cell.name,))
+        report_progress((cell.name,))
         messages = self._warnings.setdefault(cell.name, [])
         try:
             with warnings.catch_warnings():
@@ -123,9 +123,15 @@ def _reason(error: BaseException) -> str:
         text = f"SystemExit: it called sys.exit({error.code!r})"
     elif isinstance(error, GridrunError):
         text = str(error)
+    elif isinstance(error, MemoryError):
+        text = "It needs more memory than is free. Use fewer rows or columns."
     else:
         text = f"{type(error).__name__}: {error}".removesuffix(": ")
     text = text.strip().partition("\n")[0]
+    # These may hold spaces, at which the pattern of a path would end.
+    for folder in (Path.cwd(), Path.home(), Path(sys.prefix)):
+        if " " in str(folder):
+            text = text.replace(str(folder), str(folder).replace(" ", "_"))
     for pattern, stand_in in (*_VARYING, (rf"\b{os.getpid()}\b", "<process>")):
         text = re.sub(pattern, stand_in, text)
     return text[:LONGEST_REASON]

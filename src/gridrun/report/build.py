@@ -110,6 +110,6 @@ def _write_calculators(folder: SweepFolder, described: Sequence[CellRecord]) -> 
 
     pages = [(cell, page) for cell in models if (page := calculator_page(folder, cell))]
     for cell, page in pages:
-        write_file(cell.path / "calculator.html", page)
+        write_file(folder.path / "cells" / cell.name / "calculator.html", page)
     if pages:
         write_file(folder.path / "calculator.html", pages[0][1])

@@ -47,6 +47,8 @@ class Difference:
 
 def compare(a: SweepFolder, b: SweepFolder, tolerance: Tolerance, agree: Agreement) -> Difference:
     """Compare sweep B with sweep A."""
+    for cell in (*a.cells, *b.cells):
+        cell.check()
     # A sweep of an edited copy of a file is still the same sweep.
     one_dataset = len(a.datasets) == len(b.datasets) == 1
     in_a, in_b = ({_identity(c, one_dataset): c for c in folder.cells} for folder in (a, b))
@@ -168,11 +170,9 @@ def _changed_tables(
     """Compare each cell's tables, and the whole sweep's unless other cells went into them."""
     places = [(before.name, after.name) for before, after in pairs]
     renamed = any(before != after for before, after in places)
+    in_a, in_b = _table_files(a), _table_files(b)
     for before, after in [("", "")] * (whole and not renamed) + places:
-        first, second = (
-            _table_files(a.path / "tables" / before),
-            _table_files(b.path / "tables" / after),
-        )
+        first, second = in_a.get(before, {}), in_b.get(after, {})
         # Which cells are described depends on what was asked for.
         for name in {**first, **second} if first and second else ():
             label = f"{before}/{name}".lstrip("/")
@@ -187,9 +187,14 @@ def _changed_tables(
                 yield [label, len(changes), *changes[0]]
 
 
-def _table_files(folder: Path) -> dict[str, Path]:
-    files = sorted(folder.glob("*.csv"))
-    return {file.name: file for file in files if file.name not in _FROM_RESULTS}
+def _table_files(folder: SweepFolder) -> dict[str, dict[str, Path]]:
+    """Return the tables by name, under each cell's name. The whole sweep's are under ""."""
+    files: dict[str, dict[str, Path]] = {}
+    for file in folder.table_files():
+        if file.name not in _FROM_RESULTS:
+            cell = file.relative_to(folder.path / "tables").parent.name
+            files.setdefault(cell, {})[file.name] = file
+    return files
 
 
 def _entries(file: Path) -> dict[str, Scalar]:

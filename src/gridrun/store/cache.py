@@ -12,11 +12,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from gridrun.store.files import ignore_in_git, json_bytes, replace_file, writing
+from gridrun.store.files import ignore_in_git, json_bytes, long_path, replace_file, writing
 
 T = TypeVar("T")
 
-_ENTRY = re.compile(r"[0-9a-f]{64}\.zip|\.partial-[0-9a-f]{32}")
+_ENTRY = re.compile(r"[0-9a-f]{64}\.zip|\.partial-[0-9a-f]{12}")
 _WAY_OUT = "Free some space, point GRIDRUN_CACHE at another folder, or give cache=false."
 
 
@@ -43,7 +43,11 @@ class Cache:
     def default(cls, *, reads: bool = True, writes: bool = True) -> "Cache":
         """Return the cache at $GRIDRUN_CACHE, or else in the working directory."""
         folder = Path(os.environ.get("GRIDRUN_CACHE") or ".gridrun-cache")
-        return cls(folder.expanduser().resolve(), reads, reads and writes)
+        folder = long_path(folder.expanduser())
+        if (folder / ".gitignore").is_file() and not ignore_in_git(folder):
+            # The entries hold ids, and the user's own rules may let git see them.
+            folder /= ".gridrun-cache"
+        return cls(folder, reads, reads and writes)
 
     def get(self, key: str) -> dict[str, bytes] | None:
         """Return the files kept under a key. A damaged entry fails its checksum, and is a miss."""
@@ -67,7 +71,12 @@ class Cache:
                 entry.writestr(name, data)
         with writing(self.folder, _WAY_OUT):
             ignore_in_git(self.folder)
-            replace_file(self.folder / f"{key}.zip", content.getvalue())
+            try:
+                replace_file(self.folder / f"{key}.zip", content.getvalue())
+            except PermissionError:
+                # Windows replaces no file that another sweep is reading, and that one will do.
+                if self.get(key) is None:
+                    raise
 
     def recall(self, identity: Any) -> Any | None:
         """Return the plain data kept for an identity."""

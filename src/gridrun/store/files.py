@@ -4,14 +4,16 @@ import csv
 import io
 import json
 import math
+import os
+import sys
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from gridrun.cell import Scalar
-from gridrun.errors import StorageError
+from gridrun.errors import StorageError, without_long_prefix
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 
@@ -27,7 +29,7 @@ def writing(path: Path, way_out: str = "Free some space, or give another out=.")
 
 def partial_name(path: Path) -> Path:
     """Return a hidden name beside a path, under which it can be written before it appears."""
-    return path.with_name(f".partial-{uuid.uuid4().hex}")
+    return path.with_name(f".partial-{uuid.uuid4().hex[:12]}")
 
 
 def replace_file(path: Path, content: bytes) -> None:
@@ -44,13 +46,34 @@ def replace_file(path: Path, content: bytes) -> None:
 def write_file(path: Path, content: str | bytes) -> None:
     """Write a file of a sweep's folder."""
     with writing(path):
-        replace_file(path, content.encode() if isinstance(content, str) else content)
+        replace_file(path, encoded(path.name, content) if isinstance(content, str) else content)
 
 
-def ignore_in_git(folder: Path) -> None:
-    """Keep a folder with data about single people out of any repository that it is in."""
-    if not (folder / ".gitignore").exists():
-        replace_file(folder / ".gitignore", b"*\n")
+def encoded(name: str, text: str) -> bytes:
+    """Return a file's text as UTF-8. Excel reads a CSV file's accents only after a BOM."""
+    return text.encode("utf-8-sig" if name.endswith(".csv") and not text.isascii() else "utf-8")
+
+
+def long_path(path: Path) -> Path:
+    """Return a folder's full path, in the form that lifts Windows' limit of 260 characters."""
+    if sys.platform != "win32":
+        return path.resolve()
+    full = os.path.normpath(plain_path(path).absolute())
+    return Path(rf"\\?\UNC{full[1:]}" if full.startswith("\\\\") else rf"\\?\{full}")
+
+
+def plain_path(path: Path) -> Path:
+    """Return a path of `long_path` as people and other programs know it."""
+    return Path(without_long_prefix(str(path)))
+
+
+def ignore_in_git(folder: Path) -> bool:
+    """Keep a folder out of git. Return False if it has a .gitignore of the user's, which stays."""
+    if not (file := folder / ".gitignore").exists():
+        # Another process may be writing the same file.
+        with suppress(PermissionError):
+            replace_file(file, b"*\n")
+    return file.read_bytes().strip() == b"*"
 
 
 def json_bytes(value: Any, indent: int | None = None) -> bytes:

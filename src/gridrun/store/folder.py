@@ -4,13 +4,15 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from operator import itemgetter
 from pathlib import Path
 from typing import Literal, cast
 
 from gridrun.adapter import Task
 from gridrun.cell import Json, Scalar
 from gridrun.errors import StorageError, suggest
-from gridrun.store.files import csv_text, csv_value, read_csv, read_json
+from gridrun.store.checksums import read_checksums, require_unchanged
+from gridrun.store.files import csv_text, csv_value, long_path, read_csv, read_json
 
 FORMAT = 1
 COMPARISONS = "comparisons.json"
@@ -49,17 +51,28 @@ class CellRecord:
         """`task`, the dataset's `schema`, and its `Result.model` as `model`."""
         return self._json("model.json")
 
+    def check(self) -> None:
+        """Raise if the cell's folder is there, but its files are not as they were written."""
+        require_unchanged(self.path)
+        if self.status == "ok" and self.path.is_dir() and not self.file("details.json"):
+            raise StorageError(f"{self.path} has no details.json. Run the sweep again.")
+
+    def file(self, name: str) -> Path | None:
+        """Return one of the cell's files if it has it, or raise if that has been changed."""
+        require_unchanged(self.path, name)
+        return self.path / name if (self.path / name).is_file() else None
+
     def column(self, file: str, name: str) -> list[str] | None:
         """Return a column of one of the cell's CSV files, or None if it has no such file."""
-        if not (self.path / file).is_file():
+        if not (path := self.file(file)):
             return None
-        header, *lines = read_csv(self.path / file)
+        header, *lines = read_table(path, name)
         position = header.index(name)
         return [line[position] for line in lines]
 
     def _json(self, file: str) -> Json | None:
-        path = self.path / file
-        return read_json(path) if path.is_file() else None
+        path = self.file(file)
+        return read_json(path) if path else None
 
 
 @dataclass(frozen=True)
@@ -81,6 +94,12 @@ class SweepFolder:
         """Return the task's cells that have results."""
         return [cell for cell in self.cells if cell.task == task and cell.status == "ok"]
 
+    def table_files(self) -> list[Path]:
+        """Return the tables' CSV files, and none that the user has put among them."""
+        ours = {self.path / name for name in read_checksums(self.path)}
+        files = sorted((self.path / "tables").rglob("*.csv"))
+        return [file for file in files if file in ours or not ours]
+
     def cell(self, name: str) -> CellRecord:
         """Return a cell by its name."""
         by_name = {cell.name: cell for cell in self.cells}
@@ -101,24 +120,37 @@ def read_manifest(folder: Path) -> Json:
             f"{folder} has format {version}, and this gridrun reads format {FORMAT}. "
             "If a later gridrun wrote it, upgrade."
         )
-    for cell in manifest["cells"]:
-        # A name becomes part of the paths that `report` writes.
-        if not re.fullmatch(r"\w[\w.-]*", cell["name"]):
-            raise StorageError(f'{folder}/manifest.json has a cell named "{cell["name"]}".')
+    try:
+        for cell in manifest["cells"]:
+            # A name becomes part of the paths that `report` writes.
+            if not re.fullmatch(r"\w[\w.-]*", cell["name"]):
+                raise StorageError(f'{folder}/manifest.json has a cell named "{cell["name"]}".')
+            itemgetter("key", "task", "axes", "space", "config")(cell)
+            itemgetter("config", "files", "summary")(manifest["datasets"][cell["dataset"]])
+        itemgetter("axes", "swept", "command", "versions", "code")(manifest)
+    except (KeyError, TypeError) as error:
+        raise StorageError(
+            f"{folder / 'manifest.json'} is damaged ({error!r}). Run the sweep into a new folder."
+        ) from None
     return manifest  # type: ignore[no-any-return]
 
 
-def open_folder(folder: Path) -> SweepFolder:
-    """Open a sweep. A folder that was shared without its cells/ has results but no details."""
+def open_folder(folder: Path, cells: Path | None = None) -> SweepFolder:
+    """Open a sweep. A folder that was shared without its cells/ has results but no details.
+
+    `cells` is where the cells' folders are, if that is not in this one.
+    """
+    folder = long_path(folder)
+    manifest = read_manifest(folder)
     try:
-        return _open(folder, read_manifest(folder))
+        return _open(folder, cells or folder / "cells", manifest)
     except (KeyError, TypeError, ValueError) as error:
         raise StorageError(
             f"{folder} is damaged: its manifest.json and results.csv do not fit ({error!r})."
         ) from None
 
 
-def _open(folder: Path, manifest: Json) -> SweepFolder:
+def _open(folder: Path, cells_folder: Path, manifest: Json) -> SweepFolder:
     lines: dict[str, list[dict[str, str]]] = {}
     for line in _lines(folder / "results.csv"):
         lines.setdefault(line["cell"], []).append(line)
@@ -136,7 +168,7 @@ def _open(folder: Path, manifest: Json) -> SweepFolder:
         cells.append(
             CellRecord(
                 name=name,
-                path=folder / "cells" / name,
+                path=cells_folder / name,
                 task=cell["task"],
                 axes=cell["axes"],
                 status=status,
@@ -154,6 +186,14 @@ def _open(folder: Path, manifest: Json) -> SweepFolder:
     return SweepFolder(folder, manifest, manifest["swept"], summaries, cells, comparisons)
 
 
+def read_table(path: Path, column: str) -> list[list[str]]:
+    """Return the header and the lines of a CSV file that must be whole, and have some column."""
+    lines = [line for line in read_csv(path) if line]
+    if not lines or column not in lines[0] or len(set(map(len, lines))) > 1:
+        raise StorageError(f"{path} is empty or damaged. Run the sweep again.")
+    return lines
+
+
 def _lines(path: Path) -> list[dict[str, str]]:
-    header, *lines = read_csv(path)
-    return [dict(zip(header, line, strict=True)) for line in lines if line]
+    header, *lines = read_table(path, "cell")
+    return [dict(zip(header, line, strict=True)) for line in lines]

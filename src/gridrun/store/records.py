@@ -1,6 +1,8 @@
 """A cell's record: the files of cells/CELL/, which appear all at once."""
 
+import hashlib
 import shutil
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +10,8 @@ import yaml
 
 from gridrun.adapter import Task
 from gridrun.cell import Columns, Json, Result, Scalar
-from gridrun.store.files import csv_field, csv_lines, json_bytes, partial_name, writing
+from gridrun.store.checksums import CHECKSUMS, changed_files, checksums_file, read_checksums
+from gridrun.store.files import csv_field, csv_lines, encoded, json_bytes, partial_name, writing
 from gridrun.store.folder import Status
 
 Files = dict[str, bytes]
@@ -27,7 +30,7 @@ def result_files(result: Result, task: Task, schema: Json) -> Files:
     files = {"record.json": json_bytes(record), "details.json": json_bytes(result.details)}
     if result.model is not None:
         files["model.json"] = json_bytes({"task": task, "schema": schema, "model": result.model})
-    return files | {name: frame_csv(frame).encode() for name, frame in result.files.items()}
+    return files | {name: encoded(name, frame_csv(frame)) for name, frame in result.files.items()}
 
 
 def frame_csv(frame: Columns) -> str:
@@ -45,17 +48,26 @@ def _fields(column: Any) -> list[str]:
     return [fields.get(value, "") for value in values]
 
 
-def write_cell(folder: Path, name: str, config: Json, files: Files) -> None:
+def write_cell(path: Path, config: Json, files: Mapping[str, bytes]) -> None:
     """Write a cell's folder, with its config."""
-    path = folder / "cells" / name
     partial = partial_name(path)
     text = yaml.dump(config, Dumper=_DUMPER, allow_unicode=True, sort_keys=False, encoding="utf-8")
+    files = {**files, "config.yaml": text}
+    checksums = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
     try:
         with writing(path):
-            partial.mkdir()
-            for file, content in (files | {"config.yaml": text}).items():
-                (partial / file).write_bytes(content)
+            partial.mkdir(parents=True)
+            for name, content in (files | {CHECKSUMS: checksums_file(checksums)}).items():
+                (partial / name).write_bytes(content)
             partial.rename(path)
     except BaseException:
         shutil.rmtree(partial, ignore_errors=True)
         raise
+
+
+def read_cell(path: Path) -> Files | None:
+    """Return a cell's record, if every file of it is known to be as it was written."""
+    names = read_checksums(path)
+    if "record.json" not in names or changed_files(path):
+        return None
+    return {name: (path / name).read_bytes() for name in names}

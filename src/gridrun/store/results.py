@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from gridrun.cell import Json, Scalar
+from gridrun.store.checksums import require_unchanged
 from gridrun.store.files import csv_table, read_json, write_file
 from gridrun.store.folder import read_manifest
 
@@ -15,14 +16,14 @@ _LEADING = (
 )
 
 
-def write_results(folder: Path, cached: Collection[str] = ()) -> None:
+def write_results(folder: Path, cells: Path, cached: Collection[str] = ()) -> None:
     """Write a line for every cell of the manifest, whether or not it ran."""
     manifest = read_manifest(folder)
     axes = manifest["axes"]
     lines: list[Json] = []
     timings: list[list[Scalar]] = [["cell", "seconds", "cached"]]
     for cell in sorted(manifest["cells"], key=lambda cell: _order(cell, axes)):
-        record = _record(folder / "cells" / cell["name"])
+        record = _record(cells / cell["name"])
         fixed = {"cell": cell["name"], **cell["axes"]}
         fixed |= {"status": record["status"], "reason": record["reason"]}
         if manifest["datasets"][cell["dataset"]]["summary"]["synthetic"]:
@@ -39,6 +40,7 @@ def write_results(folder: Path, cached: Collection[str] = ()) -> None:
 
 
 def _record(path: Path) -> Json:
+    require_unchanged(path, "record.json")
     file = path / "record.json"
     return read_json(file) if file.is_file() else {"status": "failed", "reason": NOT_RUN}
 

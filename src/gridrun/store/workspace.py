@@ -3,20 +3,24 @@
 import os
 import shutil
 import socket
+import threading
 import time
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
-import psutil
-
 from gridrun.errors import StorageError
-from gridrun.store.files import ignore_in_git, read_json, writing
-from gridrun.store.folder import COMPARISONS, read_manifest
+from gridrun.processes import is_running
+from gridrun.signals import signals_held
+from gridrun.store.files import ignore_in_git, long_path, read_json, writing
+from gridrun.store.folder import read_manifest
 
 _WORKSPACE = ".work-"
-_GENERATED = (".md", ".csv", ".tex", ".svg", ".pdf")
+
+# A workspace is named for its process, so it cannot keep out that process's other threads.
+_taken_here: set[Path] = set()
+_taking = threading.Lock()
 
 
 @contextmanager
@@ -26,23 +30,47 @@ def sweep_folder(out: Path | None, keys: Collection[str]) -> Iterator[tuple[Path
     A folder that holds a sweep is taken only if the key of each of its results is among `keys`.
     """
     with writing(out or Path("outputs")):
-        is_new = out is None or not out.exists()
-        folder = _new_folder() if out is None else _given_folder(out, keys)
-        workspace = folder / "cells" / f"{_WORKSPACE}{socket.gethostname()}-{os.getpid()}"
-        workspace.mkdir(parents=True, exist_ok=True)
-    try:
-        _check_alone(folder, workspace)
-        with writing(folder):
-            ignore_in_git(folder)
-        yield folder.resolve(), workspace.resolve()
-    finally:
-        shutil.rmtree(workspace, ignore_errors=True)
-        if not (folder / "manifest.json").exists():
-            with suppress(OSError):
-                (folder / "cells").rmdir()
-                (folder / ".gitignore").unlink()
-                if is_new:
-                    folder.rmdir()
+        folder = long_path(_new_folder() if out is None else out)
+        if out is not None:
+            _check_usable(folder, out, keys)
+        # What this sweep may make before it has a manifest, and takes away if it never does.
+        paths = (folder / "cells/.gitignore", folder / ".gitignore", folder / "cells", folder)
+        new = [path for path in paths if out is None or not path.exists()]
+        (folder / "cells").mkdir(parents=True, exist_ok=True)
+    with _taken(folder):
+        try:
+            with _workspace(folder) as workspace:
+                with writing(folder):
+                    if not ignore_in_git(folder):
+                        ignore_in_git(folder / "cells")
+                yield folder, workspace
+        finally:
+            if not (folder / "manifest.json").exists():
+                _take_away(new)
+
+
+@contextmanager
+def workspace_in(folder: Path) -> Iterator[Path]:
+    """Yield a workspace in a finished sweep's folder, which keeps other writers out."""
+    with _taken(folder), _workspace(folder) as workspace:
+        yield workspace
+
+
+def finished_cells(folder: Path) -> dict[str, Path]:
+    """Return the folder of each cell of an earlier sweep that has a result, by the cell's key."""
+    if not (folder / "manifest.json").exists():
+        return {}
+    cells = {
+        cell["key"]: folder / "cells" / cell["name"] for cell in read_manifest(folder)["cells"]
+    }
+    return {key: path for key, path in cells.items() if _has_result(path)}
+
+
+def _take_away(paths: list[Path]) -> None:
+    for path in paths:
+        remove = path.rmdir if path.is_dir() else path.unlink
+        with suppress(OSError):
+            remove()
 
 
 def _new_folder() -> Path:
@@ -56,27 +84,55 @@ def _new_folder() -> Path:
     return folder
 
 
-def _given_folder(out: Path, keys: Collection[str]) -> Path:
+def _check_usable(folder: Path, out: Path, keys: Collection[str]) -> None:
     way_out = "Give another out=, or leave it out for a new folder."
-    if out.is_file():
+    if folder.is_file():
         raise StorageError(f"out={out} is a file. {way_out}")
-    if (out / "manifest.json").exists():
-        others = [cell for cell in read_manifest(out)["cells"] if cell["key"] not in keys]
-        if any(_has_result(out, cell["name"]) for cell in others) or not (out / "cells").is_dir():
+    if (folder / "manifest.json").exists():
+        if finished_cells(folder).keys() - keys or not (folder / "cells").is_dir():
             raise StorageError(
                 f"out={out} holds a sweep with other cells, data or code, whose results "
                 f"would be lost. {way_out}"
             )
-    elif out.exists():
-        contents = [*out.iterdir(), *out.glob("cells/*")]
-        if any(path != out / "cells" and not path.name.startswith(".") for path in contents):
+    elif folder.exists():
+        contents = [*folder.iterdir(), *folder.glob("cells/*")]
+        if any(path != folder / "cells" and not path.name.startswith(".") for path in contents):
             raise StorageError(f"out={out} is not empty, and is not a sweep's folder. {way_out}")
-    return out
 
 
-def _has_result(folder: Path, cell: str) -> bool:
-    record = folder / "cells" / cell / "record.json"
-    return record.is_file() and read_json(record)["status"] == "ok"
+def _has_result(cell: Path) -> bool:
+    try:
+        return bool(read_json(cell / "record.json")["status"] == "ok")
+    except (StorageError, KeyError, TypeError):
+        # Its other files may be all that is left of a result.
+        return cell.is_dir()
+
+
+@contextmanager
+def _taken(folder: Path) -> Iterator[None]:
+    with _taking:
+        if folder in _taken_here:
+            raise StorageError(f"Another sweep is writing to {folder}. Give another out=.")
+        _taken_here.add(folder)
+    try:
+        yield
+    finally:
+        _taken_here.remove(folder)
+
+
+@contextmanager
+def _workspace(folder: Path) -> Iterator[Path]:
+    workspace = folder / "cells" / f"{_WORKSPACE}{socket.gethostname()}-{os.getpid()}"
+    try:
+        # A killed sweep may have had this process's number.
+        shutil.rmtree(workspace, ignore_errors=True)
+        with writing(folder):
+            workspace.mkdir()
+        _check_alone(folder, workspace)
+        yield workspace
+    finally:
+        with signals_held():
+            shutil.rmtree(workspace, ignore_errors=True)
 
 
 def _check_alone(folder: Path, workspace: Path) -> None:
@@ -84,35 +140,9 @@ def _check_alone(folder: Path, workspace: Path) -> None:
         if other == workspace:
             continue
         host, _, process = other.name.rpartition("-")
-        if host != workspace.name.rpartition("-")[0] or _is_running(int(process)):
+        if host != workspace.name.rpartition("-")[0] or is_running(int(process)):
             raise StorageError(
                 f"Another sweep is writing to {folder}. Give another out=, or if that sweep "
                 f"is no longer running, remove {other}."
             )
         shutil.rmtree(other, ignore_errors=True)
-
-
-def _is_running(process: int) -> bool:
-    try:
-        return psutil.Process(process).status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
-
-
-def clear_for_rerun(folder: Path, reusable: Mapping[str, str]) -> None:
-    """Remove what an earlier run made, but for the results that `reusable` has by name and key."""
-    if not (folder / "manifest.json").exists():
-        return
-    with writing(folder):
-        for cell in read_manifest(folder)["cells"]:
-            name, path = cell["name"], folder / "cells" / cell["name"]
-            is_kept = reusable.get(name) == cell["key"] and _has_result(folder, name)
-            if path.exists() and not is_kept:
-                shutil.rmtree(path)
-        for partial in folder.glob("cells/.partial-*"):
-            shutil.rmtree(partial)
-        for file in (*folder.glob("tables/**/*"), *folder.glob("figures/**/*")):
-            if file.suffix in _GENERATED and file.is_file():
-                file.unlink()
-        for name in ("results.csv", "report.html", "calculator.html", COMPARISONS):
-            (folder / name).unlink(missing_ok=True)

@@ -53,6 +53,12 @@ def open_file(file: File) -> Source:
     )
 
 
+def sheet_count(file: File) -> int:
+    """Return how many sheets a workbook has."""
+    with reading(file, "a workbook"), CalamineWorkbook.from_path(file.path) as book:
+        return len(book.sheet_names)
+
+
 def _candidates(book: CalamineWorkbook, file: File) -> list[str]:
     names, stated = book.sheet_names, file.read.sheet
     if stated is None:

@@ -1,11 +1,12 @@
 """From charts to their files' bytes, drawing only those that the cache lacks."""
 
 import os
+import threading
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from gridrun.processes import FORKS, Call
+from gridrun.processes import Child, can_fork
 from gridrun.report.figures.chart import Chart
 from gridrun.store.cache import Cache, digest, file_digest
 
@@ -13,6 +14,9 @@ from gridrun.store.cache import Cache, digest, file_digest
 Files = dict[str, bytes]
 # Further forks would cost more than they save.
 MOST_JOBS = 6
+
+# matplotlib keeps its style in globals, so threads must take turns.
+_turn = threading.Lock()
 
 
 def figure_files(
@@ -40,20 +44,20 @@ def figure_files(
 
 
 def _draw(charts: Sequence[Chart], formats: Sequence[str], jobs: int | None) -> list[Files]:
-    """Draw here and in forks, which have matplotlib already."""
-    from gridrun.report.figures.sheet import draw_chart
+    """Draw here and in forks. A new process would spend longer on importing than it saves."""
+    from gridrun.report.figures.sheet import draw_charts
 
-    def draw_each(share: Sequence[int]) -> dict[int, Files]:
-        return {at: draw_chart(charts[at], formats) for at in share}
-
-    count = min(jobs or os.cpu_count() or 1, MOST_JOBS, len(charts)) if FORKS else 1
-    own, *others = _shares(charts, count)
-    with ExitStack() as stack:
-        calls = [stack.enter_context(Call("drawing", draw_each, share)) for share in others]
-        files = draw_each(own)
-        for call in calls:
-            files |= call.result()
-    return [files[at] for at in range(len(charts))]
+    count = min(jobs or os.cpu_count() or 1, MOST_JOBS, len(charts)) if can_fork() else 1
+    own, *others = shares = _shares(charts, count)
+    with _turn, ExitStack() as stack:
+        children = [stack.enter_context(Child(fork=True)) for _ in others]
+        for child, share in zip(children, others, strict=True):
+            child.start(draw_charts, [charts[at] for at in share], formats)
+        drawn = draw_charts([charts[at] for at in own], formats)
+        for child in children:
+            drawn += child.result("drawing")
+    by_position = dict(zip((at for share in shares for at in share), drawn, strict=True))
+    return [by_position[at] for at in range(len(charts))]
 
 
 def _shares(charts: Sequence[Chart], count: int) -> list[list[int]]:

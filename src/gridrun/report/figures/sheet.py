@@ -69,6 +69,11 @@ _STYLE: dict[Any, Any] = {
 }
 
 
+def draw_charts(charts: Sequence[Chart], formats: Sequence[str]) -> list[dict[str, bytes]]:
+    """Return each chart's files."""
+    return [draw_chart(chart, formats) for chart in charts]
+
+
 def draw_chart(chart: Chart, formats: Sequence[str]) -> dict[str, bytes]:
     """Return a chart's file in each format. The same chart always gives the same bytes."""
     with _house_style(chart.stem):
