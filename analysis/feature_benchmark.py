@@ -23,18 +23,18 @@ from sklearn.metrics import adjusted_rand_score, pairwise_distances_argmin
 from threadpoolctl import threadpool_limits
 
 from gridrun.classification.logistic import Logistic
+from gridrun.clustering.describe.stability import bootstrap_jaccard
 from gridrun.clustering.gower_rows import GowerRows
 from gridrun.clustering.hierarchy import Agglomerative
 from gridrun.clustering.indices import scatter
 from gridrun.clustering.predict import predict
 from gridrun.clustering.silhouette import silhouettes
-from gridrun.clustering.stability import bootstrap_jaccard
 from gridrun.clustering.study import ClusteringStudy
+from gridrun.config.options import Options
 from gridrun.data.load import load_dataset
 from gridrun.data.spec import DatasetSpec
 from gridrun.data.table import Table
-from gridrun.grid.options import Options
-from gridrun.grid.plan import make_plan
+from gridrun.run.plan import make_plan
 
 # Each kind of table: its columns, and its answers to each (None: continuous).
 TABLES = {"likert": (40, 5), "continuous": (20, None), "ties": (6, 3), "wide": (500, 5)}

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import gridrun as library
-from gridrun.grid.options import Options
+from gridrun.config.options import Options
 
 HOW_TO = (Path(__file__).parents[1] / "docs/extending.md").read_text(encoding="utf-8")
 SECTIONS = {text.partition("\n")[0]: text for text in HOW_TO.split("\n## ") if "```sh" in text}

@@ -1,5 +1,5 @@
 # A Gaussian mixture, smoothed so that no component collapses onto one answer.
-_target_: gridrun.clustering.mixture.Mixture
+_target_: gridrun.clustering.algorithms.mixture.Mixture
 n_components: ${k}
 covariance_type: diag   # diag, spherical, tied or full
 smoothing: 0.1          # share of the mean variance within clusters, added to every variance

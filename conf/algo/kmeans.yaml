@@ -1,5 +1,5 @@
 # K-means: the best of ten k-means++ starts.
-_target_: gridrun.clustering.kmeans.KMeans
+_target_: gridrun.clustering.algorithms.kmeans.KMeans
 n_clusters: ${k}
 n_init: 10      # starts
 max_iter: 300   # iterations a start, unless no row moves sooner

@@ -1,5 +1,5 @@
 # K-medoids (FasterPAM): clusters around their most central rows, on features or distances.
-_target_: gridrun.clustering.kmedoids.KMedoids
+_target_: gridrun.clustering.algorithms.kmedoids.KMedoids
 n_clusters: ${k}
 n_init: 5   # starts; the best is kept
 random_state: ${seed}

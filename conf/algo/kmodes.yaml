@@ -1,5 +1,5 @@
 # K-modes: clusters around their commonest answers, every column read as nominal.
-_target_: gridrun.clustering.kmodes.KModes
+_target_: gridrun.clustering.algorithms.kmodes.KModes
 n_clusters: ${k}
 n_init: 10   # starts; the best is kept
 random_state: ${seed}

@@ -1,3 +1,3 @@
 # Ordered columns on 0..1 and nominal ones one-hot, so that no column counts for more than 1.
-_target_: gridrun.clustering.representations.MinMax
+_target_: gridrun.preprocessing.representations.MinMax
 gridrun: {input: [answers], given: [fill, weights]}

@@ -1,4 +1,4 @@
 # The leading principal components of minmax.
-_target_: gridrun.clustering.representations.PrincipalComponents
+_target_: gridrun.preprocessing.representations.PrincipalComponents
 n_components: 0.8   # how many; under 1, the share of the variance that they must reach
 gridrun: {input: [answers], given: [fill, weights]}

@@ -1,4 +1,4 @@
 # Each respondent as a sentence of questions and answers, weighted by TF-IDF.
-_target_: gridrun.clustering.text.Text
+_target_: gridrun.preprocessing.text.Text
 tokens: answers   # a term for each answer; or paper: split at punctuation, as in the ERCE paper
 gridrun: {input: [answers], given: [fill, weights, questions]}

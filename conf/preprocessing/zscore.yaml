@@ -1,3 +1,3 @@
 # Every column standardised to mean 0 and variance 1.
-_target_: gridrun.clustering.representations.ZScore
+_target_: gridrun.preprocessing.representations.ZScore
 gridrun: {input: [answers], given: [fill, weights]}

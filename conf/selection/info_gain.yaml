@@ -1,5 +1,5 @@
 # Keep the features that tell most about the cluster or class, in bits.
-_target_: gridrun.clustering.selection.InfoGain
+_target_: gridrun.preprocessing.selection.InfoGain
 max_features: 20   # null: no limit
 alpha: 0.05        # only features with a smaller p in the G test
 gridrun: {input: [answers]}

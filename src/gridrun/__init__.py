@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from gridrun.errors import GridrunError
+from gridrun.core.errors import GridrunError
 
 if TYPE_CHECKING:
     from gridrun.api import Sweep, load, sweep

@@ -11,12 +11,12 @@ from typing import Any
 
 import pandas as pd
 
-from gridrun.cell import Json
-from gridrun.errors import ConfigError, StorageError
-from gridrun.grid.options import Options, check_grid_size
-from gridrun.grid.overrides import Override, as_dataset
-from gridrun.grid.sweeper import planned_sweep
-from gridrun.signals import Stopped, stoppable
+from gridrun.config.options import Options, check_grid_size
+from gridrun.config.overrides import Override, as_dataset
+from gridrun.core.cell import Json
+from gridrun.core.errors import ConfigError, StorageError
+from gridrun.core.system.signals import Stopped, stoppable
+from gridrun.run.sweeper import planned_sweep
 from gridrun.store.files import csv_text, long_path, plain_path
 from gridrun.store.folder import open_folder
 
@@ -78,7 +78,7 @@ class Sweep:
 
     def predict(self, cell: str, data: Data) -> pd.DataFrame:
         """Apply a cell's model to new rows, as `gridrun predict` does."""
-        from gridrun.grid.predict import predict_file
+        from gridrun.run.saved.predict import predict_file
 
         with _as_file(data) as file:
             prediction = predict_file(self._folder.cell(cell).path, file, {})
@@ -93,7 +93,7 @@ class Sweep:
         That imports what the config names: do it only for a folder that you trust. Give `data` if
         the file has moved, or if the sweep ran on a DataFrame and was opened with `load`.
         """
-        from gridrun.grid.refit import refit
+        from gridrun.run.saved.refit import refit
 
         data = self._data if data is None else data
         if data is None:

@@ -6,9 +6,9 @@ import pytest
 import yaml
 from scipy.special import expit
 
-from gridrun.adapter import Facts, Step
-from gridrun.cell import Cell
 from gridrun.classification.study import ClassificationStudy
+from gridrun.core.cell import Cell
+from gridrun.core.step import Facts, Step
 from gridrun.data.table import Table, Target
 
 CONF = Path(__file__).parents[2] / "conf"

@@ -7,10 +7,10 @@ import statsmodels.api as sm
 from scipy.special import expit, logit
 
 from gridrun.classification.bands import RiskBands
+from gridrun.classification.evaluation.scores import RankedScores
 from gridrun.classification.fixed import FixedGroups
-from gridrun.classification.levels import GAP, Levels, grouped
+from gridrun.classification.grouping.levels import GAP, Levels, frame_of_groups
 from gridrun.classification.logistic import Logistic
-from gridrun.classification.metrics import Ranking
 from gridrun.classification.outcome import outcome_of
 from gridrun.classification.stepwise import Stepwise
 from gridrun.data.load import load_dataset
@@ -63,7 +63,7 @@ def level_names(grouping_levels):
 
 def assert_metrics(reference, model, sample, scores, outcome):
     expected = reference("metrics").set_index(["model", "sample"]).loc[model, sample]
-    ranking = Ranking.of(scores, outcome)
+    ranking = RankedScores.of(scores, outcome)
     auc, *interval = ranking.auc()
     assert (ranking.size, ranking.positives.sum()) == (expected["n"], expected["high"])
     assert [auc, ranking.ks()] == pytest.approx([expected["auc"], expected["ks"]], abs=1e-9)
@@ -205,7 +205,9 @@ def test_published_coefficients_tie_where_their_sums_are_equal(years, published,
     coefficients = np.zeros(len(model.status_))
     coefficients[model.status_ == "estimated"] = reference("published_refit")["published"][1:]
     answers, high, _ = years[2017]
-    scores = pd.get_dummies(grouped(groups.groupings_, answers)).to_numpy(float) @ coefficients
+    scores = (
+        pd.get_dummies(frame_of_groups(groups.groupings_, answers)).to_numpy(float) @ coefficients
+    )
     assert_metrics(reference, "published", "2017", scores, high)
 
 

@@ -8,7 +8,7 @@ from scipy.stats.contingency import relative_risk
 from gridrun.classification.bands import RiskBands
 from gridrun.classification.fixed import FixedGroups
 from gridrun.classification.logistic import Logistic
-from gridrun.errors import ConfigError
+from gridrun.core.errors import ConfigError
 
 
 def counted(counts, dtype="category"):

@@ -6,8 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.utils.estimator_checks import check_estimator
 
-from gridrun.classification import design
-from gridrun.classification.logistic import Logistic
+from gridrun.classification.logistic import Logistic, design
 
 seeds = st.integers(0, 10_000)
 

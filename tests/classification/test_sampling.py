@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from gridrun.classification.outcome import outcome_of
 from gridrun.classification.sampling import Sampling
+from gridrun.core.errors import ConfigError, DataError
 from gridrun.data.table import Target
-from gridrun.errors import ConfigError, DataError
 
 POSITIVE = np.arange(1200) % 4 == 0
 ROWS = np.arange(200, 1200)

@@ -8,12 +8,11 @@ from scipy.stats.contingency import association
 from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 
-from gridrun.classification import design, search
 from gridrun.classification.bands import RiskBands
-from gridrun.classification.likelihood import wald_p
-from gridrun.classification.logistic import Logistic
+from gridrun.classification.logistic import Logistic, design, search
+from gridrun.classification.logistic.likelihood import wald_p
 from gridrun.classification.stepwise import Stepwise
-from gridrun.errors import ConfigError
+from gridrun.core.errors import ConfigError
 
 SEARCH_ONLY = {"alpha": None, "max_cramers_v": None}
 

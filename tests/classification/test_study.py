@@ -9,11 +9,11 @@ import statsmodels.api as sm
 from scipy.special import expit
 from sklearn.metrics import log_loss, roc_auc_score
 
-from gridrun.adapter import Step
 from gridrun.classification.predict import predict
 from gridrun.classification.study import ClassificationStudy
+from gridrun.core.errors import ConfigError, DataError, Skipped, StorageError
+from gridrun.core.step import Step
 from gridrun.data.table import Target
-from gridrun.errors import ConfigError, DataError, Skipped, StorageError
 
 SAMPLINGS = ["unbalanced", "balanced", "weighted", "cv"]
 SAVED = [
@@ -231,7 +231,7 @@ def test_classes_are_not_weighted_twice(pupils, cell, run):
 
 
 def test_a_fit_that_does_not_settle_is_skipped(pupils, cell, run, monkeypatch):
-    monkeypatch.setattr("gridrun.classification.likelihood._MAX_STEPS", 1)
+    monkeypatch.setattr("gridrun.classification.logistic.likelihood._MAX_STEPS", 1)
     with pytest.raises(Skipped, match="did not settle"):
         run(pupils(), cell("logistic", "minmax", None))
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 import pytest
 import yaml
 
-from gridrun.grid.options import GROUPS, Options
+from gridrun.config.options import GROUPS, Options
 
 
 def test_help_lists_every_option_and_the_users_own(gridrun, project):

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 import yaml
 
-from gridrun.adapter import Facts, K, Step
-from gridrun.cell import Cell
+from gridrun.core.cell import Cell
+from gridrun.core.step import Facts, K, Step
 from gridrun.data.table import Table
 
 CONF = Path(__file__).parents[2] / "conf"

@@ -7,7 +7,7 @@ from sklearn import cluster
 from sklearn.metrics import adjusted_rand_score
 from sklearn.utils.estimator_checks import check_estimator
 
-from gridrun.clustering.birch import Birch
+from gridrun.clustering.algorithms.birch import Birch
 
 
 def test_scikit_learns_conventions():

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gridrun.clustering.evidence import weigh_evidence
-from gridrun.clustering.tally import CodedAnswers
+from gridrun.clustering.describe.evidence import weigh_evidence
+from gridrun.preprocessing.group_counts import CodedAnswers
 
 
 def verdict(frame, **weights):

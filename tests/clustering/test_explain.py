@@ -11,13 +11,13 @@ from scipy.spatial.distance import cdist
 from sklearn.cluster import AgglomerativeClustering
 from sklearn.decomposition import PCA
 
-from gridrun.clustering.explain import Explainer
-from gridrun.clustering.fitted import Space
-from gridrun.clustering.geometry import Map
-from gridrun.clustering.stability import best_jaccards, order_agreement, resampled_rows
+from gridrun.clustering.describe.explain import Explainer
+from gridrun.clustering.describe.geometry import Map
+from gridrun.clustering.describe.stability import best_jaccards, order_agreement, resampled_rows
+from gridrun.clustering.solution import Space
 from gridrun.clustering.study import ClusteringStudy
+from gridrun.core.errors import ConfigError
 from gridrun.data.table import Missing, Table
-from gridrun.errors import ConfigError
 
 
 def table_of(frame, describe=(), **rest):
@@ -180,7 +180,7 @@ def test_the_map_bins_the_first_two_principal_components(form):
     points = np.random.default_rng(0).normal(size=(290, 4)) * [5, 3, 1, 1]
     shown = {"wide": np.pad(points, [(0, 0), (0, 400)]), "distances": cdist(points, points)}
     kind = "distances" if form == "distances" else "features"
-    found = Map(Space(None, shown.get(form, points), kind, None, None)).describe(np.zeros(290, int))
+    found = Map(Space(None, shown.get(form, points), kind, None)).describe(np.zeros(290, int))
     pca = PCA(2).fit(points)
     plane = pca.transform(points)
     plane *= np.sign(plane[abs(plane).argmax(axis=0), [0, 1]])

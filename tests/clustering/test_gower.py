@@ -7,14 +7,14 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist, pdist
 from sklearn import cluster, metrics
 
-from gridrun.clustering.birch import Birch
-from gridrun.clustering.coding import learn_and_encode
+from gridrun.clustering.algorithms.birch import Birch
+from gridrun.clustering.algorithms.kmeans import KMeans
 from gridrun.clustering.gower_rows import GowerDistance, GowerNominalRows, GowerRows
 from gridrun.clustering.hierarchy import Agglomerative
 from gridrun.clustering.indices import scatter
-from gridrun.clustering.kmeans import KMeans
 from gridrun.clustering.silhouette import GowerSilhouettes, silhouettes
-from gridrun.errors import DataError
+from gridrun.core.errors import DataError
+from gridrun.preprocessing.coding import learn_and_encode
 
 seeds = st.integers(0, 10_000)
 WEIGHTS = {"age": 2.5, "place0": 0.5, "score0": 3, "tick0": 2}

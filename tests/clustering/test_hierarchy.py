@@ -21,9 +21,9 @@ from gridrun.clustering.hierarchy import (
     linkage_of,
     suggest_k,
 )
-from gridrun.clustering.nearest import nearest_rows
-from gridrun.clustering.ward import ward_linkage
-from gridrun.errors import DataError
+from gridrun.clustering.hierarchy.nearest import nearest_rows
+from gridrun.clustering.hierarchy.ward import ward_linkage
+from gridrun.core.errors import DataError
 
 seeds = st.integers(0, 10_000)
 
@@ -92,14 +92,14 @@ def test_bounds_tiles_and_waiting_change_no_merge(monkeypatch, method, seed):
     points = rng.integers(0, 4, (250, 3 + seed)) / 3 + 50 * (seed % 2) * rng.integers(
         0, 2, (250, 1)
     )
-    monkeypatch.setattr("gridrun.clustering.nearest.SMALL", np.inf)
+    monkeypatch.setattr("gridrun.clustering.hierarchy.nearest.SMALL", np.inf)
     direct = linkage_of(points, method)
     for name, value in {
         "nearest.SMALL": 1,
         "nearest.SIDE": 20,
         "ward.FEW": 4,
     }.items():
-        monkeypatch.setattr(f"gridrun.clustering.{name}", value)
+        monkeypatch.setattr(f"gridrun.clustering.hierarchy.{name}", value)
     np.testing.assert_allclose(linkage_of(points, method), direct, rtol=1e-12)
 
 

@@ -8,8 +8,8 @@ from scipy.spatial.distance import cdist
 from sklearn import metrics
 
 from gridrun.clustering.indices import calinski_harabasz, davies_bouldin, scatter
-from gridrun.clustering.numerics import by_size
 from gridrun.clustering.silhouette import silhouettes
+from gridrun.core.arrays import by_size
 
 
 @given(st.integers(0, 10_000), st.sampled_from([12, 700]), st.booleans())

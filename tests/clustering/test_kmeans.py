@@ -7,7 +7,7 @@ from sklearn import cluster
 from sklearn.metrics import adjusted_rand_score
 from sklearn.utils.estimator_checks import check_estimator
 
-from gridrun.clustering.kmeans import KMeans
+from gridrun.clustering.algorithms.kmeans import KMeans
 
 seeds = st.integers(0, 10_000)
 

@@ -17,14 +17,14 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
 from sklearn.utils.estimator_checks import check_estimator
 
-from gridrun.clustering.density import HDBSCAN
-from gridrun.clustering.kmedoids import KMedoids
-from gridrun.clustering.kmodes import KModes
-from gridrun.clustering.mixture import Mixture
+from gridrun.clustering.algorithms.hdbscan import HDBSCAN
+from gridrun.clustering.algorithms.kmedoids import KMedoids
+from gridrun.clustering.algorithms.kmodes import KModes
+from gridrun.clustering.algorithms.mixture import Mixture
+from gridrun.clustering.algorithms.quick_cluster import KMeansSPSS, starting_cases
 from gridrun.clustering.predict import predict
-from gridrun.clustering.quick_cluster import KMeansSPSS, starting_cases
 from gridrun.clustering.study import ClusteringStudy
-from gridrun.errors import ConfigError, DataError
+from gridrun.core.errors import ConfigError, DataError
 
 seeds = st.integers(0, 999)
 

@@ -10,15 +10,15 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 from gridrun.clustering.gower_rows import GowerDistance, GowerNominalRows, GowerRows
-from gridrun.clustering.representations import (
+from gridrun.core.errors import DataError
+from gridrun.preprocessing.representations import (
     Correspondence,
     MinMax,
     OneHot,
     PrincipalComponents,
     ZScore,
 )
-from gridrun.clustering.text import Text
-from gridrun.errors import DataError
+from gridrun.preprocessing.text import Text
 
 seeds = st.integers(0, 10_000)
 FILLING = [

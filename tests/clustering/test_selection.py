@@ -7,7 +7,7 @@ from scipy import stats
 from sklearn.metrics import mutual_info_score
 from sklearn.utils.estimator_checks import check_estimator
 
-from gridrun.clustering.selection import Anova, GainRatio, InfoGain
+from gridrun.preprocessing.selection import Anova, GainRatio, InfoGain
 
 SELECTORS = [Anova, InfoGain, GainRatio]
 

@@ -7,12 +7,12 @@ import pandas as pd
 import pytest
 from sklearn import metrics
 
-from gridrun.adapter import Facts, K, Step
 from gridrun.clustering.gower_rows import GowerDistance
 from gridrun.clustering.predict import predict
 from gridrun.clustering.study import ClusteringStudy
+from gridrun.core.errors import ConfigError, DataError, Skipped
+from gridrun.core.step import Facts, K, Step
 from gridrun.data.table import Missing, Table
-from gridrun.errors import ConfigError, DataError, Skipped
 
 FEATURES = ["minmax", "zscore", "onehot", "pca", "mca", "gower_numeric", "gower_nominal", "text"]
 

@@ -6,14 +6,14 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import pdist
 
+from gridrun.clustering.algorithms.quick_cluster import KMeansSPSS, starting_cases
 from gridrun.clustering.compare import adjusted_rand
+from gridrun.clustering.describe.scales import Ratings
+from gridrun.clustering.describe.schedule import Schedule
 from gridrun.clustering.hierarchy import cut_tree, jump_ratios, linkage_of
 from gridrun.clustering.indices import cluster_means
-from gridrun.clustering.quick_cluster import KMeansSPSS, starting_cases
-from gridrun.clustering.scales import Ratings
-from gridrun.clustering.schedule import Schedule
-from gridrun.clustering.selection import Anova
-from gridrun.clustering.tally import CodedAnswers
+from gridrun.preprocessing.group_counts import CodedAnswers
+from gridrun.preprocessing.selection import Anova
 
 
 @pytest.fixture(scope="module")

@@ -7,9 +7,9 @@ from sklearn.cluster import KMeans
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import adjusted_rand_score, roc_auc_score
 
-from gridrun.clustering.representations import MinMax
-from gridrun.data.demo import planted_groups
 from gridrun.data.load import load_dataset
+from gridrun.data.readers.demo import planted_groups
+from gridrun.preprocessing.representations import MinMax
 
 # With no address, a test that lacks a file fails and downloads nothing.
 OFFLINE = {"url": None, "questions": {"url": None}}

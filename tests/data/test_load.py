@@ -5,9 +5,9 @@ import pandas as pd
 import pyreadstat
 import pytest
 
+from gridrun.core.errors import ConfigError, DataError
 from gridrun.data.new_rows import load_new_rows
 from gridrun.data.table import Target
-from gridrun.errors import ConfigError, DataError
 
 LEVELS = ["Never", "Sometimes", "Often"]
 PUPILS = pd.DataFrame(

@@ -13,10 +13,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gridrun.core.errors import DataError
 from gridrun.data.load import load_dataset
 from gridrun.data.readers import delimited, labelled, source
 from gridrun.data.spec import DatasetSpec
-from gridrun.errors import DataError
 
 
 def text(frame, **options):

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gridrun.errors import DataError
+from gridrun.core.errors import DataError
 
 ROWS = 120
 random = np.random.default_rng(0)

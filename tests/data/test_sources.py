@@ -5,8 +5,8 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 
-from gridrun.data.sources import is_data_file, locate
-from gridrun.errors import DataError
+from gridrun.core.errors import DataError
+from gridrun.data.spec.locate import is_data_file, locate
 
 CONTENT = b"the published bytes"
 HASH = hashlib.sha256(CONTENT).hexdigest()

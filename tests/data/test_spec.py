@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from gridrun.core.errors import ConfigError
 from gridrun.data.spec import DatasetSpec
-from gridrun.errors import ConfigError
 
 
 @pytest.mark.parametrize(
@@ -44,5 +44,7 @@ def test_lone_values_numbers_and_booleans_are_taken_as_meant():
 
 
 def test_checking_a_config_and_finding_its_files_imports_no_pandas():
-    code = "import sys, gridrun.data.sources; sys.exit(bool({'numpy', 'pandas'} & {*sys.modules}))"
+    code = (
+        "import sys, gridrun.data.spec.locate; sys.exit(bool({'numpy', 'pandas'} & {*sys.modules}))"
+    )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

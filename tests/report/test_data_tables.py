@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gridrun.report.data_tables import data_warnings
+from gridrun.report.sections.data import data_warnings
 from gridrun.store.folder import SweepFolder
 
 

@@ -7,10 +7,10 @@ from rich.cells import cell_len
 
 from gridrun.report.build import all_tables
 from gridrun.report.ranking import TASKS, leading_cells
-from gridrun.report.render import shown_rows
-from gridrun.report.render_latex import to_latex
-from gridrun.report.render_layout import wrap
-from gridrun.report.render_terminal import to_terminal
+from gridrun.report.render.entries import shown_rows
+from gridrun.report.render.latex import to_latex
+from gridrun.report.render.layout import wrap
+from gridrun.report.render.terminal import to_terminal
 from gridrun.report.table import Entry, Heading, ReportTable
 from gridrun.store.folder import open_folder
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gridrun.errors import StorageError
+from gridrun.core.errors import StorageError
 from gridrun.store.cache import Cache, digest
 from gridrun.store.files import csv_field, csv_text, csv_value, json_bytes
 from gridrun.store.folder import open_folder

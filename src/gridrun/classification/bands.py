@@ -7,13 +7,13 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from gridrun.cell import SMALLEST_GROUP
-from gridrun.classification.design import Codes, Flags, Floats
 from gridrun.classification.fixed import matching
-from gridrun.classification.levels import NO_GROUP, Grouper, Grouping, Levels
-from gridrun.classification.terms import as_weights, two_classes
-from gridrun.errors import ConfigError
-from gridrun.parameters import (
+from gridrun.classification.grouping.levels import NO_GROUP, Grouper, Grouping, Levels
+from gridrun.classification.logistic.terms import as_weights, two_classes
+from gridrun.core.arrays import Flags, Floats, Positions
+from gridrun.core.cell import SMALLEST_GROUP
+from gridrun.core.errors import ConfigError
+from gridrun.core.validation import (
     check_choice,
     check_flag,
     check_keys,
@@ -130,7 +130,7 @@ def _ratios(own: Floats, others: Floats) -> tuple[float, float]:
     return float(risk), float(credit)
 
 
-def units_of(rows: Codes, min_rows: int, *, in_order: bool) -> list[list[int]]:
+def units_of(rows: Positions, min_rows: int, *, in_order: bool) -> list[list[int]]:
     """Return the sets of levels that are banded together, each with enough rows."""
     seen = np.flatnonzero(rows).tolist()
     gap = len(rows) - 2
@@ -147,7 +147,7 @@ def units_of(rows: Codes, min_rows: int, *, in_order: bool) -> list[list[int]]:
     return enough
 
 
-def _runs(rows: Codes, min_rows: int) -> list[list[int]]:
+def _runs(rows: Positions, min_rows: int) -> list[list[int]]:
     """Join the rarest level to its smaller neighbour until none is rare."""
     seen = np.flatnonzero(rows)
     if not len(seen):

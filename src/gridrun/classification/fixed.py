@@ -6,11 +6,11 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from gridrun.cell import SMALLEST_GROUP
-from gridrun.classification.levels import GAP, NO_GROUP, Grouper, Grouping, Levels, as_text
+from gridrun.classification.grouping.levels import GAP, NO_GROUP, Grouper, Grouping, Levels, as_text
+from gridrun.core.cell import SMALLEST_GROUP
+from gridrun.core.errors import ConfigError, suggest
+from gridrun.core.validation import check_choice, check_keys, is_number, require
 from gridrun.data.table import kind_of
-from gridrun.errors import ConfigError, suggest
-from gridrun.parameters import check_choice, check_keys, is_number, require
 
 # Stands for every answer that no other group lists.
 REST = "rest"

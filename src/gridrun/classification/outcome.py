@@ -6,18 +6,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gridrun.cell import Json
-from gridrun.classification.design import Codes, Flags, Floats
-from gridrun.classification.levels import DECIMALS, as_text, numbers_of
+from gridrun.classification.grouping.levels import DECIMALS, as_text, numbers_of
+from gridrun.core.arrays import Flags, Floats, Positions
+from gridrun.core.cell import Json
+from gridrun.core.errors import DataError
 from gridrun.data.table import Target, kind_of
-from gridrun.errors import DataError
 
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
     """The outcome of every row of a table, and which rows have one."""
 
-    rows: Codes
+    rows: Positions
     positive: Flags
     # The quantity that the outcome was cut from, if it was.
     score: Floats | None

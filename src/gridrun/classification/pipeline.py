@@ -11,23 +11,22 @@ from scipy.special import logit
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.validation import has_fit_parameter
 
-from gridrun.adapter import Step
-from gridrun.cell import Cell
 from gridrun.classification.bands import RiskBands
-from gridrun.classification.design import Codes, Flags, Floats
-from gridrun.classification.encoders import Encoder, Groups, Points
+from gridrun.classification.evaluation.rules import is_tree
 from gridrun.classification.fixed import FixedGroups
-from gridrun.classification.levels import Grouper
-from gridrun.classification.likelihood import Unsettled
+from gridrun.classification.grouping.encoders import Encoder, Groups, Points
+from gridrun.classification.grouping.levels import Grouper
 from gridrun.classification.logistic import Logistic
-from gridrun.classification.rules import is_tree
+from gridrun.classification.logistic.likelihood import Unsettled
+from gridrun.classification.logistic.terms import terms_of
 from gridrun.classification.stepwise import Stepwise
-from gridrun.classification.terms import terms_of
-from gridrun.clustering.spaces import as_matrix, min_max, takes_answers
-from gridrun.clustering.users_selector import OnMinMax
+from gridrun.core.arrays import Flags, Floats, Positions
+from gridrun.core.cell import Cell
+from gridrun.core.errors import Skipped
+from gridrun.core.step import Step
+from gridrun.core.system.memory import require_memory
 from gridrun.data.table import kind_of
-from gridrun.errors import Skipped
-from gridrun.memory import require_memory
+from gridrun.preprocessing.steps import OnMinMax, as_matrix, min_max, takes_answers
 
 # Rows scored at a time, so that a wide matrix is never built for a whole table.
 BLOCK_ROWS = 50_000
@@ -60,7 +59,7 @@ class Pipeline:
                 return [feature for feature in features if feature in asked]
         return features
 
-    def scores(self, frame: pd.DataFrame, rows: Codes) -> Floats:
+    def scores(self, frame: pd.DataFrame, rows: Positions) -> Floats:
         """Return the log odds of some rows, on the fitted scale."""
         answers, scores = frame[self.encoder.features], np.empty(len(rows))
         as_codes = isinstance(self.encoder, Groups) and self.encoder.as_frame

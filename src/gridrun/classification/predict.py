@@ -4,15 +4,15 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from gridrun.cell import Json
-from gridrun.classification.design import Floats
-from gridrun.classification.encoders import restored
-from gridrun.classification.levels import DECIMALS
+from gridrun.classification.evaluation.rules import is_tree
+from gridrun.classification.grouping.encoders import restored
+from gridrun.classification.grouping.levels import DECIMALS
 from gridrun.classification.logistic import Logistic
 from gridrun.classification.pipeline import BLOCK_ROWS, Pipeline
-from gridrun.classification.rules import is_tree
+from gridrun.core.arrays import Floats
+from gridrun.core.cell import Json
+from gridrun.core.errors import StorageError
 from gridrun.data.table import Table
-from gridrun.errors import StorageError
 
 _LEAF = -1
 

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from gridrun.classification.design import Codes, Flags, Floats
-from gridrun.parameters import (
+from gridrun.core.arrays import Flags, Floats, Positions
+from gridrun.core.validation import (
     check_between,
     check_choice,
     check_flag,
@@ -25,10 +25,10 @@ class Split:
     """Positions of rows, ascending."""
 
     # All that is not held out, at its natural prevalence, and the sample of it that is fitted.
-    pool: Codes
-    development: Codes
-    held_out: Codes
-    test: Codes
+    pool: Positions
+    development: Positions
+    held_out: Positions
+    test: Positions
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Sampling:
             check_whole("sampling.folds", sampling.folds, 2, 100)
         return sampling
 
-    def split(self, rows: Codes, positive: Flags, seed: int) -> Split:
+    def split(self, rows: Positions, positive: Flags, seed: int) -> Split:
         """Split some rows of a table. `positive` covers the whole table."""
         order = shuffled(rows, seed)
         held = np.zeros(len(order), dtype=bool)
@@ -86,7 +86,7 @@ class Sampling:
         share = float(outcome.mean())
         return np.where(outcome, 2 * (1 - share), 2 * share)
 
-    def cross_validation(self, rows: Codes, positive: Flags, seed: int) -> Iterator[Flags]:
+    def cross_validation(self, rows: Positions, positive: Flags, seed: int) -> Iterator[Flags]:
         """Mark each stratified fold of the rows in turn."""
         order = shuffled(np.arange(len(rows)), seed)
         order = order[np.argsort(positive[rows][order], kind="stable")]
@@ -95,12 +95,12 @@ class Sampling:
         return (fold == number for number in range(min(self.folds or 0, len(rows))))
 
 
-def shuffled(rows: Codes, seed: int) -> Codes:
+def shuffled(rows: Positions, seed: int) -> Positions:
     # Unlike a Generator's, RandomState's stream is the same in every version of NumPy.
     return np.random.RandomState(seed % 2**32).permutation(rows)
 
 
-def draw(order: Codes, positive: Flags, size: int | None, *, balanced: bool) -> Codes:
+def draw(order: Positions, positive: Flags, size: int | None, *, balanced: bool) -> Positions:
     """Take at most `size` of some shuffled rows: as many of each class, or in proportion."""
     yes, no = order[positive[order]], order[~positive[order]]
     size = len(order) if size is None else min(size, len(order))

@@ -9,9 +9,8 @@ from scipy.special import xlogy
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from gridrun.cell import Json
-from gridrun.classification.design import Flags, Floats, independent
-from gridrun.classification.likelihood import (
+from gridrun.classification.logistic.design import independent
+from gridrun.classification.logistic.likelihood import (
     Basis,
     Estimate,
     Likelihood,
@@ -19,8 +18,8 @@ from gridrun.classification.likelihood import (
     maximise,
     wald_p,
 )
-from gridrun.classification.search import Search
-from gridrun.classification.terms import (
+from gridrun.classification.logistic.search import StepwiseSearch
+from gridrun.classification.logistic.terms import (
     Group,
     Term,
     as_weights,
@@ -29,7 +28,9 @@ from gridrun.classification.terms import (
     terms_of,
     two_classes,
 )
-from gridrun.parameters import check_between, check_choice
+from gridrun.core.arrays import Flags, Floats
+from gridrun.core.cell import Json
+from gridrun.core.validation import check_between, check_choice
 
 # A deviance under this is that of a model which separates the classes completely.
 _EXACT_FIT = 0.01
@@ -176,7 +177,7 @@ class _Run:
         ends = np.cumsum([1, *(len(term.groups) - 1 for term in self.terms)])
         spans = {term.feature: np.arange(*ends[i : i + 2]) for i, term in enumerate(self.terms)}
         penalty = 2.0 if criterion == "aic" else float(np.log(self.likelihood.size))
-        search = Search(basis_of(self.terms, self.width), spans, self.point, penalty).run()
+        search = StepwiseSearch(basis_of(self.terms, self.width), spans, self.point, penalty).run()
         self.point = search.point
         changes: dict[str, float] = {}
         for before, move in zip([search.path[0], *search.path], search.path, strict=False):

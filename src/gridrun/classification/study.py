@@ -10,25 +10,29 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from gridrun.cell import Cell, Json, Result
-from gridrun.classification import summaries
 from gridrun.classification.bands import RiskBands
-from gridrun.classification.coefficients import coefficient_lines, coefficients_file, shareable
-from gridrun.classification.design import Codes, Floats
-from gridrun.classification.effects import effects_of
-from gridrun.classification.evaluation import Sample
-from gridrun.classification.levels import Grouper
+from gridrun.classification.evaluation import breakdowns
+from gridrun.classification.evaluation.rules import is_tree, rules_of
+from gridrun.classification.evaluation.samples import ScoredSample
+from gridrun.classification.evaluation.scores import RankedScores
+from gridrun.classification.grouping.levels import Grouper
 from gridrun.classification.logistic import Logistic
-from gridrun.classification.metrics import Ranking
+from gridrun.classification.logistic.coefficients import (
+    coefficient_lines,
+    coefficients_file,
+    shareable,
+)
+from gridrun.classification.logistic.effects import effects_of
 from gridrun.classification.outcome import Outcome, outcome_of
 from gridrun.classification.pipeline import Pipeline, fit_pipeline, matrix_bytes
 from gridrun.classification.predict import saved_model
-from gridrun.classification.rules import is_tree, rules_of
 from gridrun.classification.sampling import Sampling, Split, draw, shuffled
 from gridrun.classification.stepwise import Stepwise
-from gridrun.clustering.fitting import check_parameters, is_built_in
+from gridrun.core.arrays import Floats, Positions
+from gridrun.core.cell import Cell, Json, Result
+from gridrun.core.errors import ConfigError, DataError
 from gridrun.data.table import Table, Target
-from gridrun.errors import ConfigError, DataError
+from gridrun.preprocessing.steps import check_parameters, is_built_in
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,9 +59,11 @@ class Classification:
         """What moves the fitted log odds to the population's."""
         return round(float(logit(self.prevalence)) - self.pipeline.fitted_odds, 12)
 
-    def sample(self, name: str, label: str, scores: Floats, outcome: Any, balanced: bool) -> Sample:
+    def sample(
+        self, name: str, label: str, scores: Floats, outcome: Any, balanced: bool
+    ) -> ScoredSample:
         shift = -self.pipeline.fitted_odds if balanced else self.shift
-        return Sample(name, label, scores, outcome, balanced, shift)
+        return ScoredSample(name, label, scores, outcome, balanced, shift)
 
 
 class ClassificationStudy:
@@ -136,7 +142,7 @@ class ClassificationStudy:
                 rows = split.development[fold]
                 partial = self._fit_rows(cell, sampling, split.development[~fold])
                 out_of_fold[fold] = partial.scores(self.answers, rows)
-                ranking = Ranking.of(out_of_fold[fold], positive[rows])
+                ranking = RankedScores.of(out_of_fold[fold], positive[rows])
                 figures = {"rows": len(rows), "ks": ranking.ks(), "auc": ranking.auc()[0]}
                 folds.append(figures | {"features": partial.used})
         prevalence, seconds = float(positive[split.pool].mean()), perf_counter() - started
@@ -144,7 +150,7 @@ class ClassificationStudy:
             cell, sampling, split, pipeline, prevalence, out_of_fold, folds, seconds
         )
 
-    def _fit_rows(self, cell: Cell, sampling: Sampling, rows: Codes) -> Pipeline:
+    def _fit_rows(self, cell: Cell, sampling: Sampling, rows: Positions) -> Pipeline:
         outcome = self.outcome.positive[rows]
         weights = sampling.weights(outcome)
         return fit_pipeline(cell, self.answers.take(rows), outcome, weights, self.table.parameters)
@@ -167,17 +173,17 @@ class ClassificationStudy:
             lines = coefficient_lines(pipeline, fitted, tested, fit.shift)
             details["coefficients"] = shareable(lines)
             details["withheld"] = len(lines) - len(details["coefficients"])
-            details["notes"] += summaries.coefficient_notes(lines)
+            details["notes"] += breakdowns.coefficient_notes(lines)
             files["coefficients.csv"] = coefficients_file(pipeline, lines)
         elif is_tree(pipeline.classifier) and pipeline.encoder.inputs():
             details["leaves"] = int(pipeline.classifier.get_n_leaves())
             details["rules"] = rules_of(pipeline.classifier, pipeline.encoder.inputs(), fit.shift)
         return Result(rows, details, files, self._model(fit), fit.seconds)
 
-    def _rows_of(self, pipeline: Pipeline, rows: Codes) -> tuple[pd.DataFrame, Any]:
+    def _rows_of(self, pipeline: Pipeline, rows: Positions) -> tuple[pd.DataFrame, Any]:
         return self.answers[pipeline.encoder.features].take(rows), self.outcome.positive[rows]
 
-    def _own_samples(self, fit: Classification, held_out: Floats) -> Iterator[Sample]:
+    def _own_samples(self, fit: Classification, held_out: Floats) -> Iterator[ScoredSample]:
         split, positive = fit.split, self.outcome.positive
         balanced = fit.sampling.balance == "undersample"
         scores = fit.pipeline.scores(self.answers, split.development)
@@ -194,7 +200,7 @@ class ClassificationStudy:
             label, rows, scores = "test, natural prevalence", split.held_out, held_out
         yield fit.sample("test_population", label, scores, positive[rows], False)
 
-    def _external_samples(self, fit: Classification) -> Iterator[Sample]:
+    def _external_samples(self, fit: Classification) -> Iterator[ScoredSample]:
         if self.table.external is None or self.external_outcome is None:
             return
         rows, positive = self.external_outcome.rows, self.external_outcome.positive
@@ -206,7 +212,7 @@ class ClassificationStudy:
             "external_unbalanced", "external, unbalanced", scores, positive[rows], False
         )
 
-    def _test_rows(self, rows: Codes, scores: Floats) -> pd.DataFrame:
+    def _test_rows(self, rows: Positions, scores: Floats) -> pd.DataFrame:
         ids = self.table.frame[list(self.table.ids)].take(rows)
         outcome = self.outcome.positive[rows].astype(np.intp)
         scored = {"outcome": outcome, "probability": expit(scores)}
@@ -214,15 +220,15 @@ class ClassificationStudy:
             ids = ids.assign(row=rows + 1)
         return pd.concat([ids, pd.DataFrame(scored, index=ids.index)], axis="columns")
 
-    def _details(self, fit: Classification, samples: list[Sample], held_out: Floats) -> Json:
+    def _details(self, fit: Classification, samples: list[ScoredSample], held_out: Floats) -> Json:
         pipeline, split, outcome = fit.pipeline, fit.split, self.outcome
         describe = [name for name in self.table.describe if name != self.target.column]
         shown = self.table.frame[list(dict.fromkeys([*pipeline.encoder.features, *describe]))]
         score = None if outcome.score is None else outcome.score[split.pool]
-        profiles = summaries.profiles(
+        profiles = breakdowns.profiles(
             pipeline, shown.take(split.pool), describe, outcome.positive[split.pool], score
         )
-        errors = summaries.errors_by_group(
+        errors = breakdowns.errors_by_group(
             shown[describe].take(split.held_out),
             held_out,
             outcome.positive[split.held_out],
@@ -232,10 +238,10 @@ class ClassificationStudy:
         notes = [*pipeline.notes, *(note for sample in samples for note in sample.notes())]
         return {
             "steps": outcome.steps,
-            "notes": notes + summaries.unseen_notes(pipeline, unseen),
-            "target": summaries.target_summary(self.target, outcome),
+            "notes": notes + breakdowns.unseen_notes(pipeline, unseen),
+            "target": breakdowns.target_summary(self.target, outcome),
             "external_target": self.external_outcome
-            and summaries.target_summary(self.target, self.external_outcome),
+            and breakdowns.target_summary(self.target, self.external_outcome),
             "prevalence": fit.prevalence,
             "sampling": asdict(fit.sampling),
             "samples": [sample.summary() for sample in samples],
@@ -250,7 +256,7 @@ class ClassificationStudy:
             "errors": list(errors),
             "unseen": unseen,
             "folds": fit.folds,
-        } | summaries.decisions(pipeline, list(self.answers.columns))
+        } | breakdowns.decisions(pipeline, list(self.answers.columns))
 
     def _unseen(self, fit: Classification) -> Iterator[Json]:
         parts = {"test": (self.table, fit.split.held_out)}

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from gridrun.cli.main import command_parser
 from gridrun.cli.terminal import say, short
-from gridrun.memory import in_words
+from gridrun.core.system.memory import in_words
 from gridrun.store.cache import Cache
 
 

@@ -7,11 +7,11 @@ from pathlib import Path
 from gridrun.cli.main import command_parser
 from gridrun.cli.streams import print_document
 from gridrun.cli.terminal import say, show_tables
-from gridrun.errors import ConfigError
-from gridrun.grid.aggregate import label_agreement
+from gridrun.core.errors import ConfigError
 from gridrun.report.diff import Tolerance, compare
-from gridrun.report.render import to_markdown
+from gridrun.report.render.entries import to_markdown
 from gridrun.report.table import ReportTable
+from gridrun.run.aggregate import label_agreement
 from gridrun.store.folder import open_folder
 
 TERMINAL_ROWS = 40

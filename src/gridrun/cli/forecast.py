@@ -1,12 +1,12 @@
 """What `dry_run=true` prints."""
 
-from gridrun.cell import Scalar
 from gridrun.cli.terminal import say, show_tables
-from gridrun.grid.bundles import shared_fit
-from gridrun.grid.sweeper import Forecast
-from gridrun.memory import in_words
+from gridrun.core.cell import Scalar
+from gridrun.core.system.memory import in_words
+from gridrun.core.words import counted
 from gridrun.report.table import Heading, ReportTable
-from gridrun.words import counted
+from gridrun.run.sweeper import Forecast
+from gridrun.run.workers.bundles import shared_fit
 
 
 def show_forecast(forecast: Forecast) -> None:

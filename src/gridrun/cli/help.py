@@ -6,7 +6,7 @@ from importlib.metadata import version as installed_version
 from pathlib import Path
 
 from gridrun.cli.main import COMMANDS
-from gridrun.grid.options import GROUPS, Options
+from gridrun.config.options import GROUPS, Options
 
 _USAGE = """\
 gridrun runs a grid of clusterings or classifiers on survey data, and writes its tables.

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from gridrun.cli.main import command_parser
 from gridrun.cli.terminal import say
+from gridrun.config.naming import slug
+from gridrun.config.options import Options
+from gridrun.core.errors import StorageError
 from gridrun.data.template import dataset_yaml
-from gridrun.errors import StorageError
-from gridrun.grid.naming import slug
-from gridrun.grid.options import Options
 from gridrun.store.files import write_file
 
 

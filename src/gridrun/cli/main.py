@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from gridrun.cli.streams import is_closed_pipe, prepare_streams
-from gridrun.errors import ConfigError, GridrunError, suggest
-from gridrun.processes import use_one_thread
-from gridrun.signals import Stopped, stoppable
+from gridrun.core.errors import ConfigError, GridrunError, suggest
+from gridrun.core.system.processes import use_one_thread
+from gridrun.core.system.signals import Stopped, stoppable
 
 MISTAKE = 2
 # What a shell reports of a program that SIGPIPE ended.

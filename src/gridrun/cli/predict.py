@@ -6,9 +6,9 @@ from pathlib import Path
 
 from gridrun.cli.main import command_parser
 from gridrun.cli.streams import print_document
-from gridrun.errors import StorageError
-from gridrun.grid.predict import predict_file
-from gridrun.report.render import one_line
+from gridrun.core.errors import StorageError
+from gridrun.report.render.entries import one_line
+from gridrun.run.saved.predict import predict_file
 from gridrun.store.files import write_file
 from gridrun.store.records import frame_csv
 

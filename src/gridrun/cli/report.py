@@ -5,7 +5,7 @@ from pathlib import Path
 
 from gridrun.cli.main import command_parser
 from gridrun.cli.terminal import say, short, show_kept, show_tables
-from gridrun.grid.rebuild import rebuild_report
+from gridrun.run.saved.rebuild import rebuild_report
 
 
 def run(arguments: Sequence[str]) -> int:

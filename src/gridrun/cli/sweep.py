@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 from gridrun.cli.main import Parser
 from gridrun.cli.streams import print_document
-from gridrun.grid.options import Options
-from gridrun.words import counted
+from gridrun.config.options import Options
+from gridrun.core.words import counted
 
 if TYPE_CHECKING:
-    from gridrun.grid.draft import Outcome
+    from gridrun.run.draft import SweepEnd
 
 _FOR_HYDRA = {"--hydra-help", "--info", "-i", "--shell-completion", "-sc"}
 
@@ -19,7 +19,7 @@ _FOR_HYDRA = {"--hydra-help", "--info", "-i", "--shell-completion", "-sc"}
 def run(arguments: Sequence[str]) -> int:
     """Run a grid, or answer a question about it."""
     if _FOR_HYDRA.intersection(arguments):
-        from gridrun.grid.hydra_api import answer_as_hydra
+        from gridrun.config.hydra_api import answer_as_hydra
 
         answer_as_hydra(Options(), arguments)
         return 0
@@ -31,7 +31,7 @@ def run(arguments: Sequence[str]) -> int:
         print(help_text(options) if flags.help else version())
         return 0
     if flags.cfg:
-        from gridrun.grid.show import config_text
+        from gridrun.cli.show_config import config_text
 
         print_document(config_text(flags.overrides, options, flags.cfg, flags.package))
         return 0
@@ -54,7 +54,7 @@ def _parser() -> argparse.ArgumentParser:
 
 def _sweep(overrides: Sequence[str], options: Options, multirun: bool) -> int:
     from gridrun.cli.terminal import progress_bar
-    from gridrun.grid.sweeper import planned_sweep
+    from gridrun.run.sweeper import planned_sweep
 
     with planned_sweep(overrides, options, multirun) as sweeper:
         if sweeper.plan.settings.dry_run:
@@ -70,9 +70,9 @@ def _sweep(overrides: Sequence[str], options: Options, multirun: bool) -> int:
     return int(failed or not outcome.is_published)
 
 
-def _show(outcome: "Outcome") -> None:
+def _show(outcome: "SweepEnd") -> None:
     from gridrun.cli.terminal import say, short, show_kept, show_tables
-    from gridrun.report.data_tables import data_warnings
+    from gridrun.report.sections.data import data_warnings
     from gridrun.store.checksums import read_checksums
     from gridrun.store.results import NOT_RUN
 

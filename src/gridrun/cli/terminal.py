@@ -9,9 +9,9 @@ from pathlib import Path
 from rich.console import Console
 from rich.text import Text
 
-from gridrun.processes import POLL_SECONDS
-from gridrun.report.render import one_line
-from gridrun.report.render_terminal import to_terminal
+from gridrun.core.system.processes import POLL_SECONDS
+from gridrun.report.render.entries import one_line
+from gridrun.report.render.terminal import to_terminal
 from gridrun.report.table import ReportTable
 from gridrun.store.files import long_path, plain_path
 

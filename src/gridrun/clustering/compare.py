@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gridrun.cell import Json, Scalar
+from gridrun.core.cell import Json, Scalar
 
 # The indices that vote, and the sign that makes higher better.
 VOTERS = {"davies_bouldin": -1, "silhouette": 1, "calinski_harabasz": 1, "silhouette_gower": 1}

@@ -8,14 +8,13 @@ from typing import Any, cast
 import numpy as np
 from scipy.linalg.lapack import dpstrf
 
-from gridrun.cell import Json
-from gridrun.clustering.coding import Reading, learn_and_encode
-from gridrun.clustering.fitted import Floats, Labels
-from gridrun.clustering.gower import Levels, gower_matrix, gower_products
-from gridrun.clustering.numerics import blocks, squared_norms
-from gridrun.clustering.representations import Representation, saved_rule
-from gridrun.memory import require_memory
-from gridrun.parameters import check_choice
+from gridrun.core.arrays import Floats, Labels, blocks, squared_norms
+from gridrun.core.cell import Json
+from gridrun.core.system.memory import require_memory
+from gridrun.core.validation import check_choice
+from gridrun.preprocessing.coding import Reading, learn_and_encode
+from gridrun.preprocessing.gower import GowerLevels, gower_matrix, gower_products
+from gridrun.preprocessing.representations import Representation, saved_rule
 
 # The points, and the most copies of them that an algorithm or index makes.
 WORKING_COPIES = 5
@@ -59,7 +58,7 @@ class GowerRows(Representation):
         return codes
 
     def _learn(self, codes: Floats) -> None:
-        self.levels_ = Levels.of(self.columns_, codes)
+        self.levels_ = GowerLevels.of(self.columns_, codes)
         indicators = self.levels_.indicators(codes)
         rows, levels = indicators.shape
         width = min(rows, levels)

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from gridrun.clustering.fitted import NOISE, Floats, Labels
-from gridrun.clustering.numerics import blocks, first_least, squared_norms
+from gridrun.core.arrays import NOISE, Floats, Labels, blocks, first_least, squared_norms
 
 
 @dataclass(frozen=True)

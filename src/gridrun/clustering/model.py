@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from gridrun.adapter import Step
-from gridrun.cell import Json
-from gridrun.clustering.coding import design, encode
-from gridrun.clustering.fitted import NOISE, Clustering, Floats, Labels, Space
 from gridrun.clustering.gower_rows import GowerDistance
 from gridrun.clustering.indices import Scatter, cluster_means
-from gridrun.clustering.numerics import first_least, squared_norms
 from gridrun.clustering.predict import best_scores
-from gridrun.clustering.representations import Representation, saved_rule
-from gridrun.clustering.spaces import as_matrix, min_max, takes_answers
+from gridrun.clustering.solution import Clustering, Space
+from gridrun.core.arrays import NOISE, Floats, Labels, first_least, squared_norms
+from gridrun.core.cell import Json
+from gridrun.core.step import Step
+from gridrun.preprocessing.coding import design, encode
+from gridrun.preprocessing.representations import Representation, saved_rule
+from gridrun.preprocessing.steps import as_matrix, min_max, takes_answers
 
 
 class Modeller:

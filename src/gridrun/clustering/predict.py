@@ -5,12 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from gridrun.cell import Json
-from gridrun.clustering.coding import Column, design, encode
-from gridrun.clustering.fitted import Floats, Labels
-from gridrun.clustering.numerics import TIE, blocks, first_least
+from gridrun.core.arrays import TIE, Floats, Labels, blocks, first_least
+from gridrun.core.cell import Json
+from gridrun.core.errors import DataError
 from gridrun.data.table import Table
-from gridrun.errors import DataError
+from gridrun.preprocessing.coding import Coding, design, encode
 
 ROWS = 8192
 
@@ -39,7 +38,7 @@ def best_scores(products: Floats, offsets: Floats) -> Labels:
 
 def _assign(model: Json, frame: pd.DataFrame) -> pd.DataFrame:
     rule = model["rule"]
-    columns = [Column(**column) for column in rule["columns"]]
+    columns = [Coding(**column) for column in rule["columns"]]
     codes = encode(columns, frame)
     nearest = np.zeros(len(frame), dtype=np.intp)
     for part in blocks(len(frame), ROWS):
@@ -56,10 +55,10 @@ def _assign(model: Json, frame: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _nearest(rule: Json, columns: Sequence[Column], codes: Floats) -> Labels:
+def _nearest(rule: Json, columns: Sequence[Coding], codes: Floats) -> Labels:
     """Return the position of each row's centre, or -1 if it has a distance to none."""
     if rule["basis"] == "medoids":
-        from gridrun.clustering.gower import gower_matrix
+        from gridrun.preprocessing.gower import gower_matrix
 
         distances = gower_matrix(columns, codes, np.array(rule["medoids"], dtype=float))
         unknown = np.isnan(distances)
@@ -70,18 +69,18 @@ def _nearest(rule: Json, columns: Sequence[Column], codes: Floats) -> Labels:
     return best_scores(_products(rule, columns, codes, directions.T), offsets)
 
 
-def _products(rule: Json, columns: Sequence[Column], codes: Floats, directions: Floats) -> Floats:
+def _products(rule: Json, columns: Sequence[Coding], codes: Floats, directions: Floats) -> Floats:
     if rule["basis"] == "design":
         return design(columns, codes) @ directions
     if rule["basis"] == "gower_rows":
-        from gridrun.clustering.gower import Levels, gower_products
+        from gridrun.preprocessing.gower import GowerLevels, gower_products
 
-        levels = Levels(columns, [np.array(values, dtype=float) for values in rule["values"]])
+        levels = GowerLevels(columns, [np.array(values, dtype=float) for values in rule["values"]])
         return gower_products(levels, codes, directions)
     if rule["basis"] == "text":
         from scipy import sparse
 
-        from gridrun.clustering.text import sentence_vectors
+        from gridrun.preprocessing.text import sentence_vectors
 
         saved, shape = rule["terms"], (sum(column.width for column in columns), len(directions))
         terms = sparse.csr_array((saved["weight"], (saved["answer"], saved["term"])), shape=shape)

@@ -5,17 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from gridrun.clustering.coding import Column
-from gridrun.clustering.fitted import NOISE, Floats, Labels
-from gridrun.clustering.gower import GowerPairs, LevelDistances, Levels
 from gridrun.clustering.indices import indicators
-from gridrun.clustering.numerics import (
+from gridrun.core.arrays import (
+    NOISE,
+    Floats,
+    Labels,
     blocks,
     distance_factors,
     distinct_rows,
     in_threads,
     squared_norms,
 )
+from gridrun.preprocessing.coding import Coding
+from gridrun.preprocessing.gower import GowerLevels, GowerPairs, LevelDistances
 
 TILE = 256
 
@@ -44,10 +46,10 @@ def silhouettes(
 class GowerSilhouettes:
     """Silhouettes on the Gower distances of filled rows."""
 
-    def __init__(self, columns: Sequence[Column], codes: Floats) -> None:
+    def __init__(self, columns: Sequence[Coding], codes: Floats) -> None:
         self._columns = [replace(column, gap_level=column.fill is None) for column in columns]
         self._codes = codes
-        levels = Levels.of(self._columns, codes)
+        levels = GowerLevels.of(self._columns, codes)
         self._indicators = levels.indicators(codes)
         self._transposed = self._indicators.T
         self._distances = LevelDistances(levels, levels)

@@ -10,23 +10,22 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pandas as pd
 
-from gridrun.adapter import Step, with_k
-from gridrun.cell import Cell, Result, Scalar
-from gridrun.clustering.coding import MOST_VALUES_UNBANDED, learn_and_encode
-from gridrun.clustering.explain import Explainer, Settings
-from gridrun.clustering.fitted import NOISE, Clustering, Floats, Space
-from gridrun.clustering.fitting import Algorithm, Run, check_count, check_parameters, is_built_in
+from gridrun.clustering.clusterer import Algorithm, Clustered, check_count
+from gridrun.clustering.describe.explain import Explainer, ExplainSettings
 from gridrun.clustering.gower_rows import WORKING_COPIES
 from gridrun.clustering.hierarchy import linkage_of, suggest_k
 from gridrun.clustering.indices import scatter
+from gridrun.clustering.labels import LabelSheet, account
 from gridrun.clustering.model import Modeller
-from gridrun.clustering.numerics import by_size, distinct_rows
-from gridrun.clustering.outputs import LabelSheet, account
 from gridrun.clustering.silhouette import GowerSilhouettes, silhouettes
-from gridrun.clustering.spaces import represent, takes_answers
-from gridrun.clustering.users_selector import OnMinMax
+from gridrun.clustering.solution import Clustering, Space, represent
+from gridrun.core.arrays import NOISE, Floats, by_size, distinct_rows
+from gridrun.core.cell import Cell, Result, Scalar
+from gridrun.core.errors import ConfigError, DataError, Skipped
+from gridrun.core.step import Step, with_k
 from gridrun.data.table import Table
-from gridrun.errors import ConfigError, DataError, Skipped
+from gridrun.preprocessing.coding import MOST_VALUES_UNBANDED, learn_and_encode
+from gridrun.preprocessing.steps import OnMinMax, check_parameters, is_built_in, takes_answers
 
 # A selection needs two spaces at once: all the features, and the kept ones.
 SPACES_KEPT = 2
@@ -40,7 +39,7 @@ Value = TypeVar("Value")
 class _Shared:
     """What the cells of one space have in common."""
 
-    trees: dict[str, Run] = field(default_factory=dict)
+    trees: dict[str, Clustered] = field(default_factory=dict)
     suggested: tuple[int, float] | None = None
     modeller: Modeller | None = None
 
@@ -75,7 +74,7 @@ class ClusteringStudy:
         for step in (cell.preprocessing, cell.selection, cell.algo):
             if step is not None and is_built_in(step):
                 check_parameters(step, k)
-        Settings.of(cell)
+        ExplainSettings.of(cell)
 
     def memory(self, cell: Cell) -> int:
         rows, preprocessing = len(self._answers), cell.preprocessing
@@ -196,7 +195,7 @@ class ClusteringStudy:
     def _algorithm(self, cell: Cell) -> Algorithm:
         return Algorithm(cell.algo, self.table.parameters, self.threads)
 
-    def _tree(self, cell: Cell, space: Space) -> Run:
+    def _tree(self, cell: Cell, space: Space) -> Clustered:
         # Always grown for the same k, so that it cannot matter which cell came first.
         grow = partial(self._algorithm(cell).run, space, 2)
         return _recall(self._shared[space].trees, cell.algo.key, grow, TREES_KEPT)

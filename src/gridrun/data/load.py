@@ -5,22 +5,22 @@ from dataclasses import asdict, dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from gridrun.cell import Json
-from gridrun.data.column import Column
-from gridrun.data.derive import behind
-from gridrun.data.gather import Rows
-from gridrun.data.kinds import possible_range
-from gridrun.data.names import Header
-from gridrun.data.plan import Plan, make_plan
-from gridrun.data.questions import read_questions
-from gridrun.data.roles import Roles
-from gridrun.data.sample import SampleFiles
+from gridrun.core.cell import Json
+from gridrun.core.errors import DataError
+from gridrun.data.columns.raw import RawColumn
+from gridrun.data.describe import note_guesses, summarise
+from gridrun.data.inference.kinds import possible_range
+from gridrun.data.inference.roles import Roles
+from gridrun.data.readers.gather import RawRows
+from gridrun.data.readers.questions import read_questions
+from gridrun.data.readers.sample import SampleFiles
 from gridrun.data.schema import Schema, or_row_numbers
-from gridrun.data.sources import locate, reader_of
 from gridrun.data.spec import DatasetSpec
-from gridrun.data.summary import note_guesses, summarise
+from gridrun.data.spec.columns import ColumnPlan, plan_columns
+from gridrun.data.spec.locate import locate, reader_of
+from gridrun.data.spec.names import Header
 from gridrun.data.table import Missing, Table
-from gridrun.errors import DataError
+from gridrun.data.transform.derive import behind
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ def load_dataset(spec: DatasetSpec, external: bool) -> Dataset:
     """Read, clean and type a dataset, and its external sample if `external` asks for it."""
     locate(spec, external)
     files = SampleFiles(spec, spec.sample)
-    plan = make_plan(spec, files.names, files.file)
+    plan = plan_columns(spec, files.names, files.file)
     other = SampleFiles(spec, spec.external, plan.header) if external and spec.external else None
     table, schema, summary = _load_main(spec, files, plan)
     if other:
@@ -51,7 +51,9 @@ def load_dataset(spec: DatasetSpec, external: bool) -> Dataset:
     return Dataset(table, summary, schema.to_json())
 
 
-def _load_main(spec: DatasetSpec, files: SampleFiles, plan: Plan) -> tuple[Table, Schema, Json]:
+def _load_main(
+    spec: DatasetSpec, files: SampleFiles, plan: ColumnPlan
+) -> tuple[Table, Schema, Json]:
     questions = read_questions(spec.questions, plan.header)
     roles = Roles(plan, spec.features is not None, files.log)
     sieves = files.sieves(plan.header)
@@ -86,7 +88,7 @@ def _load_main(spec: DatasetSpec, files: SampleFiles, plan: Plan) -> tuple[Table
     return table, schema, summarise(spec, table, roles, files)
 
 
-def _table(rows: Rows, schema: Schema, roles: Roles) -> Table:
+def _table(rows: RawRows, schema: Schema, roles: Roles) -> Table:
     plan, features = roles.plan, set(schema.features)
     if not any(plan.weights.get(name, 1) for name in features):
         raise DataError("dataset.weights gives every feature a weight of 0. Raise at least one.")
@@ -106,7 +108,7 @@ def _table(rows: Rows, schema: Schema, roles: Roles) -> Table:
     )
 
 
-def _load_external(files: SampleFiles, table: Table, schema: Schema, plan: Plan) -> Table:
+def _load_external(files: SampleFiles, table: Table, schema: Schema, plan: ColumnPlan) -> Table:
     header = Header([*files.names, *plan.derive], files.file)
     has = set(header.names)
     required = [*table.features, *([table.target.column] if table.target else [])]
@@ -125,6 +127,6 @@ def _load_external(files: SampleFiles, table: Table, schema: Schema, plan: Plan)
     )
     for name in set(table.describe) - set(wanted):
         gaps = np.full(len(rows.places), -1, dtype=np.int8)
-        rows.columns[name] = Column(name, files.file, gaps, pa.array([], pa.string()))
+        rows.columns[name] = RawColumn(name, files.file, gaps, pa.array([], pa.string()))
     typed = [str(name) for name in table.frame if name not in table.ids]
     return replace(table, frame=schema.frame(rows, ids, typed), ids=tuple(ids))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from gridrun.cell import Json
+from gridrun.core.cell import Json
 
 
 @dataclass

@@ -7,22 +7,23 @@ from typing import Any
 
 import numpy as np
 
-from gridrun.data.column import Column, Mask
-from gridrun.data.derive import behind
-from gridrun.data.files import File
-from gridrun.data.gather import Rows, gather
-from gridrun.data.kinds import Typing
+from gridrun.core.arrays import Flags
+from gridrun.core.errors import DataError
+from gridrun.core.words import counted
+from gridrun.data.columns.raw import RawColumn
+from gridrun.data.inference.kinds import Typing
 from gridrun.data.log import Log
-from gridrun.data.names import Header
+from gridrun.data.readers.gather import RawRows, gather
+from gridrun.data.readers.sample import respelt
 from gridrun.data.readers.source import open_source
-from gridrun.data.sample import respelt
 from gridrun.data.schema import Schema, or_row_numbers
-from gridrun.data.setting import Setting
-from gridrun.data.sources import fetch, reader_of
+from gridrun.data.spec.files import File
+from gridrun.data.spec.locate import fetch, reader_of
+from gridrun.data.spec.names import Header
+from gridrun.data.spec.setting import Setting
 from gridrun.data.table import Missing, Table
 from gridrun.data.text import PLAIN_NUMBER, listed
-from gridrun.errors import DataError
-from gridrun.words import counted
+from gridrun.data.transform.derive import behind
 
 # With fewer answers than this, a column of unknown ones may be chance.
 _ENOUGH_TO_JUDGE = 5
@@ -34,7 +35,7 @@ class NewRows:
 
     table: Table
     # The rows with an answer that the model cannot read, which should get no prediction.
-    unreadable: Mask
+    unreadable: Flags
     warnings: list[str]
 
 
@@ -101,7 +102,7 @@ def _load(known: Schema, file: File, features: list[str]) -> NewRows:
     return NewRows(table, *_unreadable(known, rows, table))
 
 
-def _unreadable(known: Schema, rows: Rows, table: Table) -> tuple[Mask, list[str]]:
+def _unreadable(known: Schema, rows: RawRows, table: Table) -> tuple[Flags, list[str]]:
     """Mark the rows that the model cannot read, and say why, a column at a time."""
     unreadable, warnings = np.zeros(len(rows.places), dtype=bool), []
     for name in behind(table.features, known.derive):
@@ -129,7 +130,7 @@ def _unreadable(known: Schema, rows: Rows, table: Table) -> tuple[Mask, list[str
     return unreadable, warnings
 
 
-def _in_another_coding(column: Column, typing: Typing) -> Mask:
+def _in_another_coding(column: RawColumn, typing: Typing) -> Flags:
     """Mark the unknown values that are no new category, but the old ones written another way."""
     unknown = np.array(typing.places(column)[0], dtype=int) >= len(typing.levels)
     if column.counts[unknown].sum() > max(column.counts.sum() / 2, _ENOUGH_TO_JUDGE - 1):

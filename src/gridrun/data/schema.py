@@ -8,16 +8,16 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gridrun.cell import Json
-from gridrun.data.codes import text_bytes
-from gridrun.data.column import Column
-from gridrun.data.derive import add_derived, behind
-from gridrun.data.gather import Rows
-from gridrun.data.kinds import Typing
+from gridrun.core.cell import Json
+from gridrun.core.errors import DataError
+from gridrun.core.system.memory import require_memory
+from gridrun.data.columns.codes import text_bytes
+from gridrun.data.columns.raw import RawColumn
+from gridrun.data.inference.kinds import Typing
+from gridrun.data.readers.gather import RawRows
 from gridrun.data.readers.source import FEWER
 from gridrun.data.spec import OPERATIONS, Derive
-from gridrun.errors import DataError
-from gridrun.memory import require_memory
+from gridrun.data.transform.derive import add_derived, behind
 
 # The id that rows get when they have none, and the table lacks some of the file's rows.
 ROW = "row"
@@ -101,7 +101,7 @@ class Schema:
             ) from error
         return schema
 
-    def derive_into(self, columns: dict[str, Column], names: Iterable[str]) -> None:
+    def derive_into(self, columns: dict[str, RawColumn], names: Iterable[str]) -> None:
         """Label another file's columns as the first file's were, and derive some from them."""
         for name, column in columns.items():
             columns[name] = column.labelled(self.labels.get(name, {}))
@@ -109,7 +109,7 @@ class Schema:
         rules = {name: rule for name, rule in self.derive.items() if name in needed}
         add_derived(columns, rules, self.typings.__getitem__)
 
-    def frame(self, rows: Rows, ids: Sequence[str], names: Sequence[str]) -> pd.DataFrame:
+    def frame(self, rows: RawRows, ids: Sequence[str], names: Sequence[str]) -> pd.DataFrame:
         """Build the typed frame."""
         size = sum(8 if self.typings[name].kind == "numeric" else 1 for name in names)
         require_memory(size * len(rows.places), "The typed table", FEWER)
@@ -150,13 +150,13 @@ class Schema:
                 raise ValueError(name)
 
 
-def or_row_numbers(ids: list[str], rows: Rows, names: Sequence[str]) -> list[str]:
+def or_row_numbers(ids: list[str], rows: RawRows, names: Sequence[str]) -> list[str]:
     """Without an id, a result for some of a file's rows could not be put back beside them."""
     skipped = rows.places[-1] + 1 > len(rows.places)
     return [ROW] if not ids and skipped and ROW not in names else ids
 
 
-def _id_texts(column: Column) -> Any:
+def _id_texts(column: RawColumn) -> Any:
     if pa.types.is_floating(column.values.type):
         values = pa.array(column.texts, pa.string())
     elif b"." in text_bytes(column.values):
@@ -166,5 +166,5 @@ def _id_texts(column: Column) -> Any:
     return pd.array(values.take(pa.array(column.codes, mask=column.codes < 0)), dtype="str")
 
 
-def _row_numbers(rows: Rows) -> Any:
+def _row_numbers(rows: RawRows) -> Any:
     return pd.array(pa.array(rows.places + 1).cast(pa.string()), dtype="str")

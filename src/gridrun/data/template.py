@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from gridrun.core.words import counted
+from gridrun.data.columns.quantities import StrayText
 from gridrun.data.load import Dataset, load_dataset
-from gridrun.data.quantities import StrayText
 from gridrun.data.spec import DatasetSpec
-from gridrun.words import counted
 
 _MOST_SHOWN = 15
 _FURTHER_KEYS = """

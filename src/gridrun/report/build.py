@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from gridrun.cell import Scalar
-from gridrun.report.comparison import ranking_table, table_one
-from gridrun.report.data_tables import data_tables
-from gridrun.report.ranking import TASKS, grouped, leading_cells
-from gridrun.report.render import to_csv, to_markdown
-from gridrun.report.render_latex import to_latex
+from gridrun.core.cell import Scalar, grouped
+from gridrun.report.ranking import TASKS, leading_cells
+from gridrun.report.render.entries import to_csv, to_markdown
+from gridrun.report.render.latex import to_latex
+from gridrun.report.sections.clustering.tables.indices import ranking_table, table_one
+from gridrun.report.sections.data import data_tables
 from gridrun.report.table import Heading, ReportTable
 from gridrun.store.cache import Cache
 from gridrun.store.files import write_file
@@ -43,7 +43,7 @@ def write_outputs(
         for table in tables
     ]
     if page:
-        from gridrun.report.page import write_page
+        from gridrun.report.render.html import write_page
 
         write_page(folder, timed, described, pdf=pdf, cache=cache, jobs=jobs)
     return timed
@@ -58,12 +58,12 @@ def all_tables(folder: SweepFolder, described: Sequence[CellRecord]) -> list[Rep
     """Return the tables of the whole sweep, and those of the cells to describe."""
     tables = data_tables(folder)
     if folder.finished("clustering"):
-        from gridrun.report.clustering_tables import clustering_tables
+        from gridrun.report.sections.clustering.tables.verdict import clustering_tables
 
         tables += [table_one(folder, with_times=False), ranking_table(folder)]
         tables += clustering_tables(folder, [c for c in described if c.task == "clustering"])
     if folder.finished("classification"):
-        from gridrun.report.classification_tables import classification_tables
+        from gridrun.report.sections.classification.tables.performance import classification_tables
 
         tables += classification_tables(folder, [c for c in described if c.task != "clustering"])
     tables += [notes_table(folder), unfinished_table(folder)]
@@ -106,7 +106,7 @@ def _write_calculators(folder: SweepFolder, described: Sequence[CellRecord]) -> 
     models = [cell for cell in described if cell.task == "classification"]
     if not models:
         return
-    from gridrun.report.calculator import calculator_page
+    from gridrun.report.sections.classification.calculator import calculator_page
 
     pages = [(cell, page) for cell in models if (page := calculator_page(folder, cell))]
     for cell, page in pages:

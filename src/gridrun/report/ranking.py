@@ -1,12 +1,10 @@
 """Which cells are best, by the only comparisons that are fair."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import TypeVar
+from collections.abc import Iterable, Sequence
 
-from gridrun.adapter import Task
+from gridrun.core.cell import grouped
+from gridrun.core.step import Task
 from gridrun.store.folder import CellRecord, SweepFolder
-
-T = TypeVar("T")
 
 # A sweep this small has every cell described.
 FEW_CELLS = 8
@@ -30,14 +28,6 @@ def leaves_out_rows(cell: CellRecord) -> bool:
 def best_cells(folder: SweepFolder, task: Task) -> list[CellRecord]:
     """Return a task's finished cells, best first. Ties keep the grid's order."""
     return sorted(folder.finished(task), key=lambda cell: standing([cell]))
-
-
-def grouped(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
-    """Group items in the order in which each key first appears."""
-    groups: dict[Hashable, list[T]] = {}
-    for item in items:
-        groups.setdefault(key(item), []).append(item)
-    return list(groups.values())
 
 
 def over_seeds(cells: Iterable[CellRecord]) -> list[list[CellRecord]]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from gridrun.cell import Scalar
+from gridrun.core.cell import Scalar
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from gridrun.errors import StorageError
+from gridrun.core.errors import StorageError
 from gridrun.store.cache import file_digest
 from gridrun.store.files import json_bytes, read_json
 

@@ -12,8 +12,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from gridrun.cell import Scalar
-from gridrun.errors import StorageError, without_long_prefix
+from gridrun.core.cell import Scalar
+from gridrun.core.errors import StorageError, without_long_prefix
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 

@@ -8,9 +8,9 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Literal, cast
 
-from gridrun.adapter import Task
-from gridrun.cell import Json, Scalar
-from gridrun.errors import StorageError, suggest
+from gridrun.core.cell import Json, Scalar
+from gridrun.core.errors import StorageError, suggest
+from gridrun.core.step import Task
 from gridrun.store.checksums import read_checksums, require_unchanged
 from gridrun.store.files import csv_text, csv_value, long_path, read_csv, read_json
 

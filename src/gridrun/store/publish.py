@@ -5,8 +5,8 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-from gridrun.errors import StorageError
-from gridrun.signals import signals_held
+from gridrun.core.errors import StorageError
+from gridrun.core.system.signals import signals_held
 from gridrun.store.cache import file_digest
 from gridrun.store.checksums import CHECKSUMS, checksums_file, is_unchanged, read_checksums
 from gridrun.store.files import partial_name, write_file

@@ -8,8 +8,8 @@ from typing import Any
 
 import yaml
 
-from gridrun.adapter import Task
-from gridrun.cell import Columns, Json, Result, Scalar
+from gridrun.core.cell import Columns, Json, Result, Scalar
+from gridrun.core.step import Task
 from gridrun.store.checksums import CHECKSUMS, changed_files, checksums_file, read_checksums
 from gridrun.store.files import csv_field, csv_lines, encoded, json_bytes, partial_name, writing
 from gridrun.store.folder import Status

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from gridrun.cell import Json, Scalar
+from gridrun.core.cell import Json, Scalar
 from gridrun.store.checksums import require_unchanged
 from gridrun.store.files import csv_table, read_json, write_file
 from gridrun.store.folder import read_manifest

@@ -10,9 +10,9 @@ from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
-from gridrun.errors import StorageError
-from gridrun.processes import is_running
-from gridrun.signals import signals_held
+from gridrun.core.errors import StorageError
+from gridrun.core.system.processes import is_running
+from gridrun.core.system.signals import signals_held
 from gridrun.store.files import ignore_in_git, long_path, read_json, writing
 from gridrun.store.folder import read_manifest
 

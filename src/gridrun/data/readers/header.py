@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from gridrun.data.column import Meta
-from gridrun.data.files import File
-from gridrun.data.numbers import Decimal, mark_seen
+from gridrun.core.errors import DataError
+from gridrun.data.columns.numbers import Decimal, mark_seen
+from gridrun.data.columns.raw import Meta
+from gridrun.data.spec.files import File
 from gridrun.data.text import PLAIN_NUMBER, tidy
-from gridrun.errors import DataError
 
-Rows = Sequence[Sequence[str]]
+TextLines = Sequence[Sequence[str]]
 # Enough to see past any title, and to learn the decimal mark.
 HEAD_ROWS = 100
 _QUALTRICS_RECORDS = (
@@ -42,7 +42,7 @@ def is_unnamed(name: str) -> bool:
     return re.fullmatch(r"unnamed \d+", name) is not None
 
 
-def read_head(rows: Rows, file: File) -> Head:
+def read_head(rows: TextLines, file: File) -> Head:
     """Find the header, or take the stated one."""
     name, read = file.path.name, file.read
     filled = [sum(1 for cell in row if cell.strip()) for row in rows]
@@ -76,7 +76,7 @@ def read_head(rows: Rows, file: File) -> Head:
     )
 
 
-def _find_header(rows: Rows, filled: list[int]) -> int:
+def _find_header(rows: TextLines, filled: list[int]) -> int:
     """Take the first well-filled row, unless a fuller row of names follows it closely."""
     header = next(at for at, count in enumerate(filled) if 2 * count > max(filled))
     for at in range(header + 1, min(header + 12, len(rows) - 1)):
@@ -88,7 +88,7 @@ def _find_header(rows: Rows, filled: list[int]) -> int:
     return header
 
 
-def _looks_like_answers(row: Sequence[str], below: Rows, under_text: bool) -> bool:
+def _looks_like_answers(row: Sequence[str], below: TextLines, under_text: bool) -> bool:
     cells = [cell.strip() for cell in row if cell.strip()]
     numbers = [float(cell) for cell in cells if PLAIN_NUMBER.fullmatch(cell)]
     if 2 * len(numbers) <= len(cells):
@@ -101,13 +101,13 @@ def _looks_like_answers(row: Sequence[str], below: Rows, under_text: bool) -> bo
     return len(numbers) == len(cells) and (under_text or len(cells) < 4)
 
 
-def _could_be_names(row: Sequence[str], below: Rows) -> bool:
+def _could_be_names(row: Sequence[str], below: TextLines) -> bool:
     return not any(PLAIN_NUMBER.fullmatch(cell.strip()) for cell in row) and not _recurring(
         row, below
     )
 
 
-def _recurring(row: Sequence[str], below: Rows) -> int:
+def _recurring(row: Sequence[str], below: TextLines) -> int:
     """Count the row's cells that come again in their own column."""
     others = [other for other in below if other != row]
     return sum(

@@ -10,10 +10,10 @@ from typing import Any
 import pyarrow as pa
 import pyreadstat
 
-from gridrun.data.column import Meta
-from gridrun.data.files import File
-from gridrun.data.numbers import Decimal
+from gridrun.data.columns.numbers import Decimal
+from gridrun.data.columns.raw import Meta
 from gridrun.data.readers.source import Source, check_size, reading
+from gridrun.data.spec.files import File
 from gridrun.data.text import answer_key, listed, tidy
 
 # Bounds what the library holds as Python objects at one time.

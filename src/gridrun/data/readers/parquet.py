@@ -7,11 +7,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from gridrun.data.column import Meta
-from gridrun.data.files import File
-from gridrun.data.numbers import Decimal
+from gridrun.data.columns.numbers import Decimal
+from gridrun.data.columns.raw import Meta
 from gridrun.data.readers.header import column_names
 from gridrun.data.readers.source import Source, check_size, reading
+from gridrun.data.spec.files import File
 from gridrun.data.text import answer_key, tidy
 
 _KIND = "a Parquet file"

@@ -7,12 +7,12 @@ from importlib import import_module
 
 import pyarrow as pa
 
-from gridrun.data.column import Meta
-from gridrun.data.files import File
-from gridrun.data.numbers import Decimal
-from gridrun.data.sources import READERS
-from gridrun.errors import DataError, GridrunError
-from gridrun.memory import in_words, require_memory
+from gridrun.core.errors import DataError, GridrunError
+from gridrun.core.system.memory import in_words, require_memory
+from gridrun.data.columns.numbers import Decimal
+from gridrun.data.columns.raw import Meta
+from gridrun.data.spec.files import File
+from gridrun.data.spec.locate import READERS
 
 MOST_ROWS = 100_000_000
 MOST_COLUMNS = 20_000

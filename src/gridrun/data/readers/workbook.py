@@ -8,12 +8,12 @@ from typing import Any
 import pyarrow as pa
 from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
-from gridrun.data.files import File
+from gridrun.core.errors import DataError, suggest
+from gridrun.core.system.memory import require_memory
 from gridrun.data.readers.header import HEAD_ROWS, read_head
 from gridrun.data.readers.source import Source, reading
+from gridrun.data.spec.files import File
 from gridrun.data.text import fold, listed, number_text
-from gridrun.errors import DataError, suggest
-from gridrun.memory import require_memory
 
 # A sheet is held whole, as a grid that reaches its farthest cell.
 _CELL_BYTES = 100

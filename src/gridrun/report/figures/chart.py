@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from gridrun.cell import SMALLEST_GROUP, Json
+from gridrun.core.cell import SMALLEST_GROUP, Json
 
 if TYPE_CHECKING:
     from gridrun.report.figures.sheet import Sheet
@@ -109,7 +109,7 @@ def in_parts(chart: Chart, parts: Sequence[Any]) -> Iterator[Chart]:
         )
 
 
-def measure(answer: str | None, value: float | None) -> str:
+def mean_or_share(answer: str | None, value: float | None) -> str:
     """Show an answer's share as a percentage, and a mean to about three digits.
 
     >>> measure("Yes", 0.5), measure(None, 3.14159), measure(None, 12345.6), measure(None, None)

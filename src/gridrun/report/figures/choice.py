@@ -3,23 +3,21 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from gridrun.report.figures import (
-    auc,
+from gridrun.core.cell import grouped
+from gridrun.report.figures.chart import Chart
+from gridrun.report.ranking import TASKS
+from gridrun.report.sections.classification.figures import auc, curves, odds, positives
+from gridrun.report.sections.clustering.figures import (
     centres,
-    curves,
     dendrogram,
     distances,
     heat_map,
     indices,
-    odds,
     plane,
-    positives,
     schedule,
     sizes,
     tree,
 )
-from gridrun.report.figures.chart import Chart
-from gridrun.report.ranking import TASKS, grouped
 from gridrun.store.folder import CellRecord, SweepFolder
 
 # Drawing takes about as long as fitting, so a sweep draws only so many cells of a task.

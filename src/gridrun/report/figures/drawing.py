@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from gridrun.processes import Child, can_fork
+from gridrun.core.system.processes import Child, can_fork
 from gridrun.report.figures.chart import Chart
 from gridrun.store.cache import Cache, digest, file_digest
 
@@ -27,8 +27,7 @@ def figure_files(
     jobs: int | None,
 ) -> list[Files]:
     """Return each chart's files. `library` is matplotlib's version, which is slow to import."""
-    here = Path(__file__).parent
-    sources = sorted([*here.glob("*.py"), *here.parent.glob("render*.py")])
+    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
     code = [file_digest(file) for file in sources]
     keys = [
         digest(["figure", code, library, formats, vars(chart) | {"draw": chart.draw.__name__}])

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from gridrun.cell import Json
+from gridrun.core.cell import Json
 from gridrun.report.figures.chart import SOFT
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ def lines_of(row: Json, characters: int = _CHARACTERS) -> float:
     return lines + _PADDING / _LINE
 
 
-class Rows:
+class LabelledRows:
     """Writes each row's `label`: in bold if it is a `heading`, and above its `note`, if any."""
 
     def __init__(

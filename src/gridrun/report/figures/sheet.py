@@ -21,12 +21,12 @@ from matplotlib.textpath import text_to_path
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Affine2D, ScaledTranslation
 
-from gridrun.cell import Json
+from gridrun.core.cell import Json
 from gridrun.report.figures.chart import INK, RULE, SOFT, Chart
-from gridrun.report.render import one_line
-from gridrun.report.render_layout import wrap
+from gridrun.report.render.entries import one_line
+from gridrun.report.render.layout import wrap
 
-Point = tuple[float, float]
+Position = tuple[float, float]
 # Left, top, width and height.
 Box = tuple[float, float, float, float]
 
@@ -176,7 +176,7 @@ class Sheet:
         self.reach(y + len(lines) * LINE / 2)
 
     def lines(
-        self, paths: Sequence[Sequence[Point]], colour: str = RULE, width: float = 0.5
+        self, paths: Sequence[Sequence[Position]], colour: str = RULE, width: float = 0.5
     ) -> None:
         """Draw lines through points."""
         self._add(LineCollection(paths, colors=colour, linewidths=width, zorder=-1))

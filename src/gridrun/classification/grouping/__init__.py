@@ -1,0 +1,1 @@
+"""From answers to the groups or numbers that a classifier takes."""

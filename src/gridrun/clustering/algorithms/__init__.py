@@ -1,0 +1,1 @@
+"""The clusterers, as scikit-learn estimators."""

@@ -1,0 +1,190 @@
+"""K-means, with all its starts run side by side and ties going to the first centre."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils.validation import check_is_fitted, check_random_state, validate_data
+
+from gridrun.core.arrays import TIE, Floats, Labels, blocks, first_least, squared_norms
+from gridrun.core.validation import check_whole
+
+SCORES = 2**16
+# With more rows, Lloyd's tail is long: starts are compared once their centres move less than
+# scikit-learn's default tolerance, and only the best runs on to the end.
+MANY_ROWS, TOLERANCE = 5000, 1e-4
+
+
+class KMeans(ClusterMixin, BaseEstimator):
+    """Lloyd's algorithm from `n_init` k-means++ starts, or from the centres in `init`.
+
+    A seed gives the starts that it gives in scikit-learn and, up to 5,000 rows, the clusters of
+    `KMeans(tol=0)` there. That one leaves equal distances, common in surveys, to their last digits.
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 3,
+        n_init: int = 10,
+        init: Any = None,
+        max_iter: int = 300,
+        random_state: Any = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.n_init = n_init
+        self.init = init
+        self.max_iter = max_iter
+        self.random_state = random_state
+
+    def check_parameters(self) -> None:
+        for name in ("n_clusters", "n_init", "max_iter"):
+            check_whole(name, getattr(self, name))
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self.check_parameters()
+        points = validate_data(self, X, dtype=np.float64)
+        mean = points.mean(axis=0)
+        rows = _DistinctRows(points, mean)
+        if self.init is None:
+            random = check_random_state(self.random_state)
+            starts = _plus_plus(rows, self.n_clusters, self.n_init, random)
+        else:
+            starts = (np.asarray(self.init, dtype=float) - mean)[None]
+        hasty = len(points) > MANY_ROWS and len(starts) > 1
+        settled = TOLERANCE * rows.squares.mean() / points.shape[1] if hasty else 0.0
+        centres, explained, iterations = _lloyd(rows, starts, self.max_iter, settled)
+        best = int(first_least(-explained))
+        self.n_iter_ = int(iterations[best])
+        if hasty and self.n_iter_ < self.max_iter:
+            rest = self.max_iter - self.n_iter_
+            self.n_iter_ += int(_lloyd(rows, centres[best : best + 1], rest, 0.0)[2][0])
+        self.cluster_centers_ = centres[best] + mean
+        self.labels_ = rows.nearest(centres[best])
+        self.inertia_ = float(rows.distances(centres[best], self.labels_).sum())
+        return self
+
+    def predict(self, X: Any) -> Labels:
+        check_is_fitted(self)
+        points = validate_data(self, X, dtype=np.float64, reset=False)
+        mean = self.cluster_centers_.mean(axis=0)
+        return _DistinctRows(points, mean).nearest(self.cluster_centers_ - mean)
+
+
+class _DistinctRows:
+    """Centred points with a column of ones, which carries offsets and counts through products."""
+
+    def __init__(self, points: Floats, mean: Floats) -> None:
+        self.lifted = np.ones((len(points), points.shape[1] + 1))
+        self.points = self.lifted[:, :-1]
+        np.subtract(points, mean, out=self.points)
+        self.squares = squared_norms(self.points)
+        self.slope = TIE / 100 * float(self.squares.mean())
+
+    def scorers(self, centres: Floats) -> Floats:
+        """Return lines whose products with `lifted` are largest for the nearest centre."""
+        norms = np.einsum("...j,...j->...", centres, centres)
+        offsets = -norms / 2 - self.slope * np.arange(centres.shape[-2])
+        return np.concatenate([centres, offsets[..., None]], axis=-1)
+
+    def nearest(self, centres: Floats) -> Labels:
+        labels: Labels = (self.lifted @ self.scorers(centres).T).argmax(axis=1)
+        return labels
+
+    def distances(self, centres: Floats, labels: Labels) -> Floats:
+        return squared_norms(self.points - centres[labels])
+
+    def distances_from(self, chosen: Labels) -> Floats:
+        """Return the squared distances from some of the rows to all."""
+        lines = -2 * self.lifted[chosen.ravel()]
+        lines[:, -1] = self.squares[chosen.ravel()]
+        distances: Floats = lines @ self.lifted.T
+        distances += self.squares
+        return distances.reshape(*chosen.shape, -1)
+
+
+def _plus_plus(rows: _DistinctRows, k: int, starts: int, random: np.random.RandomState) -> Floats:
+    """Return greedy k-means++ centres, by start, drawing numbers in scikit-learn's order."""
+    count, trials, every = len(rows.points), 2 + int(np.log(k)), np.arange(starts)
+    draws = random.random_sample((starts, 1 + (k - 1) * trials))
+    chosen = [(draws[:, 0] * count).astype(np.intp)]
+    closest = rows.distances_from(chosen[0])
+    for step in draws[:, 1:].reshape(starts, k - 1, trials).swapaxes(0, 1):
+        totals = np.maximum(closest, 0.0).cumsum(axis=1)
+        drawn = [total.searchsorted(at * total[-1]) for total, at in zip(totals, step, strict=True)]
+        candidates = np.minimum(drawn, count - 1)
+        distances = rows.distances_from(candidates)
+        np.minimum(distances, closest[:, None], out=distances)
+        best = first_least(distances.sum(axis=2))
+        chosen.append(candidates[every, best])
+        closest = distances[every, best]
+    return rows.points[np.transpose(chosen)]
+
+
+def _lloyd(
+    rows: _DistinctRows, centres: Floats, most: int, settled: float
+) -> tuple[Floats, Floats, Labels]:
+    """Improve each start's centres in place, until they shift by under `settled`.
+
+    Return them, the sum of squares that they explain, and the iterations that they took.
+    """
+    starts, k, width = centres.shape
+    member = np.zeros((starts, k, len(rows.points)), dtype=bool)
+    # The last column counts the members. Only the rows that move are added and taken away.
+    sums = np.zeros((starts, k, width + 1))
+    running, explained = np.arange(starts), np.empty(starts)
+    iterations = np.zeros(starts, dtype=np.intp)
+    shifts = np.full(starts, np.inf)
+    for iteration in range(1, most + 2):
+        moved = _reassign(rows, centres[running], member, sums)
+        done = ~moved | (shifts < settled) | (iteration > most)
+        if done.any():
+            ended = running[done]
+            explained[ended] = 2 * (rows.scorers(centres[ended]) * sums[done]).sum(axis=(1, 2))
+            iterations[ended] = min(iteration, most)
+            running, member, sums = running[~done], member[~done], sums[~done]
+            if not len(running):
+                break
+        totals = sums
+        if not sums[:, :, -1].all():
+            by_start = zip(centres[running], member, sums, strict=True)
+            totals = np.array([_without_empty_clusters(rows, *start) for start in by_start])
+        means = totals[:, :, :-1] / totals[:, :, -1:]
+        shifts = ((means - centres[running]) ** 2).sum(axis=(1, 2))
+        centres[running] = means
+    return centres, explained, iterations
+
+
+def _reassign(rows: _DistinctRows, centres: Floats, member: Any, sums: Floats) -> Any:
+    """Move every row to its nearest centre, and say in which starts any did."""
+    starts, k, _ = centres.shape
+    scorers = rows.scorers(centres).reshape(starts * k, -1)
+    moved = np.zeros(starts, dtype=bool)
+    for part in blocks(len(rows.points), SCORES // len(scorers) + 64):
+        block, before = rows.lifted[part], member[:, :, part]
+        scores = (scorers @ block.T).reshape(starts, k, -1)
+        now = scores == scores.max(axis=1, keepdims=True)
+        changed = (now != before).any(axis=1)
+        movers = changed.any(axis=0).nonzero()[0]
+        if len(movers):
+            moved |= changed.any(axis=1)
+            change = now.take(movers, axis=2).astype(float) - before.take(movers, axis=2)
+            sums += (change.reshape(starts * k, -1) @ block[movers]).reshape(sums.shape)
+            before[...] = now
+    return moved
+
+
+def _without_empty_clusters(
+    rows: _DistinctRows, centres: Floats, member: Any, sums: Floats
+) -> Floats:
+    """Return one start's sums, after each empty cluster takes the row farthest from its centre."""
+    totals, labels = sums.copy(), member.argmax(axis=0)
+    distances = rows.distances(centres, labels)
+    for empty in np.flatnonzero(sums[:, -1] == 0):
+        distances[totals[labels, -1] < 2] = 0.0
+        row = first_least(-distances)
+        if distances[row] > rows.slope:
+            totals[labels[row]] -= rows.lifted[row]
+            totals[empty], distances[row] = rows.lifted[row], 0.0
+        else:
+            totals[empty] = [*centres[empty], 1.0]
+    return totals

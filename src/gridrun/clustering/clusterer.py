@@ -1,0 +1,130 @@
+"""Runs a clusterer on a space, whichever of scikit-learn's conventions it follows."""
+
+import warnings
+from collections.abc import Mapping
+from copy import copy
+from dataclasses import dataclass, replace
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+from gridrun.clustering.hierarchy import cut_tree
+from gridrun.clustering.solution import Space
+from gridrun.core.arrays import NOISE, Floats, Labels, by_size
+from gridrun.core.errors import ConfigError, Skipped
+from gridrun.core.step import Step
+from gridrun.core.system.memory import require_memory
+from gridrun.preprocessing.steps import is_built_in, takes_answers
+
+
+@dataclass(frozen=True)
+class Clustered:
+    """A fitted clusterer, with its labels as it numbers them."""
+
+    estimator: Any
+    labels: Any
+    warnings: tuple[str, ...]
+    seconds: float
+
+    @property
+    def linkage(self) -> Floats | None:
+        """Its tree over the rows, if it has one in SciPy's form."""
+        linkage: Any = getattr(self.estimator, "linkage_", ())
+        return np.asarray(linkage) if np.shape(linkage) == (len(self.labels) - 1, 4) else None
+
+
+@dataclass(frozen=True)
+class Algorithm:
+    """An `algo` option on one table."""
+
+    step: Step
+    given: Mapping[str, Any]
+    threads: int = 1
+
+    def run(self, space: Space, k: int | None) -> Clustered:
+        estimator, data = self._build(space, k), self._input(space)
+        started = perf_counter()
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            for category in (DeprecationWarning, FutureWarning):
+                warnings.simplefilter("ignore", category)
+            labels = self._fit(estimator, data)
+        said = dict.fromkeys(f"{self.step.name} warns: {warning.message}" for warning in caught)
+        return Clustered(estimator, labels, tuple(said), perf_counter() - started)
+
+    def labels(self, k: int | None, space: Space) -> Labels:
+        """Fit afresh, and number the clusters by size."""
+        return by_size(self.run(space, k).labels)
+
+    def cut(self, tree: Clustered, k: int) -> Clustered:
+        """Return a fitted hierarchy as it would be had it been asked for k clusters."""
+        started, estimator = perf_counter(), copy(tree.estimator)
+        if hasattr(estimator, "cut"):
+            labels = np.asarray(estimator.cut(k))
+        elif hasattr(estimator, "linkage_"):
+            labels = cut_tree(np.asarray(estimator.linkage_), k)
+        else:
+            raise ConfigError(
+                f"algo={self.step.name} has gridrun.hierarchy set, but once fitted it has neither "
+                "a cut(k) method nor a linkage_ matrix. Remove that setting."
+            )
+        if hasattr(estimator, "n_clusters"):
+            estimator.n_clusters = k
+        estimator.labels_ = labels
+        seconds = tree.seconds + perf_counter() - started
+        return replace(tree, estimator=estimator, labels=labels, seconds=seconds)
+
+    def _build(self, space: Space, k: int | None) -> Any:
+        facts = self.step.facts
+        accepted = facts.input + (("features",) if takes_answers(self.step) else ())
+        if space.form not in accepted:
+            raise Skipped(f"{self.step.name} takes {' or '.join(facts.input)}, not {space.form}.")
+        extra = facts.on_distances if space.form == "distances" else {}
+        estimator = self.step.build(k=k, given=self.given, **extra)
+        if is_built_in(self.step) and hasattr(estimator, "threads"):
+            estimator.threads = self.threads
+        return estimator
+
+    def _input(self, space: Space) -> Any:
+        if takes_answers(self.step) and space.form == "features":
+            return space.answers.copy(deep=False)
+        if is_built_in(self.step):
+            return space.points
+        # Others' estimators may write to their input, as scikit-learn's HDBSCAN does.
+        purpose = f"A copy of the {space.form} for {self.step.name}"
+        require_memory(space.points.nbytes, purpose, "Use fewer rows.")
+        return space.points.copy()
+
+    def _fit(self, estimator: Any, data: Any) -> Any:
+        name = f"algo={self.step.name}"
+        if hasattr(estimator, "fit_predict"):
+            found = estimator.fit_predict(data)
+        elif hasattr(estimator, "fit"):
+            estimator.fit(data)
+            found = getattr(estimator, "labels_", None)
+            if found is None and hasattr(estimator, "predict"):
+                found = estimator.predict(data)
+        else:
+            found = None
+        if found is None:
+            raise ConfigError(
+                f"{name} gives no clusters. It needs fit_predict, or fit with labels_ or predict."
+            )
+        labels = np.asarray(found)
+        if labels.shape not in ((len(data),), (len(data), 1)):
+            raise ConfigError(f"{name} gave labels of shape {labels.shape} for {len(data)} rows.")
+        return labels.ravel()
+
+
+def check_count(name: str, labels: Labels, linkage: Floats | None, k: int | None) -> None:
+    """Refuse a result that would be scored, and tabled, as something that it is not."""
+    found = int(labels.max()) + 1
+    clusters = f"{found} cluster{'s' * (found != 1)}"
+    if k is not None and found < k:
+        raise Skipped(f"{name} found {clusters} where {k} were asked for.")
+    if found < 2:
+        noise = int((labels == NOISE).sum())
+        raise Skipped(f"{name} found {clusters}, and called {noise} of {len(labels)} rows noise.")
+    if linkage is not None and not linkage[1 - found :, 2].all():
+        raise Skipped(f"{name} could make {clusters} only by parting rows that are equal here.")

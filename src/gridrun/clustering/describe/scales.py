@@ -1,0 +1,167 @@
+"""Rating scales: their reliability, and where a cluster stands on them."""
+
+from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
+from itertools import compress
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gridrun.clustering.describe.rating_range import RatingRange
+from gridrun.core.arrays import Floats
+from gridrun.core.cell import SMALLEST_GROUP, Json
+from gridrun.core.errors import ConfigError, suggest
+from gridrun.preprocessing.group_counts import CodedAnswers, GroupCounts, ratio
+
+NAMING_RULES = ("mean", "all_items")
+# Shares of the way up the scale: 3.5 and 2.5 on 1..5.
+HIGH, LOW = 5 / 8, 3 / 8
+# With fewer items, one answer throughout is no sign of carelessness.
+FEWEST_FOR_STRAIGHT_LINE = 5
+
+
+def cronbach_alpha(items: Floats) -> float:
+    """Return raw alpha for complete rows by items, or NaN where it is undefined."""
+    rows, count = items.shape
+    if rows < 2 or count < 2:
+        return np.nan
+    share = ratio(items.var(axis=0).sum(), items.sum(axis=1).var().round(20))
+    return float(count / (count - 1) * (1 - share))
+
+
+def item_rest_correlations(items: Floats) -> Floats:
+    """Return each item's correlation with the sum of the others, for complete rows."""
+    centred = items - items.mean(axis=0)
+    rest = centred.sum(axis=1, keepdims=True) - centred
+    norms = np.sqrt((centred**2).sum(axis=0) * (rest**2).sum(axis=0))
+    return ratio((centred * rest).sum(axis=0), norms)
+
+
+def check_naming_rule(rule: object) -> None:
+    """Refuse an unknown `profile.names`."""
+    if rule not in NAMING_RULES:
+        raise ConfigError(
+            f'profile.names is "{rule}", and must be {" or ".join(NAMING_RULES)}.'
+            + suggest(str(rule), NAMING_RULES)
+        )
+
+
+class Ratings:
+    """The features that share the table's commonest rating scale, and its declared scales."""
+
+    def __init__(
+        self,
+        coded: CodedAnswers,
+        features: Collection[str],
+        scales: Mapping[str, Sequence[str]],
+        reversed_items: Collection[str] = (),
+        mirrors: Mapping[str, float] | None = None,
+    ) -> None:
+        self._coded, self._reversed, self._mirrors = coded, reversed_items, mirrors or {}
+        members = {name: np.isin(coded.names, items) for name, items in scales.items()}
+        members = {name: items & ~coded.nominal for name, items in members.items()}
+        self._scales = {name: items for name, items in members.items() if items.any()}
+        self._members = np.array(list(self._scales.values()), bool).reshape(-1, len(coded.names))
+        self._declared = declared = self._members.sum(axis=0) > 0
+        is_feature = np.isin(coded.names, list(features))
+        rated = RatingRange(list(compress(coded.columns, is_feature)))
+        self.low, self.high = rated.low, rated.high
+        self.items = is_feature & [
+            rated.holds(column, known, column.name in reversed_items)
+            for column, known in zip(coded.columns, declared, strict=True)
+        ]
+        self._all = (self.items & self._dominate(is_feature)) | (declared & is_feature)
+        self._left_out = list(compress(coded.names, is_feature & ~self._all))
+
+    @cached_property
+    def reliability(self) -> Json | None:
+        """Alpha overall and by scale, the items that run against theirs, and straight-liners."""
+        if self._all.sum() < 2:
+            return None
+        scales = [self._scale(name, items) for name, items in self._scales.items()]
+        overall = self._scale("All items", self._all)
+        # An item with a scale of its own is judged against that one alone. The others were never
+        # said to belong together, so only a correlation beyond chance counts against them.
+        declared = set(np.array(self._coded.names)[self._declared])
+        overall["against"] = [
+            item
+            for item in overall["against"]
+            if item["item"] not in declared and item["r"] * overall["rows"] ** 0.5 < -2
+        ]
+        return {
+            "scales": [overall, *scales],
+            "left_out": self._left_out,
+            "straight_liners": self._straight_liners(),
+        }
+
+    def describe(self, tally: GroupCounts, used: NDArray[np.bool_], rule: str) -> Json:
+        """Return the clusters' names, mean answers and scale means, as far as they have any."""
+        check_naming_rule(rule)
+        found: Json = {}
+        if self._scales:
+            found["scale_means"] = {
+                "scales": list(self._scales),
+                "values": _mean_over(tally, self._members).T,
+                "overall": _mean_over(tally.total, self._members)[0],
+            }
+        if self._dominate(used):
+            items = self.items & used
+            means = _mean_over(tally, items[None])[:, 0]
+            found["names"] = [
+                None if np.isnan(mean) else self._name(mean, item_means, rule)
+                for mean, item_means in zip(means, tally.means[:, items], strict=True)
+            ]
+            found["rating"] = {
+                "rule": rule,
+                "low": self.low,
+                "high": self.high,
+                "items": int(items.sum()),
+                "columns": list(compress(self._coded.names, items)),
+                "mean_answer": means,
+            }
+        return found
+
+    def _dominate(self, columns: NDArray[np.bool_]) -> bool:
+        return bool(2 * (self.items & columns).sum() >= max(columns.sum(), 1))
+
+    def _name(self, mean: float, item_means: Floats, rule: str) -> str:
+        positions = ((np.append(item_means, mean) - self.low) / (self.high - self.low)).round(9)
+        if rule == "mean":
+            return "high" if positions[-1] >= HIGH else "low" if positions[-1] <= LOW else "middle"
+        high = positions[np.isfinite(positions)] >= HIGH
+        return "high" if high.all() else "hybrid" if high.any() else "undecided"
+
+    def _values(self, items: NDArray[np.bool_]) -> tuple[list[str], Floats]:
+        columns = [self._coded.columns[at] for at in np.flatnonzero(items)]
+        values = np.array([column.values for column in columns]).T
+        return [column.name for column in columns], values
+
+    def _scale(self, name: str, items: NDArray[np.bool_]) -> Json:
+        names, values = self._values(items)
+        values = values[~np.isnan(values).any(axis=1)]
+        found: Json = {"scale": name, "items": len(names), "rows": len(values), "against": []}
+        if len(values) < SMALLEST_GROUP:
+            return found | {"alpha": np.nan, "mean": np.nan}
+        correlations = item_rest_correlations(values)
+        for at in np.flatnonzero(correlations < -1e-9):
+            signs = np.where(np.arange(len(names)) == at, -1, 1)
+            alpha = cronbach_alpha(values * signs)
+            found["against"].append({"item": names[at], "r": correlations[at], "alpha": alpha})
+        return found | {"alpha": cronbach_alpha(values), "mean": values.mean()}
+
+    def _straight_liners(self) -> Json | None:
+        """Count the rows that ticked one box throughout, before any item was reversed."""
+        if self.items.sum() < FEWEST_FOR_STRAIGHT_LINE:
+            return None
+        names, values = self._values(self.items)
+        mirrors = np.array([self._mirrors.get(name, self.low + self.high) for name in names])
+        ticked = np.where(np.isin(names, list(self._reversed)), mirrors - values, values)
+        enough = np.isfinite(ticked).sum(axis=1) >= FEWEST_FOR_STRAIGHT_LINE
+        same = np.fmin.reduce(ticked, axis=1) == np.fmax.reduce(ticked, axis=1)
+        return {"rows": int((enough & same).sum()), "of": len(ticked), "items": len(names)}
+
+
+def _mean_over(tally: GroupCounts, members: NDArray[np.bool_]) -> Floats:
+    """Return each group's mean answer to each set of items."""
+    answered = np.where(tally.answered >= SMALLEST_GROUP, tally.answered, 0)
+    return ratio(np.nan_to_num(tally.means * answered) @ members.T, answered @ members.T)

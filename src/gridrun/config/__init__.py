@@ -1,0 +1,1 @@
+"""From overrides and experiments to cells. The only importer of Hydra."""

@@ -1,0 +1,180 @@
+"""From the points of a grid to the configs of its distinct cells."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from gridrun.config import hydra_api
+from gridrun.config.compose import Composer
+from gridrun.config.experiment import EXPERIMENT_KEYS, Experiment, GridPoint
+from gridrun.config.keys import all_keys, has_key, substituted, with_value
+from gridrun.config.options import AXES, GROUPS
+from gridrun.config.overrides import Override
+from gridrun.config.run_settings import RUN_KEYS
+from gridrun.config.steps import SECTIONS, make_step, read_facts
+from gridrun.core.cell import Json
+from gridrun.core.errors import ConfigError, suggest
+from gridrun.core.step import K, Step, Task
+from gridrun.core.validation import check_whole, require
+
+SEED = "<seed>"
+_AUTO = ("preprocessing", "selection")
+_CELL_KEYS = ("dataset", "preprocessing", "selection", "algo")
+_KNOWN_KEYS = (*AXES, *RUN_KEYS, *EXPERIMENT_KEYS, *SECTIONS["clustering"], "metric", "metrics")
+
+
+@dataclass(frozen=True)
+class Expanded:
+    """A distinct cell. Its point has None on the axes that mean nothing to it."""
+
+    point: GridPoint
+    task: Task
+    # Resolved, but for K in the algorithm.
+    config: Json
+
+
+@dataclass(frozen=True)
+class _Template:
+    """What the cells that differ only in k and seed have in common."""
+
+    task: Task
+    config: Json
+    uses_k: bool
+    uses_seed: bool
+
+
+class Expander:
+    """Resolves a grid. Interpolations are slow, so k and seed are put in afterwards."""
+
+    def __init__(
+        self, composer: Composer, experiment: Experiment, task_of: Callable[[Step], Task]
+    ) -> None:
+        self._composer, self._experiment, self._task_of = composer, experiment, task_of
+        self._templates: dict[str, _Template] = {}
+        # The keys that no cell has had so far, and those that the cells had.
+        self._unused: dict[str, None] = {}
+        self._used: set[str] = set()
+        self._known = set(_KNOWN_KEYS)
+
+    def cells(self, metrics: Sequence[str]) -> list[Expanded]:
+        """Return the distinct cells, in the grid's order."""
+        metric_nodes = self._composer.metrics(metrics)
+        points = list(self._experiment.points())
+        self._composer.load(points)
+        points = [self._settled(point) for point in points]
+        points = [point for point in points if not self._experiment.excludes(point)]
+        if not points:
+            raise ConfigError("The experiment excludes every cell of this grid.")
+        self._composer.load(points)
+        cells = [self._expand(point, metric_nodes) for point in points]
+        self._check_keys_used()
+        return _distinct(cells)
+
+    def _settled(self, point: GridPoint) -> GridPoint:
+        """Apply the settings that choose an axis, and resolve `auto`."""
+        chosen = self._experiment.settings_for(point)
+        point = point | {key: value for key, value in chosen.items() if key in AXES}
+        algo = self._composer.config({"algo": point["algo"]})["algo"] or {}
+        facts = read_facts(algo, f"algo={point['algo']}")
+        usual = "gower_distance" if facts.input == ("distances",) else "minmax"
+        defaults = {"preprocessing": usual, "selection": "none", **facts.defaults}
+        return point | {group: defaults[group] for group in _AUTO if point[group] == "auto"}
+
+    def _expand(self, point: GridPoint, metrics: Json) -> Expanded:
+        k, seed = point["k"], point["seed"]
+        require(k == "auto" or (type(k) is int and k > 1), "k", k, "a whole number from 2, or auto")
+        check_whole("seed", seed, 0, 2**32 - 1)
+        template = self._template(point, metrics)
+        config = substituted(template.config, {SEED: seed})
+        config |= {key: substituted(config[key], {K: k}) for key in config if key != "algo"}
+        used = {"k": template.uses_k, "seed": template.uses_seed}
+        config |= {axis: point[axis] for axis in used if used[axis]}
+        used["sampling"] = template.task == "classification"
+        point = point | {axis: None for axis in used if not used[axis]}
+        return Expanded(point, template.task, config)
+
+    def _template(self, point: GridPoint, metrics: Json) -> _Template:
+        settings = self._experiment.settings_for(point)
+        changes = [Override(key, (value,)) for key, value in settings.items() if key not in AXES]
+        changes += [
+            Override(key, (point[key],), axis.action)
+            # A key goes before those inside it, whichever was typed first.
+            for key, axis in sorted(self._experiment.axes.items())
+            if key not in AXES
+        ]
+        identity = repr(([point[group] for group in GROUPS], changes))
+        exact_identity = repr((identity, point["k"], point["seed"]))
+        if template := self._templates.get(identity) or self._templates.get(exact_identity):
+            return template
+        config = self._changed(self._composer.config(point) | {"metrics": metrics}, changes)
+        config = substituted(config, {"${k}": K, "${seed}": SEED})
+        # An axis inside a longer interpolation cannot be put in afterwards.
+        embedded = set(re.findall(r"\$\{\.*(k|seed)\}", repr(config)))
+        template = self._resolve(config | {"k": point["k"], "seed": point["seed"]}, point, embedded)
+        self._templates[exact_identity if embedded else identity] = template
+        return template
+
+    def _changed(self, config: Json, changes: Iterable[Override]) -> Json:
+        for change in changes:
+            self._known.update(all_keys(config))
+            if change.action == "add" or has_key(config, change.key):
+                deleted = change.action == "delete"
+                config = with_value(config, change.key, change.values[0], delete=deleted)
+                self._used.add(change.key)
+            else:
+                self._unused[change.key] = None
+        for key in config:
+            if key not in _KNOWN_KEYS and not re.search(rf"[{{:.]{re.escape(key)}\b", repr(config)):
+                raise ConfigError(f'Nothing uses the key "{key}".{suggest(key, _KNOWN_KEYS)}')
+        return config
+
+    def _resolve(self, raw: Json, point: GridPoint, embedded: set[str]) -> _Template:
+        unread = (*EXPERIMENT_KEYS, *RUN_KEYS)
+        whole = hydra_api.resolve({key: raw[key] for key in raw if key not in unread})
+        algo = make_step("algo", point["algo"], substituted(whole["algo"], {SEED: 0}))
+        task = algo.facts.tasks[0] if len(algo.facts.tasks) == 1 else self._task_of(algo)
+        config = {key: whole.get(key) or {} for key in (*_CELL_KEYS, *SECTIONS[task])}
+        metrics = {
+            name: node
+            for name, node in whole["metrics"].items()
+            if task in make_step("metric", name, node).facts.tasks
+        }
+        config |= {"metrics": metrics} if metrics else {}
+        draws = config.get("stability", {})
+        for key, count in draws.items():
+            check_whole(f"stability.{key}", count, 0)
+        text = repr(config)
+        draws_rows = task == "classification" or draws["resamples"] > 0
+        uses_seed = draws_rows or SEED in text or "seed" in embedded
+        return _Template(task, config, K in text or "k" in embedded, uses_seed)
+
+    def _check_keys_used(self) -> None:
+        typed = self._experiment.typed
+        for key in self._unused:
+            group = key.partition(".")[0]
+            # The command line may have replaced the options that the experiment's key was for.
+            if key in self._used or (key not in typed and group in typed):
+                continue
+            if group not in GROUPS:
+                known = (*self._known, "experiment")
+                raise ConfigError(f'There is no key "{key}".{suggest(key, known)}')
+            siblings = [known for known in self._known if known.startswith(f"{group}.")]
+            raise ConfigError(
+                f'No {group} of this sweep has the key "{key}".{suggest(key, siblings)} '
+                f"To pass a parameter that its YAML does not list, write +{key}=..."
+            )
+
+
+def _distinct(cells: Iterable[Expanded]) -> list[Expanded]:
+    """Merge the cells that have one config, and blank the axes on which they differed."""
+    merged: dict[str, Expanded] = {}
+    for cell in cells:
+        names: list[Any] = [cell.point[group] for group in GROUPS]
+        identity = json.dumps([names, cell.config], default=str)
+        first = merged.setdefault(identity, cell)
+        first.point.update(
+            {key: None for key, value in cell.point.items() if first.point[key] != value}
+        )
+    return list(merged.values())

@@ -1,0 +1,1 @@
+"""A file's columns as read, before they have a kind."""

@@ -1,0 +1,126 @@
+"""What a sweep's folder says about its data. It is for sharing, so it holds no row's values."""
+
+import numpy as np
+import pandas as pd
+
+from gridrun.core.cell import Json
+from gridrun.data.columns.quantities import GAP_MARKS
+from gridrun.data.columns.raw import RawColumn
+from gridrun.data.inference.kinds import Typing, fully_labelled
+from gridrun.data.inference.roles import Roles
+from gridrun.data.log import Log
+from gridrun.data.readers.sample import SampleFiles
+from gridrun.data.spec import DatasetSpec
+from gridrun.data.table import Table, kind_of
+from gridrun.data.text import answer_key, listed
+
+
+def summarise(spec: DatasetSpec, table: Table, roles: Roles, files: SampleFiles) -> Json:
+    """Describe a loaded table."""
+    return {
+        # A name may be the path that the user typed.
+        "name": spec.name.replace("\\", "/").rpartition("/")[2],
+        "synthetic": spec.demo is not None,
+        "files": [source.file for source in files.sources] if spec.sample.file else [],
+        "steps": files.log.steps,
+        "columns": _columns(table, roles),
+        "left_out": [
+            {"name": name, "why": roles.left_out[name]}
+            for name in roles.plan.header.names
+            if name in roles.left_out
+        ],
+        "notes": files.log.notes,
+        "warnings": files.log.warnings,
+    }
+
+
+def _columns(table: Table, roles: Roles) -> list[Json]:
+    """Say how each column of the table was typed."""
+    role_of = (
+        dict.fromkeys(table.features, "feature")
+        | dict.fromkeys(table.describe, "describe")
+        | dict.fromkeys([table.target.column] if table.target else [], "target")
+        | dict.fromkeys(table.ids, "id")
+    )
+    scale_of = {item: scale for scale, items in table.scales.items() for item in items}
+    columns = []
+    for name, values in table.frame.items():
+        typing = roles.typings.get(str(name)) if name not in table.ids else None
+        columns.append(
+            {
+                "name": name,
+                "kind": kind_of(values) if typing else "id",
+                "role": role_of[str(name)],
+                "question": table.questions.get(str(name)),
+                "levels": len(typing.levels) if typing and typing.levels else None,
+                "order": list(typing.levels) if typing and _is_a_scale(typing) else None,
+                "gaps": int(np.count_nonzero(pd.isna(values.array))),
+                "scale": scale_of.get(str(name)),
+                "reversed": name in table.reversed,
+                "stated": name in roles.plan.stated,
+            }
+        )
+    return columns
+
+
+def _is_a_scale(typing: Typing) -> bool:
+    """The levels of a long one could be single people's values."""
+    return typing.kind == "ordinal" and len(typing.levels) <= 12
+
+
+def note_guesses(roles: Roles, log: Log) -> None:
+    """Tell the user what was settled without being stated, and which key would change it."""
+    found: dict[str, list[str]] = {note: [] for note in _NOTES}
+    if inside := [name for name in roles.features if _gap_inside(roles.columns[name])]:
+        log.warnings.append(
+            f"dataset.na makes gaps of numbers amid the other values of {listed(inside)}. "
+            'To mark gaps in some columns only, write na: {"Q*": [9]}.'
+        )
+    for name in roles.features:
+        for note in _guesses(name, roles):
+            found[note].append(name)
+    log.notes.extend(
+        _NOTES[note].format(listed(names, 4)) for note, names in found.items() if names
+    )
+
+
+def _gap_inside(column: RawColumn) -> bool:
+    kept = column.numbers[~np.isnan(column.numbers)]
+    if column.whole is None or column.meta.labels or column.whole.meta.labels or not kept.size:
+        return False
+    gone = np.setdiff1d(column.whole.numbers, kept)
+    return bool(((kept.min() < gone) & (gone < kept.max())).any())
+
+
+_NOTES = {
+    "text": "Answers with no stated order are nominal in {}. dataset.ordinal puts them in order.",
+    "coded": "The file's own codes order the answers in {}. dataset.nominal undoes that.",
+    "codes": "Small whole numbers count as quantities in {}. If they are codes for categories, "
+    "list them in dataset.nominal.",
+    "partly": "Only some values have labels in {}, so all count as numbers. If a labelled code "
+    "means no answer, list it in dataset.na.",
+    "gaps": "NA and its like are taken for gaps among the numbers in {}.",
+    "answers": "NA or the like is taken for an answer in {}. dataset.na makes it a gap.",
+    "spellings": "Spellings that differ only in case, spaces or a full stop are one answer in {}.",
+}
+
+
+def _guesses(name: str, roles: Roles) -> list[str]:
+    column, typing = roles.columns[name], roles.typings[name]
+    guessed = name not in roles.plan.stated and name not in roles.plan.derive
+    if typing.kind == "numeric":
+        numbers = column.numbers
+        few = guessed and 2 < len(numbers) <= 50 and not (numbers > np.floor(numbers)).any()
+        applies = {
+            "codes": few and not roles.plan.scale_of(name),
+            "partly": guessed and bool(column.meta.labels),
+            "gaps": bool(np.isnan(numbers).any()),
+        }
+    else:
+        applies = {
+            "text": guessed and typing.kind == "nominal" and len(typing.levels) > 2,
+            "coded": guessed and typing.kind == "ordinal" and fully_labelled(column),
+            "answers": guessed and not GAP_MARKS.isdisjoint(map(answer_key, typing.levels)),
+            "spellings": len(set(column.texts)) > len(set(column.keys)),
+        }
+    return [note for note, holds in applies.items() if holds]

@@ -1,0 +1,199 @@
+"""Decide from the first file's rows what each column is: its role, its kind and its levels."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from gridrun.core.errors import DataError, suggest
+from gridrun.core.words import counted
+from gridrun.data.columns.quantities import mostly_numbers, without_gap_marks
+from gridrun.data.columns.raw import RawColumn
+from gridrun.data.inference.kinds import (
+    Stated,
+    Typing,
+    fully_labelled,
+    learn,
+    level_named,
+    rated_alike,
+    rating_ends,
+    reversed_item,
+    write_in,
+    yes_among,
+)
+from gridrun.data.inference.screen import CONSTANT, EMPTY, Finding, screen, write_ins
+from gridrun.data.log import Log
+from gridrun.data.readers.header import is_unnamed
+from gridrun.data.spec.columns import ColumnPlan
+from gridrun.data.table import Target
+from gridrun.data.text import listed
+from gridrun.data.transform.derive import add_derived
+
+
+class Roles:
+    """Fills in what a plan leaves to the data."""
+
+    def __init__(self, plan: ColumnPlan, features_stated: bool, log: Log) -> None:
+        self.plan, self.features_stated, self.log = plan, features_stated, log
+        self.ids = list(plan.ids)
+        self.features: list[str] = []
+        self.describe: list[str] = []
+        self.target: Target | None = None
+        self.left_out = dict(plan.left_out)
+        self.typings: dict[str, Typing] = {}
+        self.columns: dict[str, RawColumn] = {}
+
+    @property
+    def typed(self) -> list[str]:
+        """The table's columns, but for its ids."""
+        target = [self.target.column] if self.target else []
+        return list(dict.fromkeys([*self.features, *self.describe, *target]))
+
+    def derive(self, columns: dict[str, RawColumn], needed: set[str]) -> None:
+        """Add the derived columns that are needed."""
+        self.columns = columns
+        rules = {name: rule for name, rule in self.plan.derive.items() if name in needed}
+        add_derived(columns, rules, self.typing)
+
+    def settle(self, columns: dict[str, RawColumn], target: Mapping[str, Any] | None) -> None:
+        """Screen the candidates, and type those that stay."""
+        self.columns = columns
+        plan = self.plan
+        for name in plan.likely_ids:
+            if (finding := screen(columns[name])) and finding.is_id:
+                self.ids.append(name)
+        self.features = [name for name in plan.candidates if self._stays(name)]
+        self.describe = [name for name in plan.describe if name == plan.target or self._stays(name)]
+        if not self.features:
+            reasons = [f"{name}: {why}" for name, why in self.left_out.items()]
+            raise DataError(
+                f"{plan.header.file} has no column left to use as a feature"
+                f"{f' ({listed(reasons)})' if reasons else ''}. Name some in dataset.features. If "
+                "its columns were not told apart, set dataset.read.sep."
+            )
+        for name in [*self.features, *self.describe]:
+            self.typing(name)
+        self._hide_write_ins()
+        if plan.target and target:
+            self.target = self._target(plan.target, target)
+
+    def typing(self, name: str) -> Typing:
+        """Learn a column's typing, once."""
+        if name not in self.typings:
+            column, stated = self._cleaned(name), self.plan.stated.get(name, Stated())
+            scale = self.plan.scale_of(name)
+            if not stated.kind and (scale or name in self.plan.reverse or self._is_summed(name)):
+                # To add or reverse answers is to say that their codes are in order.
+                stated = Stated("ordinal") if fully_labelled(column) else stated
+            typing = learn(column, stated)
+            if name in self.plan.reverse:
+                others = [self.columns[item] for item in scale if item in self.columns]
+                if not scale and typing.kind == "numeric":
+                    others = self._rated_alike(column)
+                typing = reversed_item(typing, column, others)
+            self.typings[name] = typing
+        return self.typings[name]
+
+    def _rated_alike(self, item: RawColumn) -> list[RawColumn]:
+        """Stand in for the scale of a reversed item that is in none, and say what was assumed."""
+        names = [
+            name for name in self.plan.candidates if name in self.columns and name != item.name
+        ]
+        alike = rated_alike(item, [self.columns[name] for name in names])
+        if ends := rating_ends(alike[0] if alike else item):
+            self.log.notes.append(
+                f'"{item.name}" is reversed as a rating from {ends[0]:g} to {ends[1]:g}. '
+                "dataset.ordinal can state its levels."
+            )
+        return alike
+
+    def _target(self, name: str, fields: Mapping[str, Any]) -> Target:
+        """Type the target's column, and settle which answer counts as yes."""
+        column = self._cleaned(name)
+        if "quantile" in fields or "threshold" in fields:
+            mirror = self.typing(name).mirror if name in self.plan.reverse else None
+            if not mostly_numbers(column):
+                raise DataError(
+                    f"{column.title} is no score, so dataset.target cannot cut it at a quantile or "
+                    "a threshold. Name the answer that counts as yes with dataset.positive."
+                )
+            self.typings[name] = Typing("numeric", mirror=mirror)
+            return Target(**{**fields, "column": name})
+        self.typings[name] = learn(column, Stated("nominal"))
+        return Target(name, self._positive(column, fields.get("positive")))
+
+    def _positive(self, column: RawColumn, stated: str | None) -> str:
+        levels = self.typings[column.name].levels
+        if len(levels) < 2:
+            raise DataError(
+                f"{column.title} has {f'only {listed(levels)}' if levels else 'no values'}, so "
+                "there is nothing to predict. Choose another dataset.target, or keep more rows."
+            )
+        if stated is not None:
+            if (positive := level_named(column, stated)) not in levels:
+                help_ = suggest(stated, levels) or f" It has {listed(levels)}."
+                raise DataError(
+                    f'{column.title} has no answer "{stated}" (dataset.positive).{help_}'
+                )
+            return positive
+        if len(levels) > 2:
+            raise DataError(
+                f"{column.title} has {len(levels):,} values ({listed(levels)}), and a target needs "
+                "two. Name the one that counts as yes with dataset.positive=VALUE, or cut a score "
+                "with dataset.target.quantile=0.75 or dataset.target.threshold=NUMBER."
+            )
+        positive = yes_among(levels) or levels[1]
+        self.log.notes.append(
+            f'The outcome is "{positive}" in {column.name}. dataset.positive picks the other.'
+        )
+        return positive
+
+    def _is_vouched(self, name: str) -> bool:
+        """Say whether the config accounts for every value of a column."""
+        rule = self.plan.derive.get(name)
+        return name in self.plan.vouched or (rule is not None and rule.operation != "copy")
+
+    def _is_summed(self, name: str) -> bool:
+        rules = self.plan.derive.values()
+        return any(name in rule.inputs and rule.computes for rule in rules)
+
+    def _cleaned(self, name: str) -> RawColumn:
+        stated = self.plan.stated.get(name, Stated())
+        as_it_is = stated.kind == "nominal" or bool(stated.kind == "ordinal" and stated.levels)
+        return self.columns[name] if as_it_is else without_gap_marks(self.columns[name])
+
+    def _stays(self, name: str) -> bool:
+        plan, column = self.plan, self._cleaned(name)
+        vouched = self._is_vouched(name)
+        finding = EMPTY if not len(column.values) else None if vouched else screen(column)
+        if finding is None or self._overrules(name, column, finding):
+            return True
+        if finding != EMPTY or not is_unnamed(name):
+            self.left_out[name] = finding.why
+        if finding.is_id and not plan.ids:
+            self.ids.append(name)
+        return False
+
+    def _overrules(self, name: str, column: RawColumn, finding: Finding) -> bool:
+        """Say whether the config asks for a column that would be left out by default."""
+        if name not in self.plan.chosen:
+            return finding == CONSTANT and self.features_stated and len(column.codes) > 1
+        if finding.personal and not mostly_numbers(column):
+            raise DataError(
+                f"{column.title} is named in dataset.features or dataset.describe, but is taken "
+                f"for personal data ({finding.why}), and its values would show in tables meant for "
+                "sharing. Leave it out, or list it in dataset.nominal if they are categories."
+            )
+        return True
+
+    def _hide_write_ins(self) -> None:
+        text = [name for name, typing in self.typings.items() if typing.kind == "nominal"]
+        for name, own_words in write_ins(self.columns[name] for name in text).items():
+            if own_words and not self._is_vouched(name):
+                typing = self.typings[name]
+                levels = [level for level in typing.levels if level not in own_words]
+                levels += sorted(set(map(write_in, own_words)))
+                self.typings[name] = replace(typing, levels=levels)
+                self.log.notes.append(
+                    f'"{name}" has {counted(len(own_words), "answer")} that one person alone gave '
+                    "in words, shown as (write-in …). dataset.nominal would show the words."
+                )

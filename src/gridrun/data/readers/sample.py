@@ -1,0 +1,137 @@
+"""One sample's files, read into untyped columns: kept, joined and derived."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from gridrun.data.columns.raw import RawColumn
+from gridrun.data.log import Log
+from gridrun.data.readers.demo import demo_source
+from gridrun.data.readers.gather import RawRows, gather
+from gridrun.data.readers.source import Source, open_source
+from gridrun.data.spec import DatasetSpec, SampleSpec
+from gridrun.data.spec.names import Header
+from gridrun.data.text import fold, listed
+from gridrun.data.transform.join import match_rows
+from gridrun.data.transform.keep import Sieve
+
+
+class SampleFiles:
+    """A sample's own file and those that are joined to it, open but not yet read."""
+
+    def __init__(self, spec: DatasetSpec, sample: SampleSpec, like: Header | None = None) -> None:
+        """`like` has the spellings to use for columns that these files spell in another way."""
+        self.sample = sample
+        self.log = Log()
+        if sample.file:
+            main = open_source(sample.file)
+        else:
+            assert spec.demo is not None
+            main = demo_source(spec.demo, second_year=like is not None)
+        self.sources = [respelt(main, like)]
+        for join in sample.joins:
+            known = Header([*(like.names if like else ()), *self.names], main.file)
+            self.sources.append(respelt(open_source(join.file), known))
+        self.file = " with ".join(source.file for source in self.sources)
+
+    @property
+    def names(self) -> list[str]:
+        """Every column's name. Where files share one, the earlier file's column is used."""
+        names = list(self.sources[0].names)
+        for source in self.sources[1:]:
+            earlier = set(names)
+            names += [name for name in source.names if name not in earlier]
+        return names
+
+    def sieves(self, header: Header) -> list[Sieve]:
+        """Match the sample's conditions to columns."""
+        key = "dataset.keep"
+        return [Sieve(rule, header.match([rule.column], key), key) for rule in self.sample.keep]
+
+    def tested_late(self, sieves: Sequence[Sieve]) -> list[str]:
+        """Return the columns of the conditions that must wait for joined or derived columns."""
+        own = set(self.sources[0].names)
+        return [
+            name for each in sieves if not own.issuperset(each.columns) for name in each.columns
+        ]
+
+    def read(
+        self,
+        names: Sequence[str],
+        na: Mapping[str, Sequence[str]],
+        sieves: Sequence[Sieve],
+        derive: Callable[[dict[str, RawColumn]], None],
+    ) -> RawRows:
+        """Read the columns that the files have among `names`, and derive the others."""
+        main, *joined = self.sources
+        own = set(main.names)
+        early = [sieve for sieve in sieves if own.issuperset(sieve.columns)]
+        late = [sieve for sieve in sieves if not own.issuperset(sieve.columns)]
+        keys = self._join_keys()
+        wanted = dict.fromkeys([*names, *(name for each in keys for name in each)])
+        rows = gather(main, [name for name in wanted if name in own], na, early, self.log)
+        for source, join, its_keys in zip(joined, self.sample.joins, keys, strict=True):
+            further = [name for name in wanted if name in source.names and name not in rows.columns]
+            self._join(rows, source, its_keys, further, na, join.file.key)
+        derive(rows.columns)
+        alive = np.ones(len(rows.places), dtype=bool)
+        for sieve in late:
+            alive = sieve.sift(rows.columns.__getitem__, alive)
+            sieve.report(self.file, self.log)
+        return rows.take(alive) if late else rows
+
+    def _join_keys(self) -> list[list[str]]:
+        keys, earlier = [], list(self.sources[0].names)
+        for source, join in zip(self.sources[1:], self.sample.joins, strict=True):
+            for header in (
+                Header(source.names, source.file),
+                Header(earlier, self.sources[0].file),
+            ):
+                matched = [header.one(name, f"{join.file.key}.keys") for name in join.keys]
+            keys.append(list(dict.fromkeys(matched)))
+            earlier += source.names
+        return keys
+
+    def _join(
+        self,
+        rows: RawRows,
+        source: Source,
+        keys: list[str],
+        names: list[str],
+        na: Mapping[str, Sequence[str]],
+        key: str,
+    ) -> None:
+        its_log = Log(notes=self.log.notes)
+        other = gather(source, [*keys, *names], na, (), its_log).columns
+        if both := [name for name in rows.columns if name in source.names and name not in keys]:
+            self.log.notes.append(f"{source.file} also has {listed(both)}; its own are not used.")
+        left, right = ([_as_key(side[name]) for name in keys] for side in (rows.columns, other))
+        matches = match_rows(left, right, key, self.log)
+        rows.columns.update({name: other[name].take(matches) for name in names})
+
+
+def _as_key(column: RawColumn) -> RawColumn:
+    """School 99 is a school, even where the answer 99 is a gap. A mark such as "?" is no key."""
+    whole = column.whole
+    if (
+        whole is None
+        or np.isnan(whole.numbers[whole.codes[(column.codes < 0) & (whole.codes >= 0)]]).any()
+    ):
+        return column
+    return whole
+
+
+def respelt(source: Source, like: Header | None) -> Source:
+    """Give a file's columns the spellings that they have in another."""
+    if like is None:
+        return source
+    spelling = {fold(name): name for name in reversed(like.names)}
+    own, known = set(source.names), set(like.names)
+
+    def spell(name: str) -> str:
+        other = spelling.get(fold(name), name)
+        return name if name in known or other in own else other
+
+    meta = {spell(name): each for name, each in source.meta.items()}
+    return replace(source, names=[spell(name) for name in source.names], meta=meta)

@@ -1,0 +1,155 @@
+"""A dataset's settings, with every name and glob matched to the columns that its files have."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from gridrun.core.errors import ConfigError, DataError
+from gridrun.data.inference.kinds import Stated
+from gridrun.data.inference.screen import named_like_id
+from gridrun.data.spec import DatasetSpec, Derive
+from gridrun.data.spec.names import Header
+from gridrun.data.text import fold, listed
+from gridrun.data.transform.derive import ahead, behind
+
+
+@dataclass(frozen=True)
+class ColumnPlan:
+    """What is known of each column before any row is read."""
+
+    header: Header
+    derive: dict[str, Derive]
+    na: dict[str, list[str]]
+    stated: dict[str, Stated]
+    ids: list[str]
+    # Columns that are read only because their names suggest an id.
+    likely_ids: list[str]
+    # What the config takes as features, before they are screened.
+    candidates: list[str]
+    # The columns that the config names in full as features or to describe.
+    chosen: set[str]
+    # The columns that it gives a kind in full, or gives levels: they are taken as they are.
+    vouched: set[str]
+    describe: list[str]
+    target: str | None
+    scales: dict[str, list[str]]
+    reverse: list[str]
+    weights: dict[str, float]
+    left_out: dict[str, str]
+
+    @property
+    def wanted(self) -> list[str]:
+        """The columns that may end up in the table."""
+        target = [self.target] if self.target else []
+        return [*self.ids, *self.likely_ids, *self.candidates, *self.describe, *target]
+
+    def scale_of(self, item: str) -> list[str]:
+        """Return the items that share a scale with one."""
+        return [other for items in self.scales.values() if item in items for other in items]
+
+
+def plan_columns(spec: DatasetSpec, names: Sequence[str], file: str) -> ColumnPlan:
+    """Match a config to the column names of its files."""
+    header, derive = _with_derived(spec, names, file)
+    ids = header.match(spec.ids, "dataset.id")
+    describe = header.match(spec.describe, "dataset.describe")
+    target = header.one(spec.target["column"], "dataset.target") if spec.target else None
+    features = header.names
+    if spec.features is not None:
+        features = header.match(spec.features, "dataset.features")
+    barred = _barred(target, derive, header.match(spec.exclude, "dataset.exclude"))
+    roles = {*ids, *describe, target}
+    candidates = [name for name in features if name not in barred and name not in roles]
+    stated = _stated_kinds(spec, header)
+    taken = {*roles, *candidates, *barred, *derive}
+    likely = [] if ids else [name for name in names if name not in taken and named_like_id(name)]
+    typed = [*spec.nominal, *spec.numeric, *spec.asymmetric, *spec.ordinal]
+    return ColumnPlan(
+        header=header,
+        derive=derive,
+        na=_gap_marks(spec, header),
+        stated=stated,
+        ids=ids,
+        likely_ids=[name for name in dict.fromkeys(likely) if names.count(name) == 1],
+        candidates=candidates,
+        chosen=header.spelt_out([*(spec.features or ()), *spec.describe]),
+        vouched=header.spelt_out(typed) | {name for name in stated if stated[name].levels},
+        describe=describe,
+        target=target,
+        scales={s: header.match(items, f"dataset.scales.{s}") for s, items in spec.scales.items()},
+        reverse=header.match(spec.reverse, "dataset.reverse"),
+        weights={
+            name: weight
+            for pattern, weight in sorted(
+                spec.weights.items(), key=lambda w: bool(header.get(w[0]))
+            )
+            for name in header.match([pattern], "dataset.weights")
+        },
+        left_out={name: barred[name] for name in features if name in barred and name not in roles},
+    )
+
+
+def _with_derived(
+    spec: DatasetSpec, names: Sequence[str], file: str
+) -> tuple[Header, dict[str, Derive]]:
+    header, rules = Header(names, file, spec.layouts), dict[str, Derive]()
+    for name, rule in spec.derive.items():
+        key = f"dataset.derive.{name}"
+        if fold(name) in map(fold, header.names):
+            raise DataError(f'{file} already has a column "{name}". Give {key} another name.')
+        if rule.operation not in ("mean", "sum"):
+            inputs = [header.one(each, key) for each in rule.inputs]
+        else:
+            inputs = header.match(rule.inputs, key)
+        if (rule.at_least or 1) > len(inputs):
+            raise ConfigError(f"{key} needs more answers than the {len(inputs)} columns it has.")
+        rules[name] = replace(rule, inputs=tuple(inputs))
+        header = Header([*header.names, name], file, spec.layouts)
+    return header, rules
+
+
+def _barred(
+    target: str | None, derive: Mapping[str, Derive], excluded: list[str]
+) -> dict[str, str]:
+    """Return the columns that are never features, with the reason."""
+    sources = behind([target] if target else [], derive)
+    return (
+        dict.fromkeys(ahead(sources, derive), "derived from the target or its sources")
+        | dict.fromkeys(sources, "the target is computed from it")
+        | dict.fromkeys(excluded, "in dataset.exclude")
+    )
+
+
+def _gap_marks(spec: DatasetSpec, header: Header) -> dict[str, list[str]]:
+    marks: dict[str, list[str]] = {}
+    for pattern, values in spec.na.items():
+        for name in header.match([pattern], "dataset.na"):
+            marks.setdefault(name, []).extend(values)
+    return marks
+
+
+def _stated_kinds(spec: DatasetSpec, header: Header) -> dict[str, Stated]:
+    """Where statements overlap, the one that covers the fewest columns holds."""
+    best: dict[str, tuple[int, Stated, Stated]] = {}
+    for pattern, stated in _statements(spec):
+        names = header.match([pattern], f"dataset.{stated.kind}")
+        reach = 0 if header.get(pattern) else len(names)
+        for name in names:
+            if name not in best or reach < best[name][0]:
+                best[name] = (reach, stated, stated)
+            elif reach == best[name][0] and stated != best[name][1]:
+                best[name] = (reach, best[name][1], stated)
+    for name, (_, stated, rival) in best.items():
+        if rival != stated:
+            raise ConfigError(
+                f"{listed([name])} is given two kinds or orders, in dataset.{stated.kind} and "
+                f"dataset.{rival.kind}. Keep one."
+            )
+    return {name: stated for name, (_, stated, _) in best.items()}
+
+
+def _statements(spec: DatasetSpec) -> Iterator[tuple[str, Stated]]:
+    yield from ((pattern, Stated("nominal")) for pattern in spec.nominal)
+    yield from ((pattern, Stated("numeric")) for pattern in spec.numeric)
+    yield from ((pattern, Stated("ordinal", levels)) for pattern, levels in spec.ordinal.items())
+    for pattern, present in spec.asymmetric.items():
+        yield pattern, Stated("asymmetric", () if present is None else (present,))

@@ -1,0 +1,104 @@
+"""The part of a dataset's config that says where a file is and how it was saved."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from urllib.parse import urlsplit
+
+from gridrun.core.errors import ConfigError
+from gridrun.data.spec.setting import Setting
+
+FILE_KEYS = ("path", "url", "sha256", "save_as", "read")
+READ_KEYS = ("sep", "decimal", "header", "skip", "encoding", "sheet", "member")
+_SEPARATOR_NAMES = {
+    "tab": "\t",
+    "\\t": "\t",
+    "comma": ",",
+    "semicolon": ";",
+    "bar": "|",
+    "space": " ",
+}
+
+
+@dataclass(frozen=True)
+class Read:
+    """What the user states about a file's format. None is found from the file."""
+
+    # The config key of these settings, for messages.
+    key: str = "dataset.read"
+    sep: str | None = None
+    decimal: str | None = None
+    # The row of column names, counted from 1 as a spreadsheet does.
+    header: int | None = None
+    # Rows under the header that are not data.
+    skip: int | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    # The file to take from a zip archive.
+    member: str | None = None
+
+    def stated(self) -> dict[str, str | int]:
+        """Return the settings that are stated, as a config has them."""
+        return {key: value for key in READ_KEYS if (value := getattr(self, key)) is not None}
+
+    @classmethod
+    def parse(cls, read: Setting) -> "Read":
+        """Check a `read` section."""
+        read.section(READ_KEYS)
+        sep, encoding = read["sep"].optional_text(), read["encoding"].optional_text()
+        if sep is not None:
+            sep = _SEPARATOR_NAMES.get(sep, sep)
+            if len(sep) != 1 or not sep.isascii() or sep in '"\r\n\0':
+                raise read["sep"].wrong("one character, or tab, comma, semicolon or space")
+        try:
+            "".encode(encoding or "utf-8")
+        except LookupError:
+            raise read["encoding"].wrong("an encoding such as utf-8 or latin-1") from None
+        marks = {".": ".", ",": ",", "point": ".", "comma": ","}
+        return cls(
+            key=read.key,
+            sep=sep,
+            decimal=marks[read["decimal"].choice(marks)] if read["decimal"] else None,
+            header=read["header"].whole(1) if read["header"] else None,
+            skip=read["skip"].whole(0) if read["skip"] else None,
+            encoding=encoding,
+            sheet=read["sheet"].optional_text(),
+            member=read["member"].optional_text(),
+        )
+
+
+@dataclass(frozen=True)
+class File:
+    """A data file, and where to download it from when it is absent."""
+
+    # The config key of its section, such as "dataset.external".
+    key: str
+    path: Path
+    read: Read = Read()
+    url: str | None = None
+    sha256: str | None = None
+
+    @classmethod
+    def parse(cls, section: Setting, read: Setting | None = None) -> "File":
+        """Check a section's FILE_KEYS. `read` stands in where it has none of its own."""
+        path, url, sha256, save_as = (section[key].optional_text() for key in FILE_KEYS[:4])
+        if path and save_as:
+            # The user's own file replaces the published one.
+            url = sha256 = None
+        if (url or sha256) and not re.fullmatch("[0-9a-fA-F]{64}", sha256 or ""):
+            raise section["sha256"].wrong("the file's SHA-256 hash, 64 hexadecimal digits")
+        if url and urlsplit(url).scheme not in ("http", "https"):
+            raise section["url"].wrong("an http or https address")
+        place = path or save_as or (url and _download_place(url, sha256 or ""))
+        if not place:
+            raise ConfigError(f"{section.key} names no file: give {section.key}.path.")
+        settings = Read.parse(section["read"] or read or section["read"])
+        # Path.expanduser raises for "~$book.xlsx", which is a file name.
+        home = os.path.expanduser(place)  # noqa: PTH111
+        return cls(section.key, Path(home), settings, url, sha256 and sha256.lower())
+
+
+def _download_place(url: str, sha256: str) -> str:
+    name = PurePosixPath(urlsplit(url).path).name
+    return str(Path(os.environ.get("GRIDRUN_DATA") or "data", "downloads", sha256[:12], name))

@@ -1,0 +1,1 @@
+"""The settings that change a table: `derive`, `join` and `keep`."""

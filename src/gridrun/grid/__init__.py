@@ -1,1 +1,0 @@
-"""Overrides → cells → bundles → launcher. The only importer of Hydra."""

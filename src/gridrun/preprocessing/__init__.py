@@ -1,0 +1,1 @@
+"""What both studies use: coded answers, representations and selectors."""

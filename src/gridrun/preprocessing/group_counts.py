@@ -1,0 +1,239 @@
+"""Answers coded once as arrays, and the counts and sums of any grouping of their rows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.special import chdtrc, fdtrc
+
+from gridrun.core.arrays import Floats, Labels
+from gridrun.data.table import Kind, kind_of
+
+# A numeric column with whole values that span at most this is a rating, such as 0..10.
+WIDEST_RATING = 10
+QUANTITY_BINS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class CodedColumn:
+    """One column's answers."""
+
+    name: str
+    kind: Kind
+    # From 0, and -1 for a gap. A quantity's codes are its deciles.
+    codes: Labels
+    # What each code stands for. A quantity has none.
+    levels: tuple[str, ...]
+    # In the answers' own units, with NaN for a gap. A nominal column has none.
+    values: Floats | None = None
+    # Each level's value, where the levels are in order.
+    points: Floats | None = None
+    # Whether the levels are words, so that `values` are only their positions, from 1.
+    worded: bool = True
+
+    @property
+    def is_quantity(self) -> bool:
+        return self.values is not None and self.points is None
+
+    @property
+    def n_codes(self) -> int:
+        return QUANTITY_BINS if self.is_quantity else len(self.levels)
+
+
+def code_column(name: str, answers: "pd.Series[Any]") -> CodedColumn:
+    """Code a column of the typed frame."""
+    kind = kind_of(answers)
+    levels: tuple[str, ...]
+    if kind == "numeric":
+        return _code_numbers(name, answers.to_numpy(dtype=float, na_value=np.nan))
+    if kind == "asymmetric":
+        codes, levels = answers.to_numpy(dtype=np.intp, na_value=-1), ("no", "yes")
+        points, worded = np.array([0.0, 1.0]), True
+    else:
+        categorical = pd.Categorical(answers)
+        codes = categorical.codes.astype(np.intp)
+        levels = tuple(map(str, categorical.categories.tolist()))
+        if kind == "nominal":
+            return CodedColumn(name, kind, codes, levels)
+        points, worded = _points_of(levels)
+    return CodedColumn(name, kind, codes, levels, np.append(points, np.nan)[codes], points, worded)
+
+
+def _points_of(levels: tuple[str, ...]) -> tuple[Floats, bool]:
+    """Return the levels as numbers if they rise in even steps, and else their positions."""
+    positions = np.arange(1.0, len(levels) + 1)
+    try:
+        numbers = np.array([float(level) for level in levels])
+    except ValueError:
+        return positions, True
+    steps = np.diff(numbers)
+    even = np.isfinite(numbers).all() and (steps > 0).all() and (steps == steps[:1]).all()
+    return (numbers, False) if even else (positions, True)
+
+
+def _code_numbers(name: str, values: Floats) -> CodedColumn:
+    gaps = np.isnan(values)
+    seen = np.unique(values[~gaps])
+    if not seen.size or (np.ptp(seen) <= WIDEST_RATING and (seen == seen.round()).all()):
+        codes = np.where(gaps, -1, np.searchsorted(seen, values))
+        levels = tuple(f"{value:.0f}" for value in seen)
+        return CodedColumn(name, "numeric", codes, levels, values, seen, worded=False)
+    if seen.size <= QUANTITY_BINS:
+        cuts = seen[:-1]
+    else:
+        cuts = np.quantile(values[~gaps], np.arange(1, QUANTITY_BINS) / QUANTITY_BINS)
+    codes = np.where(gaps, -1, np.searchsorted(cuts, values))
+    return CodedColumn(name, "numeric", codes, (), values, worded=False)
+
+
+def ratio(top: Any, bottom: Any) -> Floats:
+    """Divide, with NaN wherever the divisor is not positive."""
+    return np.asarray(top / np.where(bottom > 0, bottom, np.nan), dtype=float)
+
+
+class CodedAnswers:
+    """A typed frame in which every answer, and every column's gap, has a numbered slot."""
+
+    def __init__(self, answers: pd.DataFrame) -> None:
+        self.columns = [code_column(str(name), column) for name, column in answers.items()]
+        self.names = [column.name for column in self.columns]
+        self.nominal = np.array([column.values is None for column in self.columns])
+        widths = np.array([column.n_codes + 1 for column in self.columns])
+        # A column's first slot is its gap.
+        self.starts = np.cumsum(widths) - widths
+        self.owner = np.repeat(np.arange(len(widths)), widths)
+        self.slots = np.array([column.codes for column in self.columns]) + self.starts[:, None] + 1
+        self.low, self.span = np.array([_observed_range(column) for column in self.columns]).T
+        self._slot_values = np.zeros(len(self.owner))
+        self._quantities: dict[int, Floats] = {}
+        for at, column in enumerate(self.columns):
+            low, span, first = self.low[at], self.span[at], self.starts[at] + 1
+            if column.points is not None:
+                self._slot_values[first : first + column.n_codes] = (column.points - low) / span
+            elif column.values is not None:
+                self._quantities[at] = np.nan_to_num((column.values - low) / span)
+
+    def by_column(self, by_slot: Floats) -> Floats:
+        """Add up each column's slots."""
+        return np.add.reduceat(by_slot, self.starts, axis=-1)
+
+    def tally(self, labels: Labels) -> "GroupCounts":
+        """Count and sum by group. Rows with a negative label are left out."""
+        groups, width = labels + 1, len(self.owner)
+        size = int(groups.max()) + 1
+        counts = np.bincount((self.slots + groups * width).ravel(), minlength=size * width)
+        answers = counts.reshape(size, width)[1:].astype(float)
+        answers[:, self.starts] = 0
+        sums = self.by_column(answers * self._slot_values)
+        squares = self.by_column(answers * self._slot_values**2)
+        for at, values in self._quantities.items():
+            sums[:, at] = np.bincount(groups, values)[1:]
+            squares[:, at] = np.bincount(groups, values**2)[1:]
+        return GroupCounts(self, np.bincount(groups)[1:].astype(float), answers, sums, squares)
+
+
+def _observed_range(column: CodedColumn) -> tuple[float, float]:
+    if column.values is None or (column.codes < 0).all():
+        return 0.0, 1.0
+    low, high = np.nanmin(column.values), np.nanmax(column.values)
+    return low, (high - low) or 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class GroupCounts:
+    """A line a group. Gaps count in `sizes` alone, and sums are of answers rescaled to 0..1."""
+
+    coded: CodedAnswers
+    sizes: Floats
+    counts: Floats
+    sums: Floats
+    squares: Floats
+
+    def merged(self, members: NDArray[np.bool_]) -> "GroupCounts":
+        """Return the tally of unions of the groups: `members` has a line for each union."""
+        parts = (self.sizes, self.counts, self.sums, self.squares)
+        return GroupCounts(self.coded, *(members @ part for part in parts))
+
+    @cached_property
+    def total(self) -> "GroupCounts":
+        return self.merged(np.ones((1, len(self.sizes)), dtype=bool))
+
+    @cached_property
+    def answered(self) -> Floats:
+        return self.coded.by_column(self.counts)
+
+    @cached_property
+    def means(self) -> Floats:
+        """In the answers' own units; NaN for a nominal column."""
+        means = self.coded.low + self.coded.span * ratio(self.sums, self.answered)
+        return np.where(self.coded.nominal, np.nan, means)
+
+    @cached_property
+    def shares(self) -> Floats:
+        """Each slot's share of the group's answers to its column."""
+        return ratio(self.counts, self.answered[:, self.coded.owner])
+
+    @cached_property
+    def within(self) -> Floats:
+        """Each column's sum of squares within the groups.
+
+        A nominal column counts as its indicators over √2, so that one with two levels gives what
+        a 0/1 column gives.
+        """
+        nominal, answered = self.coded.nominal, self.answered
+        squares = np.where(nominal, answered / 2, self.squares)
+        fitted = np.where(nominal, self.coded.by_column(self.counts**2) / 2, self.sums**2)
+        within = (squares - fitted / np.maximum(answered, 1)).sum(axis=0)
+        return np.where(within > 1e-12 * squares.sum(axis=0), within, 0.0)
+
+    @cached_property
+    def between(self) -> Floats:
+        return np.maximum(self.total.within - self.within, 0.0)
+
+    @cached_property
+    def effect(self) -> Floats:
+        """The share of each column's variation that lies between the groups.
+
+        That is η², or Goodman and Kruskal's τ for a nominal column.
+        """
+        return np.nan_to_num(ratio(self.between, self.total.within))
+
+    @cached_property
+    def expected(self) -> Floats:
+        """The counts if no answer depended on the group."""
+        return self.answered[:, self.coded.owner] * np.nan_to_num(self.total.shares)
+
+    def independence_p(self, statistic: Floats) -> Floats:
+        """Return the p of a χ² or G statistic for each column's table of group by answer."""
+        levels = self.coded.by_column((self.total.counts[0] > 0).astype(float))
+        df = np.maximum((self.answered > 0).sum(axis=0) - 1, 0) * np.maximum(levels - 1, 0)
+        return np.where(df > 0, chdtrc(np.maximum(df, 1), statistic), np.nan)
+
+    def anova(self) -> dict[str, Any]:
+        """Return each column's one-way ANOVA. A nominal column's p is that of Pearson's χ²."""
+        groups = (self.answered > 0).sum(axis=0)
+        cluster_df = np.maximum(groups - 1, 0)
+        error_df = self.total.answered[0].astype(int) - groups
+        cluster_ms, error_ms = ratio(self.between, cluster_df), ratio(self.within, error_df)
+        f = np.where((error_ms == 0) & (cluster_ms > 0), np.inf, ratio(cluster_ms, error_ms))
+        p = fdtrc(cluster_df, error_df, f)
+        if self.coded.nominal.any():
+            terms = np.nan_to_num(ratio((self.counts - self.expected) ** 2, self.expected))
+            pearson = self.coded.by_column(terms.sum(axis=0))
+            p = np.where(self.coded.nominal, self.independence_p(pearson), p)
+        return {
+            "cluster_ms": cluster_ms,
+            "cluster_df": cluster_df,
+            "error_ms": error_ms,
+            "error_df": error_df,
+            "f": f,
+            "p": p,
+        }
+
+
+def falling_order(scores: Floats) -> Labels:
+    """Order by falling score, NaN last. Scores equal to single precision keep their order."""
+    return np.argsort(-scores.astype(np.float32), kind="stable")

@@ -1,0 +1,156 @@
+"""Tables as LaTeX that needs no package but booktabs. Widths are in tenths of a point."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from gridrun.report.render.entries import Shown, number_columns, spans
+from gridrun.report.render.latex_text import FONT_SIZE, escape_latex, tenths_wide
+from gridrun.report.render.layout import Medium, Part, fit, thinned, wrap
+from gridrun.report.table import ReportTable
+
+# What the article class's page holds: its width less a margin for error, and its lines.
+PAGE_WIDTH, PAGE_LINES = 3420, 55
+_GAP, _BOLD, _NOTE_LINES = 70, 1.16, 16
+# A caption is in larger type, so less of it fills a line.
+_CAPTION = PAGE_WIDTH * 4 // 5
+_SETUP = rf"\centering\fontsize{{{FONT_SIZE}}}{{9.5}}\selectfont\setlength{{\tabcolsep}}{{3.5pt}}"
+_MAKE_ROOM = r"""% LaTeX stops if too many floats wait for a page, so this places them first.
+{\makeatletter\count@=0 \def\@elt#1{\advance\count@ 1 }\@deferlist
+\ifnum\count@>12 \aftergroup\clearpage\fi}"""
+
+
+@dataclass(frozen=True)
+class _Piece:
+    source: list[str]
+    # In lines.
+    height: float
+
+
+def _entry_width(one: Shown, marked: bool) -> int:
+    minus = 40 * (one.is_number and one.text.startswith("-"))
+    return round((tenths_wide(one.text) + minus) * (_BOLD if one.best else 1))
+
+
+_PAGE = Medium(PAGE_WIDTH, _GAP, tenths_wide, _entry_width)
+
+
+def to_latex(table: ReportTable) -> str:
+    """Return a table as floats that each fit a page. Those after the first keep its number."""
+    title = table.title.removeprefix("Table 1. ") + f" ({table.cell})" * bool(table.cell)
+    room = PAGE_LINES - 1.4 * len(wrap(f"Table 00: {title}, continued", _CAPTION, tenths_wide))
+    notes = list(_notes(" ".join(table.notes)))
+    # The notes stay with the last rows.
+    for_rows = room - (notes[0].height if len(notes) == 1 else 0)
+    pages: list[list[_Piece]] = [[]]
+    for piece in [*(p for part in fit(table, _PAGE) for p in _tabulars(part, for_rows)), *notes]:
+        if pages[-1] and sum(other.height + 1 for other in pages[-1]) + piece.height > room + 1:
+            pages.append([])
+        pages[-1].append(piece)
+    caption = _breakable(title, PAGE_WIDTH // 2)
+    return "\n".join(_float(caption, page, number > 0) for number, page in enumerate(pages))
+
+
+def _notes(text: str) -> Iterator[_Piece]:
+    lines = wrap(text, PAGE_WIDTH, tenths_wide) if text else []
+    for start in range(0, len(lines), _NOTE_LINES):
+        own = lines[start : start + _NOTE_LINES]
+        words = _breakable(text if len(lines) <= _NOTE_LINES else " ".join(own), PAGE_WIDTH)
+        yield _Piece([rf"\parbox{{\linewidth}}{{\raggedright {words}}}"], len(own))
+
+
+def _float(caption: str, pieces: Sequence[_Piece], continued: bool) -> str:
+    lines = [
+        _MAKE_ROOM,
+        r"\begin{table}[!htbp]",
+        *[r"\addtocounter{table}{-1}"] * continued,
+        rf"\sloppy\caption{{{caption}{', continued' * continued}}}",
+        _SETUP,
+        *(line for piece in pieces for line in (r"\par\medskip", *piece.source)),
+        r"\end{table}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _tabulars(part: Part, room: float) -> Iterator[_Piece]:
+    """Yield a table's rows, as many at a time as fit a page."""
+    table, widths, rows = part.table, part.widths, thinned(part.table, part.rows)
+    kinds = ["lr"[is_number] for is_number in number_columns(rows, len(widths))]
+    headings, head_height = _headings(table, widths, kinds)
+    head = [
+        rf"\begin{{tabular}}{{@{{}}{''.join(kinds)}@{{}}}}",
+        r"\toprule",
+        *headings,
+        r"\midrule",
+    ]
+    foot = [r"\bottomrule", r"\end{tabular}"]
+    # Space parts the blocks of rows under one stub, if there are such blocks.
+    has_blocks = table.stubs > 1 and not all(row[0].text for row in rows)
+    lines: list[str] = []
+    used = head_height
+    for row, whole in zip(rows, part.rows, strict=True):
+        starts_block = has_blocks and bool(row[table.stubs - 2].text) and bool(lines)
+        if lines and used + _height(row, widths) + 0.5 * starts_block > room:
+            yield _Piece([*head, *lines, *foot], used)
+            lines, used, starts_block = [], head_height, False
+        shown = row if lines else whole
+        used += _height(shown, widths) + 0.5 * starts_block
+        lines.append(r"\addlinespace " * starts_block + _line(list(map(_entry, shown, widths))))
+    yield _Piece([*head, *lines, *foot], used)
+
+
+def _height(row: Sequence[Shown], widths: Sequence[int]) -> int:
+    pairs = zip(row, widths, strict=True)
+    return max(1 if one.is_number else len(wrap(one.text, w, tenths_wide)) for one, w in pairs)
+
+
+def _headings(
+    table: ReportTable, widths: Sequence[int], kinds: Sequence[str]
+) -> tuple[list[str], float]:
+    """Return the lines above the rows, and their height with the rules'."""
+    lines, height = [], 2.0
+    for level in spans(table.headings):
+        entries, rules, start, tallest = [], [], 0, 1
+        for label, span in level:
+            end = start + span
+            words = wrap(label, _PAGE.total(widths[start:end]), tenths_wide)
+            kind = "@{}" * (start == 0) + "c" + "@{}" * (end == len(widths))
+            entries.append(rf"\multicolumn{{{span}}}{{{kind}}}{{{_stacked(words, 'c')}}}")
+            trim = "l" * (start > 0) + "r" * (end < len(widths))
+            rules += [rf"\cmidrule({trim}){{{start + 1}-{end}}}"] * bool(label)
+            start, tallest = end, max(tallest, len(words))
+        lines += [_line(entries), " ".join(rules)]
+        height += tallest + 0.5
+    labels = [wrap(h.label, w, tenths_wide) for h, w in zip(table.headings, widths, strict=True)]
+    lines.append(_line(list(map(_stacked, labels, kinds))))
+    return list(filter(None, lines)), height + max(map(len, labels))
+
+
+def _stacked(lines: Sequence[str], kind: str) -> str:
+    text = r"\\".join(map(escape_latex, lines))
+    return (
+        text
+        if len(lines) == 1
+        else rf"\begin{{tabular}}[b]{{@{{}}{kind}@{{}}}}{text}\end{{tabular}}"
+    )
+
+
+def _entry(one: Shown, width: int) -> str:
+    if one.is_number and one.text.startswith("-"):
+        text = f"$-${escape_latex(one.text[1:])}"
+    elif one.is_number or tenths_wide(one.text) <= width:
+        text = escape_latex(one.text)
+    else:
+        box = rf"\parbox[t]{{{width / 10:g}pt}}"
+        text = rf"{box}{{\raggedright {_breakable(one.text, width)}\strut}}"
+    return rf"\textbf{{{text}}}" if one.best else text
+
+
+def _breakable(text: str, width: int) -> str:
+    """Escape text, and let LaTeX break the words that are too long for a line."""
+    words = (wrap(word, width, tenths_wide) for word in text.split(" "))
+    return " ".join(r"\allowbreak{}".join(map(escape_latex, pieces)) for pieces in words)
+
+
+def _line(entries: Sequence[str]) -> str:
+    # A rule before the line would read an opening bracket as its own argument.
+    return "{}" * entries[0].startswith("(") + " & ".join(entries) + r" \\"

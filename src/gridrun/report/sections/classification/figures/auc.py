@@ -1,0 +1,59 @@
+"""The classifiers side by side: each one's AUC on the held-out rows, with its interval."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from gridrun.core.cell import Json
+from gridrun.report.figures.chart import GREY, Chart, colour
+from gridrun.report.figures.rows import LabelledRows
+from gridrun.report.ranking import over_seeds, score, standing
+from gridrun.report.words import held_out, setting_name
+from gridrun.store.folder import SweepFolder
+
+if TYPE_CHECKING:
+    from gridrun.report.figures.sheet import Sheet
+
+MOST_ROWS, MOST_SEEDS = 20, 5
+
+
+def charts(folder: SweepFolder) -> Iterator[Chart]:
+    """Yield the comparison, if there is more than one model."""
+    cells = [cell for cell in folder.finished("classification") if score(cell) is not None]
+    if len(cells) < 2:
+        return
+    rows: list[Json] = [
+        {
+            "label": setting_name(seeds[0], cells),
+            "seeds": [
+                [held_out(cell).get(key) for key in ("auc_low", "auc", "auc_high")]
+                for cell in seeds[:MOST_SEEDS]
+            ],
+        }
+        for seeds in sorted(over_seeds(cells), key=standing)
+    ]
+    caption = "On the held-out rows, with DeLong's 95% interval. An AUC of 50% is guessing."
+    if (seeds := max(map(len, over_seeds(cells)))) > 1:
+        caption += (
+            " Each seed has its own line" + f", up to {MOST_SEEDS}" * (seeds > MOST_SEEDS) + "."
+        )
+    if len(rows) > MOST_ROWS:
+        caption += f" Only the best {MOST_ROWS} of {len(rows):,} settings are drawn."
+    yield Chart("auc", "The classifiers' AUC", caption, draw, rows[:MOST_ROWS])
+
+
+def draw(sheet: "Sheet", settings: list[Json]) -> None:
+    """Draw a row for each setting, and in it a line for each seed."""
+    rows = LabelledRows(sheet, settings, 200, 14 + 4 * max(len(row["seeds"]) for row in settings))
+    axes = rows.panel(rows.right, sheet.width - 14, "Area under the ROC curve")
+    found = [
+        (y + 4 * (at - (len(row["seeds"]) - 1) / 2), auc if low is None else low, auc, high or auc)
+        for y, row in zip(rows.centres, settings, strict=True)
+        for at, (low, auc, high) in enumerate(row["seeds"])
+    ]
+    ys, lows, middles, highs = zip(*found, strict=True)
+    axes.axvline(0.5, color=GREY, linewidth=0.8)
+    axes.hlines(ys, lows, highs, color=colour(0), linewidth=1)
+    axes.plot(middles, ys, linestyle="", marker="o", markersize=3.2, color=colour(0), clip_on=False)
+    axes.set_xlim(min(0.5, *lows) - 0.01, 1)
+    axes.xaxis.set_major_formatter("{x:.0%}")
+    rows.rule()

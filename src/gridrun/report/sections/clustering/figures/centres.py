@@ -1,0 +1,107 @@
+"""The clusters' centres item by item, and their means scale by scale."""
+
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from math import nan
+from typing import TYPE_CHECKING
+
+from gridrun.core.cell import Json
+from gridrun.report.figures.chart import (
+    PAGE_LINES,
+    SOFT,
+    Chart,
+    cluster_labels,
+    clusters_left_out,
+    look,
+    usual_units,
+)
+from gridrun.report.figures.rows import LabelledRows, lines_of
+
+if TYPE_CHECKING:
+    from gridrun.report.figures.sheet import Sheet
+
+
+def charts(details: Json) -> Iterator[Chart]:
+    """Yield the centre profiles, and the scale means if the dataset declares scales."""
+    if len(labels := cluster_labels(details)) > 1:
+        for chart in (_centres(details, labels), _scale_means(details, labels)):
+            if chart and any(v is not None for row in chart.data["rows"] for v in row["values"]):
+                yield chart
+
+
+def _centres(details: Json, labels: Sequence[str]) -> Chart:
+    profile, rating = details["profile"], details.get("rating", {})
+    features = [at for at, role in enumerate(profile["roles"]) if role == "feature"]
+    key, limits, shown, usual = "values", None, features, ""
+    if items := rating.get("columns"):
+        shown = [at for at in features if profile["columns"][at] in items]
+        usual = usual_units([profile["units"][at] for at in shown])
+        axis, limits = "Mean answer" + f" ({usual})" * bool(usual), [rating["low"], rating["high"]]
+        caption = "Each cluster's mean answer to the rating items that were clustered on."
+    elif all(profile["answer"][at] is not None for at in features):
+        axis, limits = "Share that gave the answer", [0, 1]
+        caption = "Each cluster's share of the answer that differs most, feature by feature."
+    else:
+        key, axis = "z", "Difference from all the rows, in standard deviations"
+        caption = "Each cluster's mean, or its share of the answer in quotes, standardised."
+    heights = accumulate(lines_of(_label(profile, at, usual), 42) for at in shown)
+    fitting = sum(height <= PAGE_LINES + 5 for height in heights)
+    if len(shown) > fitting:
+        caption += f" Only the {fitting} of {len(shown):,} that differ most are drawn."
+    shown = shown[:fitting]
+    # In the questionnaire's order, a scale's items stay together.
+    order = {name: place for place, name in enumerate(details["anova"]["columns"])}
+    rows = [
+        _label(profile, at, usual) | {"values": profile[key][at][: len(labels)]}
+        for at in sorted(shown, key=lambda at: order[profile["columns"][at]])
+    ]
+    data = {"labels": labels, "rows": rows, "axis": axis, "limits": limits, "joined": True}
+    caption += clusters_left_out(details, len(labels))
+    return Chart("centres", "Centre profiles", caption, draw, data)
+
+
+def _label(profile: Json, at: int, usual: str) -> Json:
+    name, answer, units = (profile[key][at] for key in ("columns", "answer", "units"))
+    if answer is not None:
+        return {"label": f"{name} – “{answer}”"}
+    return {"label": name, "note": units * (units != usual)}
+
+
+def _scale_means(details: Json, labels: Sequence[str]) -> Chart | None:
+    if not (scales := details.get("scale_means")):
+        return None
+    lines = zip(scales["scales"], scales["values"], scales["overall"], strict=True)
+    rows = [
+        {"label": scale, "values": values[: len(labels)], "overall": overall}
+        for scale, values, overall in lines
+    ]
+    data = {"labels": labels, "rows": rows, "axis": "Mean answer", "limits": None, "joined": False}
+    caption = "The mean answer to each scale's items, with reversed items turned round."
+    caption += clusters_left_out(details, len(labels))
+    return Chart("scale_means", "Scale means by cluster", caption, draw, data)
+
+
+def draw(sheet: "Sheet", data: Json) -> None:
+    """Draw a mark for each cluster on each row."""
+    line = {"linewidth": 0.8} if data["joined"] else {"linestyle": "", "markersize": 5.5}
+    series = [
+        (label, look(at) | line, [row["values"][at] for row in data["rows"]])
+        for at, label in enumerate(data["labels"])
+    ]
+    if "overall" in data["rows"][0]:
+        tick = {"color": SOFT, "marker": "|", "markersize": 11, "linestyle": ""}
+        series.append(("All the rows", tick, [row["overall"] for row in data["rows"]]))
+    sheet.legend([(label, style) for label, style, _ in series])
+    rows = LabelledRows(sheet, data["rows"], 215, 0 if data["joined"] else 22)
+    axes = rows.panel(rows.right, sheet.width - 12, data["axis"])
+    for at, (_, style, values) in enumerate(series):
+        # Marks with no line between them are staggered, so that equal ones all show.
+        staggered = not data["joined"] and at < len(data["labels"])
+        shift = staggered * 10 * ((at + 0.5) / len(data["labels"]) - 0.5)
+        xs = [nan if value is None else value for value in values]
+        axes.plot(xs, [y + shift for y in rows.centres], clip_on=False, **style)
+    if data["limits"]:
+        axes.set_xlim(*data["limits"])
+    if data["axis"].startswith("Share"):
+        axes.xaxis.set_major_formatter("{x:.0%}")
+    rows.rule()

@@ -1,0 +1,57 @@
+"""The top of a hierarchy's tree."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from gridrun.core.cell import Json
+from gridrun.report.figures.chart import COLOURS, GREY, SOFT, Chart, colour
+
+if TYPE_CHECKING:
+    from gridrun.report.figures.sheet import Sheet
+
+
+def charts(details: Json) -> Iterator[Chart]:
+    """Yield the dendrogram, if the clusters are cuts of a tree."""
+    if not (tree := details.get("dendrogram")) or not tree["merges"]:
+        return
+    caption = f"The last {len(tree['merges'])} merges. Each leaf is a group of rows."
+    if tree["leaf_clusters"]:
+        caption += f" Colours show the cut into {len(details['sizes'])} clusters."
+    yield Chart("dendrogram", "Dendrogram", caption, draw, tree)
+
+
+def draw(sheet: "Sheet", tree: Json) -> None:
+    """Draw each merge as a bracket, in its cluster's colour where it has one."""
+    sizes = tree["leaf_sizes"]
+    clusters = list(tree["leaf_clusters"] or [None] * len(sizes))
+    shown = sorted({cluster for cluster in clusters if cluster and cluster <= len(COLOURS)})
+    key = [(f"Cluster {cluster}", {"color": colour(cluster - 1)}) for cluster in shown]
+    others = any(cluster and cluster not in shown for cluster in clusters)
+    sheet.legend(key + [("Smaller clusters", {"color": GREY})] * others, 44)
+    left, top, width, height = 44, sheet.height + 6, sheet.width - 50, 170
+    axes = sheet.panel((left, top, width, height), y_label="Distance at which groups merge")
+    nodes = [(at + 0.5, 0.0) for at in range(len(sizes))]
+    for pair, level in zip(tree["merges"], tree["heights"], strict=True):
+        (x1, y1), (x2, y2) = (nodes[node] for node in pair)
+        nodes.append(((x1 + x2) / 2, level))
+        one, other = (clusters[node] for node in pair)
+        clusters.append(one if one == other else None)
+        if one != other:
+            axes.plot([x1, x2], [level, level], color=SOFT)
+            for x, y, cluster in ((x1, y1, one), (x2, y2, other)):
+                axes.plot([x, x], [y, level], color=_ink(cluster))
+        else:
+            axes.plot([x1, x1, x2, x2], [y1, level, level, y2], color=_ink(one))
+    axes.set(xlim=(0, len(sizes)), ylim=(0, None))
+    axes.xaxis.set_visible(False)
+    labels = [f"{size:,}" for size in sizes]
+    for (x, _), label in zip(nodes, labels, strict=False):
+        sheet.text(left + width * x / len(sizes), top + height + 3, label, "right", 7, rotation=90)
+    below = top + height + max(sheet.width_of(label, 7) for label in labels) + 13
+    sheet.text(left + width / 2, below, "Rows in each group", "center")
+
+
+def _ink(cluster: int | None) -> str:
+    if cluster is None:
+        return SOFT
+    return colour(cluster - 1) if cluster <= len(COLOURS) else GREY

@@ -1,0 +1,51 @@
+"""How far each cluster's rows lie from its centre."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from gridrun.core.cell import SMALLEST_GROUP, Json
+from gridrun.report.figures.chart import HALF, INK, Chart, cluster_labels, clusters_left_out, colour
+from gridrun.report.figures.rows import LabelledRows
+
+if TYPE_CHECKING:
+    from gridrun.report.figures.sheet import Sheet
+
+
+def charts(details: Json) -> Iterator[Chart]:
+    """Yield a histogram for each cluster."""
+    histogram, labels = details["distances"], cluster_labels(details)
+    rows = [
+        {"label": label, "shares": [count / size for count in counts], "mean": mean}
+        for label, counts, size, mean in zip(
+            labels,
+            histogram["counts"],
+            details["sizes"],
+            details["centres"]["mean_distance"],
+            strict=False,
+        )
+    ]
+    if not any(any(row["shares"]) for row in rows):
+        return
+    caption = (
+        "Heights are shares of a cluster's rows, and the line is their mean distance, in the units "
+        "of the preprocessing. The outer bins take in all beyond them."
+    )
+    if histogram["hidden"]:
+        caption += f" Bins of under {SMALLEST_GROUP} rows are left out."
+    caption += clusters_left_out(details, len(labels))
+    data = {"edges": histogram["edges"], "rows": rows}
+    yield Chart("distances", "Distances to the centres", caption, draw, data, HALF)
+
+
+def draw(sheet: "Sheet", data: Json) -> None:
+    """Draw the histograms above each other, on one scale."""
+    height = max(20, 84 / len(data["rows"]))
+    rows = LabelledRows(sheet, data["rows"], 100, height)
+    axes = rows.panel(rows.right, sheet.width - 10, "Distance to own centre")
+    scale = (height - 4) / max(max(row["shares"]) for row in data["rows"])
+    for at, (row, floor) in enumerate(zip(data["rows"], rows.edges[1:], strict=True)):
+        tops = [floor - scale * share for share in row["shares"]]
+        axes.stairs(tops, data["edges"], baseline=floor, fill=True, color=colour(at), alpha=0.75)
+        axes.plot([row["mean"]] * 2, [floor, floor - height + 3], color=INK, linewidth=0.9)
+    axes.grid(False)
+    rows.rule()

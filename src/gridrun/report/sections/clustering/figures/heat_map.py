@@ -1,0 +1,117 @@
+"""The clusters' profiles, in the questions' own words."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from gridrun.core.cell import Json
+from gridrun.report.figures.chart import (
+    INK,
+    SOFT,
+    Chart,
+    cluster_labels,
+    clusters_left_out,
+    in_parts,
+    mean_or_share,
+    pages,
+    usual_units,
+)
+from gridrun.report.figures.rows import LabelledRows, lines_of
+from gridrun.report.sections.clustering.tables.profile import MOST_COLUMNS, column_label
+
+if TYPE_CHECKING:
+    from gridrun.report.figures.sheet import Sheet
+
+MOST_ROWS = 200
+# In standard deviations: the colours end here.
+_REACH = 1.5
+_SHADES = 12
+
+
+def charts(details: Json) -> Iterator[Chart]:
+    """Yield the heat map, in as many parts as pages it needs."""
+    profile, shown = details["profile"], len(cluster_labels(details, MOST_COLUMNS))
+    usual = usual_units(profile["units"])
+    rows = [_row(profile, at, shown, usual) for at in range(len(profile["columns"]))]
+    rows = [row for row in rows if any(z is not None for z in row["z"])]
+    if not rows or shown < 2:
+        return
+    caption = (
+        "Each cluster's mean, or its share of the answer in quotes. The columns that differ most "
+        "between the clusters come first." + clusters_left_out(details, shown)
+    )
+    if len(rows) > MOST_ROWS:
+        caption += f" Only the first {MOST_ROWS} of {len(rows):,} columns are drawn."
+    about = {"sizes": details["sizes"][:shown], "names": details.get("names", [None] * shown)}
+    characters = int(_label_room(shown) / 4.4)
+    parts = pages(rows[:MOST_ROWS], lambda row: lines_of(row, characters))
+    chart = Chart("profile", "Cluster profiles", caption, draw, None, cost=3)
+    yield from in_parts(chart, [about | {"rows": part} for part in parts])
+
+
+def _row(profile: Json, at: int, shown: int, usual: str) -> Json:
+    answer, role, units = profile["answer"][at], profile["roles"][at], profile["units"][at]
+    label = column_label(profile["columns"][at], profile["questions"][at])
+    notes = [units * (answer is None and units != usual), "not clustered on" * (role != "feature")]
+    starred = answer is None and bool(usual) and units == usual
+    return {
+        "label": label + "\xa0†" * starred if answer is None else f"{label} – “{answer}”",
+        "note": "; ".join(filter(None, notes)),
+        "usual": usual * starred,
+        "texts": [mean_or_share(answer, value) for value in profile["values"][at][:shown]],
+        "z": profile["z"][at][:shown],
+    }
+
+
+def _label_room(clusters: int) -> float:
+    return max(150, min(340, 470 - 36 * clusters))
+
+
+def draw(sheet: "Sheet", data: Json) -> None:
+    """Print each value on a colour that shows how far it is from that of all the rows."""
+    from matplotlib import colormaps
+
+    shade, count = colormaps["RdBu_r"], len(data["sizes"])
+    sheet.reach(30 if any(data["names"]) else 20)
+    rows = LabelledRows(sheet, data["rows"], _label_room(count))
+    step = min(84, (sheet.width - 2 - rows.right) / count)
+    left = sheet.width - 2 - step * count
+    for at, (size, name) in enumerate(zip(data["sizes"], data["names"], strict=False)):
+        x, roomy = left + (at + 0.5) * step, step > 44
+        sheet.text(x, 7, "Cluster " * roomy + str(at + 1), "center", weight="bold")
+        sheet.text(x, 17, "n = " * (step > 52) + f"{size:,}", "center", 7, SOFT)
+        sheet.text(x, 27, sheet.wrap(name or "", step, size=7), "center", 7, SOFT)
+    if step <= 44:
+        sheet.text(left - 6, 7, "Cluster", "right", weight="bold")
+    if step <= 52:
+        sheet.text(left - 6, 17, "Rows", "right", 7, SOFT)
+    boxes, fills = [], []
+    for row, top, bottom in zip(data["rows"], rows.edges, rows.edges[1:], strict=False):
+        for at, (text, z) in enumerate(zip(row["texts"], row["z"], strict=True)):
+            boxes.append((left + at * step, top, step, bottom - top))
+            fills.append(shade(_place(z)) if z is not None else (1, 1, 1, 1))
+            ink = "white" if abs(z or 0) > 0.8 * _REACH else INK
+            size = min(7.5, (step - 2) / sheet.width_of(text, 1))
+            sheet.text(left + (at + 0.5) * step, (top + bottom) / 2, text, "center", size, ink)
+    sheet.boxes(boxes, fills, "white")
+    rows.rule()
+    _draw_key(sheet, shade)
+    if usual := max(row["usual"] for row in data["rows"]):
+        sheet.text(2, sheet.height + 5, sheet.wrap(f"† {usual}", sheet.width - 4, size=7), size=7)
+
+
+def _place(z: float) -> float:
+    """Return a deviation's place on the colour map, short of its darkest ends."""
+    return 0.5 + 0.42 * max(-1, min(1, z / _REACH))
+
+
+def _draw_key(sheet: "Sheet", shade: Any) -> None:
+    width, top = 132, sheet.height + 8
+    left, step = sheet.width - width - 16, width / _SHADES
+    sheet.boxes(
+        [(left + at * step, top, step, 7) for at in range(_SHADES)],
+        [shade(_place(_REACH * ((2 * at + 1) / _SHADES - 1))) for at in range(_SHADES)],
+    )
+    label = "Difference from all the rows, in standard deviations"
+    sheet.text(left - 8, top + 3, label, "right", 7, SOFT)
+    for at, text in enumerate((f"≤ −{_REACH}", "0", f"≥ +{_REACH}")):
+        sheet.text(left + at * width / 2, top + 14, text, "center", 7, SOFT)

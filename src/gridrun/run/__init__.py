@@ -1,0 +1,1 @@
+"""From cells to a sweep's folder: keys, checks, workers and results."""

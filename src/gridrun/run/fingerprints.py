@@ -1,0 +1,38 @@
+"""Which code a cell's results depend on: ours, the libraries', and the user's own."""
+
+import functools
+import os
+import sys
+import sysconfig
+from contextlib import suppress
+from pathlib import Path
+
+from gridrun.store.cache import digest, file_digest
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+
+
+def installed_libraries() -> dict[str, str]:
+    """Return the version of every installed library, read from the names of their folders."""
+    versions: dict[str, str] = {}
+    for entry in sys.path:
+        with suppress(OSError):
+            for name in sorted(os.listdir(entry or ".")):  # noqa: PTH208
+                if name.endswith(".dist-info"):
+                    library, _, version = name.removesuffix(".dist-info").rpartition("-")
+                    versions.setdefault(library.lower().replace("_", "-"), version)
+    return versions
+
+
+@functools.cache
+def source_digest() -> str:
+    """Fingerprint gridrun's source, as this process first saw it."""
+    files = sorted(_PACKAGE.rglob("*.py"))
+    return digest([(file.relative_to(_PACKAGE).as_posix(), file_digest(file)) for file in files])
+
+
+@functools.cache
+def environment_digest() -> str:
+    """Fingerprint gridrun, Python and the libraries, as this process first saw them."""
+    libraries = sorted(installed_libraries().items())
+    return digest([source_digest(), sys.version, sysconfig.get_platform(), libraries])

@@ -1,0 +1,154 @@
+"""From a command's overrides to the whole grid, checked and named, before anything runs."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from gridrun.config import hydra_api, hydra_settings, naming
+from gridrun.config.compose import Composer
+from gridrun.config.expand import Expanded, Expander
+from gridrun.config.experiment import Experiment
+from gridrun.config.keys import substituted
+from gridrun.config.options import AXES, GROUPS, Options
+from gridrun.config.overrides import Override, is_for_hydra, parse
+from gridrun.config.run_settings import FOLDER_KEYS, RUN_KEYS, RunSettings
+from gridrun.config.steps import make_cell, reason_to_skip
+from gridrun.core.cell import Cell, Json, Scalar
+from gridrun.core.errors import ConfigError
+from gridrun.core.step import K
+from gridrun.data.spec import DatasetSpec
+from gridrun.run.checks import task_of
+from gridrun.store.cache import Cache
+
+
+@dataclass(frozen=True)
+class PlannedCell:
+    """A cell, and its place in a sweep."""
+
+    name: str
+    axes: Mapping[str, Scalar]
+    config: Json
+    cell: Cell
+    dataset: str
+    space: str
+    # Why it cannot work, or nothing.
+    skip: str
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A whole sweep."""
+
+    settings: RunSettings
+    cells: list[PlannedCell]
+    datasets: dict[str, DatasetSpec]
+    # The axes that take more than one value.
+    swept: list[str]
+    cache: Cache
+    hydra: hydra_api.HydraConfig
+    # Whether Hydra would call it a multirun, which decides its folder and its callbacks.
+    is_multirun: bool
+
+
+def make_plan(
+    arguments: Sequence[str | Override], options: Options, multirun: bool = False
+) -> Plan:
+    """Resolve a command."""
+    for_hydra = [text for text in arguments if isinstance(text, str) and is_for_hydra(text)]
+    with hydra_api.composing(options):
+        ours = (argument for argument in arguments if argument not in for_hydra)
+        overrides = [parse(item, options) if isinstance(item, str) else item for item in ours]
+        # As in Hydra, the last of two overrides of one key holds.
+        typed = {override.key: override for override in overrides}
+        composer = Composer(options, [*for_hydra, *_experiment_choice(typed, options)])
+        hydra_node = hydra_api.own_config(composer.master)
+        hydra_settings.check_settings(hydra_node)
+        params = [parse(text, options) for text in hydra_settings.sweeper_arguments(hydra_node)]
+        given = {override.key: override for override in params} | typed
+        settings = _run_settings(composer.base, given)
+        metrics = _metric_names(composer.base, given)
+        defaults = composer.base | composer.defaults
+        experiment = Experiment.from_config(composer.base, defaults, _tidied(given), typed, options)
+        cache = Cache.default(reads=settings.cache, writes=not settings.dry_run)
+        expanded = Expander(composer, experiment, partial(task_of, cache=cache)).cells(metrics)
+    extra = [key for key, axis in experiment.axes.items() if key not in AXES and axis.values[1:]]
+    cells = _named(expanded, [*AXES, *extra])
+    swept = [
+        axis
+        for axis in (*AXES, *extra)
+        if axis in extra or len({cell.axes[axis] for cell in cells} - {None}) > 1
+    ]
+    one_each = {cell.dataset: cell.config["dataset"] for cell in cells}
+    datasets = {name: DatasetSpec.from_config(config, name) for name, config in one_each.items()}
+    multirun = multirun or len(cells) > 1 or hydra_node["mode"] == "MULTIRUN"
+    if settings.out is None:
+        hydra_node["runtime"]["choices"] |= {group: cells[0].axes[group] for group in GROUPS}
+        config = composer.base | {
+            key: axis.values[0] for key, axis in given.items() if "." not in key
+        }
+        config |= cells[0].config
+        words = [str(override) for override in overrides]
+        out = hydra_settings.stated_folder(hydra_node, config, swept, words, multirun)
+        settings = replace(settings, out=out)
+    elif "out" in typed and any(text.lstrip("+").startswith(FOLDER_KEYS) for text in for_hydra):
+        raise ConfigError("Name the folder once: with out=, hydra.sweep.dir= or hydra.run.dir=.")
+    return Plan(settings, cells, datasets, swept, cache, composer.master, multirun)
+
+
+def _only_value(override: Override) -> object:
+    if len(override.values) > 1:
+        raise ConfigError(
+            f"{override.key} takes one value for the whole sweep; it cannot be swept."
+        )
+    return override.values[0]
+
+
+def _experiment_choice(typed: dict[str, Override], options: Options) -> list[str]:
+    name = _only_value(typed.pop("experiment")) if "experiment" in typed else None
+    if name is None:
+        return []
+    if b"@package" not in options.file("experiment", str(name)).read_bytes():
+        raise ConfigError(f'conf/experiment/{name}.yaml must start with "# @package _global_".')
+    return [f"experiment='{name}'"]
+
+
+def _run_settings(base: Json, typed: dict[str, Override]) -> RunSettings:
+    given = {key: _only_value(typed.pop(key)) for key in RUN_KEYS if key in typed}
+    from_files = hydra_api.resolve({key: base[key] for key in RUN_KEYS})
+    return RunSettings.from_config(from_files | given)
+
+
+def _metric_names(base: Json, typed: dict[str, Override]) -> list[str]:
+    """Metrics add columns, not cells, so `metric=a,b` is `metric=[a,b]`."""
+    values = typed.pop("metric").values if "metric" in typed else (base["metric"],)
+    lists = (value if isinstance(value, list) else [value] for value in values if value)
+    return list(dict.fromkeys(str(name) for names in lists for name in names))
+
+
+def _tidied(typed: dict[str, Override]) -> dict[str, Override]:
+    """Return the overrides with each option's name as text."""
+    tidied = dict(typed)
+    for key in (group for group in GROUPS if group in typed):
+        values = typed[key].values
+        names = (value if isinstance(value, Path) else str(value) for value in values)
+        tidied[key] = Override(key, tuple(names))
+    return tidied
+
+
+def _named(expanded: Sequence[Expanded], axes: Sequence[str]) -> list[PlannedCell]:
+    values = naming.axis_values([cell.point for cell in expanded], axes)
+    datasets = naming.distinct_labels(
+        [naming.label(row, ["dataset"]) for row in values],
+        [json.dumps(cell.config["dataset"]) for cell in expanded],
+    )
+    cells = []
+    for name, row, dataset, one in zip(
+        naming.cell_names(values), values, datasets, expanded, strict=True
+    ):
+        cell = make_cell(one.config, one.point, one.task)
+        config = one.config if cell.k == "auto" else substituted(one.config, {K: cell.k})
+        space = f"{dataset}, {naming.label(row, ['preprocessing', 'selection'])}"
+        cells.append(PlannedCell(name, row, config, cell, dataset, space, reason_to_skip(cell)))
+    return cells

@@ -1,0 +1,74 @@
+"""Applying a saved cell's model to new rows. The model is JSON: nothing it names is imported."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from gridrun.core.cell import Json
+from gridrun.core.errors import StorageError
+from gridrun.data.new_rows import load_new_rows
+from gridrun.store.checksums import require_unchanged
+from gridrun.store.files import long_path, read_json
+
+# These say why a row has no prediction, so they stay.
+_COUNTS = ["gaps", "unseen", "unseen_answers"]
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """A line for each row of a file, and what the user should know."""
+
+    rows: pd.DataFrame
+    # What holds for any file, and what is amiss with this one.
+    notes: list[str]
+    warnings: list[str]
+
+
+def predict_file(cell: Path, file: Path, read: Json) -> Prediction:
+    """Apply a cell's model to a file. `read` has the user's settings for that file."""
+    saved = _saved_model(long_path(cell))
+    try:
+        model = saved["model"]
+        new = load_new_rows(saved["schema"], file, model["features"], read)
+        if saved["task"] == "clustering":
+            from gridrun.clustering.predict import predict
+        else:
+            from gridrun.classification.predict import predict
+        predicted = predict(model, new.table)
+    except (KeyError, IndexError, TypeError, ValueError) as error:
+        raise StorageError(
+            f"{cell / 'model.json'} is damaged ({error!r}). Run the sweep again."
+        ) from None
+    warnings = list(new.warnings)
+    if unplaced := int((predicted.iloc[:, 0].isna() & ~new.unreadable).sum()):
+        warnings.append(f"Rows with too many gaps or unseen answers to be placed: {unplaced:,}.")
+    if new.unreadable.any():
+        for name in predicted.columns.difference(_COUNTS):
+            is_whole = predicted[name].dtype.kind == "i"
+            predicted[name] = predicted[name].astype("Int64" if is_whole else float)
+            predicted[name] = predicted[name].mask(new.unreadable)
+    frame, ids = new.table.frame, list(new.table.ids)
+    who = frame[ids] if ids else pd.DataFrame({"row": frame.index + 1})
+    rows = pd.concat([who, predicted], axis="columns")
+    return Prediction(rows, list(model.get("notes") or []), warnings)
+
+
+def _saved_model(cell: Path) -> Json:
+    require_unchanged(cell, "model.json", "record.json")
+    if (cell / "model.json").is_file():
+        return read_json(cell / "model.json")  # type: ignore[no-any-return]
+    if not (cell / "record.json").is_file():
+        example = next(iter(sorted(cell.glob("cells/*/model.json"))), None)
+        way_out = example.parent if example else "outputs/SWEEP/cells/CELL"
+        raise StorageError(f"{cell} is not a cell's folder. Name one, such as {way_out}.")
+    record = read_json(cell / "record.json")
+    if record["status"] != "ok":
+        raise StorageError(
+            f"{cell.name} has no model; it is {record['status']}: {record['reason']}"
+        )
+    raise StorageError(
+        f"The model of {cell.name} has no JSON form, and predict runs no code from a folder. "
+        f"Python hands over the fitted estimators: "
+        f"gridrun.load({str(cell.parent.parent)!r}).estimators({cell.name!r})"
+    )

@@ -1,0 +1,39 @@
+"""Fitting a saved cell again, in this process, to hand over its estimators."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+from threadpoolctl import threadpool_limits
+
+from gridrun.config.steps import make_cell
+from gridrun.core.errors import DataError, StorageError
+from gridrun.data.load import load_dataset
+from gridrun.data.spec import DatasetSpec
+from gridrun.data.spec.locate import locate
+from gridrun.run.checks import make_study
+from gridrun.run.users_code import importable_from
+from gridrun.store.cache import file_digest
+from gridrun.store.folder import SweepFolder
+
+
+def refit(folder: SweepFolder, name: str, data: Path | None) -> Mapping[str, Any]:
+    """Return a cell's fitted objects by config group. `data` stands in for its dataset's path."""
+    record = folder.cell(name)
+    if record.status != "ok" or not (config_file := record.file("config.yaml")):
+        raise StorageError(f"{name} has no fit in {folder.path}. {record.reason}".strip())
+    config = yaml.safe_load(config_file.read_bytes())
+    spec = DatasetSpec.from_config(
+        config["dataset"] | ({"path": str(data)} if data else {}), record.dataset
+    )
+    external = record.task == "classification"
+    recorded = folder.manifest["datasets"][record.dataset]["files"]
+    for key, file in locate(spec, external).items():
+        if file_digest(file) != recorded[key]["sha256"]:
+            raise DataError(
+                f"{file.name} has changed since the sweep, so the fit would not be {name}."
+            )
+    cell = make_cell(config, dict(record.axes), record.task)
+    with importable_from(Path.cwd()), threadpool_limits(1):
+        return make_study(record.task, load_dataset(spec, external).table, 1).fit(cell).estimators  # type: ignore[no-any-return]

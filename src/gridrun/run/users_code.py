@@ -1,0 +1,186 @@
+"""The user's own code: which modules a step runs, and getting them to a worker as they are now."""
+
+import ast
+import importlib
+import importlib.util
+import pickle
+import pkgutil
+import re
+import sys
+import uuid
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from pathlib import Path
+from typing import Any
+
+from gridrun.config.keys import map_texts
+from gridrun.core.errors import ConfigError
+from gridrun.core.step import Step
+from gridrun.store.cache import digest, file_digest
+
+_LIBRARY_FOLDERS = ("site-packages", "dist-packages")
+_DOTTED_NAME = re.compile(r"[^\W\d]\w*([.:]\w+)+")
+
+# In a worker, the user's modules that it reads from their source.
+_from_source: set[str] = set()
+
+
+@contextmanager
+def importable_from(folder: Path) -> Iterator[None]:
+    """Let `_target_` name a module in a folder, whichever way gridrun was started."""
+    sys.path.append(str(folder))
+    importlib.invalidate_caches()
+    try:
+        yield
+    finally:
+        sys.path.remove(str(folder))
+
+
+def targets(node: Any) -> Iterator[str]:
+    """Yield every `_target_` in a config."""
+    if isinstance(node, dict):
+        if isinstance(target := node.get("_target_"), str):
+            yield target
+        node = list(node.values())
+    if isinstance(node, list):
+        for child in node:
+            yield from targets(child)
+
+
+def step_targets(steps: Iterable[Step]) -> tuple[str, ...]:
+    """Return each `_target_` of some steps, once."""
+    return tuple(dict.fromkeys(name for step in steps for name in targets(dict(step.config))))
+
+
+def library_targets(steps: Sequence[Step]) -> list[str]:
+    """Return the targets that are not the user's own code, which only a worker may run."""
+    own = users_modules(steps)
+    return [name for name in step_targets(steps) if _top_module(name) not in own]
+
+
+def import_quietly(names: Iterable[str]) -> None:
+    """Import what some targets name. Building their steps reports what is wrong with them."""
+    for name in names:
+        with suppress(Exception):
+            pkgutil.resolve_name(name)
+
+
+def dotted_names(steps: Iterable[Step]) -> tuple[str, ...]:
+    """Return every text of some steps that could name code, as `hydra.utils.get_method` takes."""
+    texts: list[str] = []
+    map_texts([dict(step.config) for step in steps], texts.append)
+    return tuple(filter(_DOTTED_NAME.fullmatch, dict.fromkeys(texts)))
+
+
+def _top_module(name: str) -> str:
+    return re.split("[.:]", name)[0]
+
+
+def users_modules(steps: Iterable[Step]) -> dict[str, str]:
+    """Fingerprint the user's top-level modules that the steps name, and those that these import.
+
+    Nothing is imported, since that would run the user's code in the sweep's own process.
+    """
+    waiting = list(map(_top_module, dotted_names(steps)))
+    found: dict[str, str] = {}
+    while waiting:
+        name = waiting.pop()
+        if name == "__main__":
+            # Code typed in a notebook has no file, so nothing can show that it is unchanged.
+            found[name] = uuid.uuid4().hex
+        elif name not in found and (files := _own_files(name)):
+            found[name] = digest([file_digest(file) for file in files])
+            waiting += [imported for file in files for imported in _imports(file)]
+    return found
+
+
+def _own_files(module: str) -> list[Path]:
+    """Return the source of a top-level module, unless it is ours, Python's or a library's."""
+    if not module or module == "gridrun" or module in sys.stdlib_module_names:
+        return []
+    spec = PathFinder.find_spec(module)
+    with suppress(ValueError):
+        spec = spec or importlib.util.find_spec(module)
+    if spec is None:
+        return []
+    places = [Path(place) for place in spec.submodule_search_locations or [spec.origin or ""]]
+    own = [place for place in places if place.parent.name not in _LIBRARY_FOLDERS and place.name]
+    return [
+        file
+        for place in own
+        for file in ([place] if place.is_file() else sorted(place.rglob("*.py")))
+    ]
+
+
+def _imports(file: Path) -> Iterator[str]:
+    try:
+        tree = ast.parse(file.read_bytes())
+    except (SyntaxError, ValueError):
+        return
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.partition(".")[0] for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+            yield node.module.partition(".")[0]
+
+
+@dataclass(frozen=True)
+class UsersCode:
+    """What a worker needs to run the user's own code as it is now."""
+
+    modules: Sequence[str]
+    # What was defined in a script or a notebook, pickled by name; or why it could not be.
+    from_main: Mapping[str, bytes | str]
+
+    @classmethod
+    def of(cls, steps: Sequence[Step]) -> "UsersCode":
+        """Collect the code that some steps name."""
+        in_main = (name for name in dotted_names(steps) if _top_module(name) == "__main__")
+        names = (re.split("[.:]", name)[1] for name in in_main)
+        defined = vars(sys.modules["__main__"])
+        pickled = {name: _pickled(defined[name]) for name in names if name in defined}
+        return cls([name for name in users_modules(steps) if name != "__main__"], pickled)
+
+    def install(self) -> None:
+        """Make it what this worker imports. A fork may have an older version of a module."""
+        if new := set(self.modules) - _from_source:
+            if not _from_source:
+                sys.meta_path.insert(0, _SourceFinder())
+            _from_source.update(new)
+            for name in [name for name in sys.modules if _top_module(name) in new]:
+                del sys.modules[name]
+        defined = vars(sys.modules["__main__"])
+        for name, pickled in self.from_main.items():
+            if name in defined:
+                continue
+            if isinstance(pickled, str):
+                raise ConfigError(
+                    f"__main__.{name} cannot be sent to a worker ({pickled}). Put it in a module."
+                )
+            defined[name] = pickle.loads(pickled)
+
+
+def _pickled(value: object) -> bytes | str:
+    import cloudpickle
+
+    try:
+        return bytes(cloudpickle.dumps(value))
+    except Exception as error:
+        return str(error)
+
+
+class _SourceLoader(SourceFileLoader):
+    """Ignores bytecode, which is trusted by size and second: a quick edit changes neither."""
+
+    def get_code(self, fullname: str) -> Any:
+        return self.source_to_code(self.get_data(self.path), self.path)
+
+
+class _SourceFinder:
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name, path) if _top_module(name) in _from_source else None
+        if spec and spec.origin and isinstance(spec.loader, SourceFileLoader):
+            spec.loader = _SourceLoader(name, spec.origin)
+        return spec

@@ -1,0 +1,1 @@
+"""Bundles of cells, and the processes that compute them."""

@@ -1,0 +1,42 @@
+"""Which cells run together."""
+
+from collections.abc import Hashable, Sequence
+
+from gridrun.core.cell import grouped
+from gridrun.run.plan import PlannedCell
+
+Bundle = list[PlannedCell]
+
+MANY_FITS = 16
+
+
+def shared_fit(planned: PlannedCell) -> Hashable:
+    """Equal for the cells that cut one tree."""
+    cell = planned.cell
+    return (planned.space, cell.algo.key) if cell.algo.facts.hierarchy else planned.name
+
+
+def make_bundles(cells: Sequence[PlannedCell], jobs: int) -> list[Bundle]:
+    """Bundle the cells of each space, then halve the largest until every job has enough to do."""
+    bundles = grouped(cells, lambda planned: (planned.cell.task, planned.space))
+    # Two for each job even out their unknown lengths, unless many fits of one space do so.
+    is_even = len(bundles) == 1 and len(grouped(cells, shared_fit)) >= MANY_FITS * jobs
+    wanted = jobs if is_even and jobs.bit_count() == 1 else 2 * jobs
+    while jobs > 1 and len(bundles) < wanted:
+        divisible = [bundle for bundle in bundles if len(grouped(bundle, shared_fit)) > 1]
+        if not divisible:
+            break
+        largest = max(reversed(divisible), key=len)
+        position = bundles.index(largest)
+        bundles[position : position + 1] = _halves(largest)
+    return sorted(bundles, key=lambda bundle: (-_trees(bundle), -len(bundle)))
+
+
+def _halves(bundle: Bundle) -> list[Bundle]:
+    """Deal out the fits in turn, trees first since they take longest."""
+    fits = sorted(grouped(bundle, shared_fit), key=_trees, reverse=True)
+    return [[planned for fit in fits[start::2] for planned in fit] for start in (0, 1)]
+
+
+def _trees(bundle: Bundle) -> int:
+    return len({shared_fit(planned) for planned in bundle if planned.cell.algo.facts.hierarchy})

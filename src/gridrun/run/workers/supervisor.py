@@ -1,0 +1,80 @@
+"""Watching a worker compute a bundle, and going on with another after a death or a timeout."""
+
+import math
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from gridrun.core.system.processes import ChildDied
+from gridrun.run.workers.job import Job, read_job
+from gridrun.run.workers.pool import CalledOff, Pool
+from gridrun.run.workers.worker import work
+from gridrun.store.records import outcome_files
+
+
+class _TimedOut(Exception):
+    """A cell has had all its time."""
+
+
+def supervise_alone(order_file: Path) -> None:
+    """Run a bundle as a launcher's job, perhaps on another machine."""
+    # A sweep that has ended has removed its orders.
+    if order_file.is_file():
+        with Pool() as pool:
+            supervise(read_job(order_file), pool)
+
+
+def supervise(order: Job, pool: Pool) -> None:
+    """Run a bundle until each of its cells has a record, or the sweep ends."""
+    score_together, died_once = True, set[str]()
+    with suppress(CalledOff):
+        while cells := order.unfinished():
+            watch = _Watch(order, pool)
+            try:
+                with pool.worker(order.memory) as worker:
+                    worker.start(work, order.file, score_together)
+                    worker.wait(watch)
+            except (ChildDied, _TimedOut) as ending:
+                watch.raise_if_called_off()
+                suspect, *others = watch.current or [cells[0].name]
+                if others:
+                    # Only scoring them one by one shows whose fault it was.
+                    score_together = False
+                elif isinstance(ending, ChildDied) and suspect not in died_once:
+                    # Something else may have killed it, or taken its memory.
+                    died_once.add(suspect)
+                else:
+                    _fail(order, suspect, str(ending))
+
+
+def _fail(order: Job, name: str, reason: str) -> None:
+    for cell in order.unfinished():
+        if cell.name == name:
+            order.record(cell, outcome_files("failed", reason))
+
+
+class _Watch:
+    """Keeps each cell's time, from the worker's word of which cells it is working for."""
+
+    def __init__(self, order: Job, pool: Pool) -> None:
+        self._order, self._pool = order, pool
+        self._seconds: dict[str, float] = defaultdict(float)
+        self._since = time.monotonic()
+        self.current: Sequence[str] = ()
+
+    def __call__(self, names: Sequence[str] | None) -> None:
+        now, timeout = time.monotonic(), self._order.timeout or math.inf
+        for name in self.current:
+            self._seconds[name] += (now - self._since) / len(self.current)
+        self._since = now
+        self.raise_if_called_off()
+        if any(self._seconds[name] > timeout for name in self.current):
+            raise _TimedOut(f"timed out: it took over timeout={timeout:g} s")
+        if names is not None:
+            self.current = names
+
+    def raise_if_called_off(self) -> None:
+        if self._pool.is_closed or not self._order.file.is_file():
+            raise CalledOff
