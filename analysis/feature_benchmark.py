@@ -78,7 +78,7 @@ def overrides_for(algo: str) -> list[str]:
 
 
 def cell_of(*overrides: str):
-    return make_plan([*overrides, f"k={peers.K}", "cache=false"], Options()).cells[0].cell
+    return make_plan([*overrides, f"k={peers.K}", "cache=false"], Options()).cells[0]
 
 
 def contests(frame: pd.DataFrame, scratch: Path, wanted):

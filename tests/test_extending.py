@@ -79,3 +79,32 @@ def test_the_manuals_commands_need_no_posix_shell():
     for command in commands:
         unquoted = re.sub(r"""(?<= )("[^"$`]*"|'[^'"]*')(?= |$)""", "", command)
         assert not re.search(r"""[][(){}$;@*?&|<>`'"\\]""", unquoted), command
+
+
+def test_an_estimator_adds_statistics_and_probabilities(project, tmp_path):
+    project(
+        "soft.py",
+        """
+        from sklearn.mixture import GaussianMixture
+
+        class Soft(GaussianMixture):
+            def fit_predict(self, points):
+                labels = super().fit_predict(points)
+                self.statistics_ = {"bic": self.bic(points)}
+                self.probabilities_ = self.predict_proba(points)
+                return labels
+        """,
+    )
+    project(
+        "conf/algo/soft.yaml",
+        "_target_: soft.Soft\nn_components: ${k}\nrandom_state: 1\ngridrun: {label: my mixture}\n",
+    )
+    sweep = library.sweep(algo="soft", k=4, preprocessing="pca")
+    (cell,) = sweep.cells
+    bic = sweep.estimators(cell)["algo"].statistics_["bic"]
+    assert sweep.results["bic"][0] == pytest.approx(bic)
+    assert sweep.tables["table1"].set_index("Index").loc["bic", "pca / soft"] == pytest.approx(bic)
+    labels = sweep.labels(cell).dropna()
+    likeliest = labels[["p1", "p2", "p3", "p4"]].to_numpy().argmax(axis=1) + 1
+    assert list(likeliest) == list(labels["cluster"])
+    assert "clustered by my mixture" in (sweep.path / "report.html").read_text(encoding="utf-8")

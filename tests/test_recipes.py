@@ -11,6 +11,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from gridrun.report.diff import FROM_RESULTS
+
 ROOT = Path(__file__).parents[1]
 REFERENCE = ROOT / "outputs" / "reference"
 RECIPES = {
@@ -22,6 +24,17 @@ RECIPES = {
     ],
     "beliefs": ["experiment=beliefs"],
 }
+# Beside what `diff` reads, each paper's own tables are kept as Markdown.
+PAPERS_TABLES = {
+    "erce2019": ["tables/table1.md"],
+    "enem2018": ["tables/performance.md", "tables/*/coefficients.md"],
+    "beliefs": [
+        "tables/reliability.md",
+        "tables/demo-minmax-agglomerative-k3/schedule.md",
+        "tables/demo-minmax-kmeans_spss-k3/anova.md",
+        "tables/demo-minmax-anova-kmeans_spss-k3/profile.md",
+    ],
+}
 
 
 @pytest.mark.parametrize("recipe", RECIPES)
@@ -30,9 +43,12 @@ def test_a_recipe_gives_its_reference_tables(recipe, request, gridrun, tmp_path)
     gridrun(*(part.format(data=data) for part in RECIPES[recipe]), "report=false", "out=o")
     if os.environ.get("GRIDRUN_REWRITE_REFERENCE"):
         shutil.rmtree(REFERENCE / recipe, ignore_errors=True)
-        shutil.copytree(tmp_path / "o/tables", REFERENCE / recipe / "tables")
-        for name in ("results.csv", "manifest.json"):
-            shutil.copy(tmp_path / "o" / name, REFERENCE / recipe)
+        kept = ["results.csv", "manifest.json", "tables/**/*.csv", *PAPERS_TABLES[recipe]]
+        for file in (file for pattern in kept for file in (tmp_path / "o").glob(pattern)):
+            if file.name not in FROM_RESULTS:
+                copy = REFERENCE / recipe / file.relative_to(tmp_path / "o")
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy(file, copy)
     assert "No difference" in gridrun("diff", REFERENCE / recipe, "o").stdout
 
 

@@ -3,6 +3,7 @@ _target_: gridrun.clustering.hierarchy.Agglomerative
 n_clusters: ${k}
 linkage: ward   # or average, complete, single, centroid, median
 gridrun:
+  label: agglomerative clustering
   tasks: [clustering]
   input: [features, distances]
   on_distances: {metric: precomputed}

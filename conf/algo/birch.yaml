@@ -3,4 +3,7 @@ _target_: gridrun.clustering.algorithms.birch.Birch
 n_clusters: ${k}
 threshold: null        # the largest radius of a subcluster; null follows the data's scale
 branching_factor: 50   # subclusters a node
-gridrun: {tasks: [clustering], hierarchy: true}
+gridrun:
+  label: BIRCH
+  tasks: [clustering]
+  hierarchy: true

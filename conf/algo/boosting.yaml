@@ -7,4 +7,5 @@ min_samples_leaf: 20
 l2_regularization: 1.0
 random_state: ${seed}
 gridrun:
+  label: gradient-boosted trees
   tasks: [classification]

@@ -5,4 +5,6 @@ covariance_type: diag   # diag, spherical, tied or full
 smoothing: 0.1          # share of the mean variance within clusters, added to every variance
 max_iter: 200
 random_state: ${seed}
-gridrun: {tasks: [clustering]}
+gridrun:
+  label: a Gaussian mixture
+  tasks: [clustering]

@@ -4,4 +4,6 @@ n_clusters: ${k}
 n_init: 10      # starts
 max_iter: 300   # iterations a start, unless no row moves sooner
 random_state: ${seed}
-gridrun: {tasks: [clustering]}
+gridrun:
+  label: K-means
+  tasks: [clustering]

@@ -4,6 +4,7 @@ n_clusters: ${k}
 n_init: 5   # starts; the best is kept
 random_state: ${seed}
 gridrun:
+  label: K-medoids
   tasks: [clustering]
   input: [features, distances]
   on_distances: {metric: precomputed}

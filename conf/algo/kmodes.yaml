@@ -3,4 +3,8 @@ _target_: gridrun.clustering.algorithms.kmodes.KModes
 n_clusters: ${k}
 n_init: 10   # starts; the best is kept
 random_state: ${seed}
-gridrun: {tasks: [clustering], input: [answers], given: [fill, weights]}
+gridrun:
+  label: K-modes
+  tasks: [clustering]
+  input: [answers]
+  given: [fill, weights]

@@ -6,4 +6,5 @@ criterion: gini   # or entropy
 ccp_alpha: 0.0    # above 0, prunes the splits that gain least
 random_state: ${seed}
 gridrun:
+  label: a decision tree
   tasks: [classification]

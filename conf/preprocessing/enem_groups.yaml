@@ -40,6 +40,7 @@ columns:
     groups: {none: [A], one or more: rest}
     reference: none
 gridrun:
+  label: answers in groups stated beforehand
   input: [answers]
   output: groups
   tasks: [classification]

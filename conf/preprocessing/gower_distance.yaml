@@ -1,3 +1,8 @@
 # Gower distances as in R's daisy, for algorithms that take distances; gaps are not filled.
 _target_: gridrun.clustering.gower_rows.GowerDistance
-gridrun: {input: [answers], output: distances, tasks: [clustering], given: [weights]}
+gridrun:
+  label: Gower distances
+  input: [answers]
+  output: distances
+  tasks: [clustering]
+  given: [weights]

@@ -1,4 +1,7 @@
 # Multiple correspondence analysis: the leading dimensions of the answers' indicators.
 _target_: gridrun.preprocessing.representations.Correspondence
 n_components: 5   # how many; under 1, the share of the inertia that they must reach
-gridrun: {input: [answers], given: [fill, weights]}
+gridrun:
+  label: multiple correspondence coordinates
+  input: [answers]
+  given: [fill, weights]

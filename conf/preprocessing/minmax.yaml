@@ -1,3 +1,6 @@
 # Ordered columns on 0..1 and nominal ones one-hot, so that no column counts for more than 1.
 _target_: gridrun.preprocessing.representations.MinMax
-gridrun: {input: [answers], given: [fill, weights]}
+gridrun:
+  label: answers scaled to 0–1
+  input: [answers]
+  given: [fill, weights]

@@ -1,4 +1,7 @@
 # The leading principal components of minmax.
 _target_: gridrun.preprocessing.representations.PrincipalComponents
 n_components: 0.8   # how many; under 1, the share of the variance that they must reach
-gridrun: {input: [answers], given: [fill, weights]}
+gridrun:
+  label: principal components
+  input: [answers]
+  given: [fill, weights]

@@ -5,6 +5,7 @@ min_rows: 20      # rarer levels are pooled
 ordered: true     # a rare level of an ordinal or numeric column joins its neighbour instead
 reference: null   # {column: answer}: that answer's group is the reference, not the largest
 gridrun:
+  label: answers merged into bands of risk
   input: [answers]
   output: groups
   tasks: [classification]

@@ -2,4 +2,6 @@
 _target_: gridrun.preprocessing.selection.Anova
 max_features: 20   # null: no limit
 alpha: 0.05        # only features with a smaller p
-gridrun: {input: [answers]}
+gridrun:
+  label: one-way ANOVA
+  input: [answers]

@@ -2,4 +2,6 @@
 _target_: gridrun.preprocessing.selection.GainRatio
 max_features: 20   # null: no limit
 alpha: 0.05        # only features with a smaller p in the G test
-gridrun: {input: [answers]}
+gridrun:
+  label: gain ratio
+  input: [answers]

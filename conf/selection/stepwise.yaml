@@ -4,4 +4,5 @@ criterion: aic        # or bic
 alpha: 0.01           # groups merge until every Wald p is under this; null is off
 max_cramers_v: 0.25   # the most that two kept features may be associated; null is off
 gridrun:
+  label: stepwise selection
   tasks: [classification]

@@ -9,14 +9,15 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import pandas as pd
 
 from gridrun.config.options import Options, check_grid_size
 from gridrun.config.overrides import Override, as_dataset
-from gridrun.core.cell import Json
 from gridrun.core.errors import ConfigError, StorageError
+from gridrun.core.plain import Json
 from gridrun.core.system.signals import Stopped, stoppable
-from gridrun.run.sweeper import planned_sweep
+from gridrun.run.sweeper import planned_sweep, run_sweep
 from gridrun.store.files import csv_text, long_path, plain_path
 from gridrun.store.folder import open_folder
 
@@ -42,7 +43,7 @@ class Sweep:
     @property
     def manifest(self) -> Json:
         """The command, the data's hashes and the versions."""
-        return self._folder.manifest
+        return dict(msgspec.to_builtins(self._folder.manifest))
 
     @cached_property
     def results(self) -> pd.DataFrame:
@@ -63,7 +64,7 @@ class Sweep:
     def labels(self, cell: str) -> pd.DataFrame:
         """Return each row's ids, cluster and distance to its centre."""
         summary = self._folder.datasets[self._folder.cell(cell).dataset]
-        ids = [column["name"] for column in summary["columns"] if column["role"] == "id"]
+        ids = [column.name for column in summary.columns if column.role == "id"]
         return _frame(
             self._file(cell, "labels.csv"), dict.fromkeys(ids, "str") | {"cluster": "Int64"}
         )
@@ -74,7 +75,8 @@ class Sweep:
 
     def details(self, cell: str) -> Json:
         """Return all that a cell's tables and figures are made from."""
-        return self._folder.cell(cell).details
+        record = self._folder.cell(cell)
+        return dict(msgspec.to_builtins(record.details)) if record.file("details.json") else {}
 
     def predict(self, cell: str, data: Data) -> pd.DataFrame:
         """Apply a cell's model to new rows, as `gridrun predict` does."""
@@ -143,10 +145,10 @@ def load(path: str | PathLike[str]) -> Sweep:
 
 def _run(arguments: Sequence[str | Override], options: Options, multirun: bool) -> Path:
     try:
-        with stoppable(), planned_sweep(arguments, options, multirun) as sweeper:
-            if sweeper.plan.settings.dry_run:
+        with stoppable(), planned_sweep(arguments, options, multirun) as plan:
+            if plan.settings.dry_run:
                 raise ConfigError("dry_run=true prints a plan, so it is for the command line.")
-            outcome = sweeper.run()
+            outcome = run_sweep(plan)
     except Stopped as stop:
         raise stop.as_usual() from None
     if outcome.stopped:

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 import yaml
 from scipy.special import expit
+from typed_results import plain
 
 from gridrun.classification.study import ClassificationStudy
 from gridrun.core.cell import Cell
@@ -63,7 +64,9 @@ def run():
         study = ClassificationStudy(table, 1)
         study.check(cell)
         fit = study.fit(cell)
-        return fit, study.finish(fit)
+        result = study.finish(fit)
+        result.details = plain(result.details)
+        return fit, result
 
     return run_cell
 

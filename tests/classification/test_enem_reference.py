@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 from scipy.special import expit, logit
+from typed_results import plain
 
-from gridrun.classification.bands import RiskBands
+from gridrun.classification.bands import RiskBands, units_of
 from gridrun.classification.evaluation.scores import RankedScores
 from gridrun.classification.fixed import FixedGroups
 from gridrun.classification.grouping.levels import GAP, Levels, frame_of_groups
@@ -77,22 +78,23 @@ def test_counts_fences_and_threshold(years, reference, year):
     expected = reference("counts").set_index("quantity")[f"y{year}"]
     answers, high, outcome = years[year]
     assert answers.shape[1] == 89
-    counts = [*(step["rows"] for step in outcome.steps), high.sum()]
+    counts = [*(step.rows for step in outcome.steps), high.sum()]
     assert counts == expected[["finishing_this_year", "inside_fences", "high"]].tolist()
-    assert [*outcome.fences, outcome.threshold] == pytest.approx(
+    assert [*outcome.rule.fences, outcome.rule.threshold] == pytest.approx(
         expected[["lower_fence", "upper_fence", "threshold"]].tolist(), abs=1e-9
     )
 
 
 def test_relative_risks(years, recipe, reference):
     bands, expected = recipe[0], reference("recipe_bands").set_index(["feature", "level"])
-    found = pd.DataFrame(
-        {"feature": feature, "level": names[code]} | vars(unit)
-        for feature, units in bands.units_.items()
-        for names in [level_names(Levels.of(years[2018][0][feature], ordered=False))]
-        for unit in units
-        for code in unit.levels
-    ).set_index(["feature", "level"])
+    lines = []
+    for feature, units in bands.units_.items():
+        column = years[2018][0][feature]
+        levels = Levels.of(column, ordered=False)
+        rows = np.bincount(levels.codes(column), minlength=levels.gap + 2)
+        for unit, codes in zip(units, units_of(rows, bands.min_rows, in_order=False), strict=True):
+            lines += [{"level": level_names(levels)[code]} | plain(unit) for code in codes]
+    found = pd.DataFrame(lines).set_index(["feature", "level"])
     assert sorted(found.index) == sorted(expected.index)
     found = found.loc[expected.index].rename(columns={"positives": "high"})
     for column in ("rows", "high", "band"):
@@ -103,7 +105,7 @@ def test_relative_risks(years, recipe, reference):
 
 
 def test_stepwise_path(recipe, reference):
-    found, expected = pd.DataFrame(recipe[1].path_), reference("recipe_stepwise")
+    found, expected = pd.DataFrame(plain(recipe[1].path_)), reference("recipe_stepwise")
     assert ("- " + found["feature"]).fillna("").tolist() == expected["move"].fillna("").tolist()
     assert set(found["move"]) == {"start", "remove"}
     assert found["residual_df"].tolist() == expected["residual_df"].tolist()
@@ -113,7 +115,7 @@ def test_stepwise_path(recipe, reference):
 
 
 def test_merges(recipe, reference):
-    found, expected = pd.DataFrame(recipe[1].merges_), reference("recipe_merges")
+    found, expected = pd.DataFrame(plain(recipe[1].merges_)), reference("recipe_merges")
     assert (
         found[["feature", "group", "into"]].values.tolist()
         == expected[["feature", "group", "merged_with"]].values.tolist()
@@ -123,7 +125,7 @@ def test_merges(recipe, reference):
 
 
 def test_cramers_v(recipe, reference):
-    found, expected = pd.DataFrame(recipe[1].cramer_), reference("recipe_cramer")
+    found, expected = pd.DataFrame(plain(recipe[1].cramer_)), reference("recipe_cramer")
     pd.testing.assert_frame_equal(found, expected, rtol=0, atol=1e-9)
 
 

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from scipy.special import expit
 from scipy.stats import ks_2samp, norm
 from sklearn import metrics
+from typed_results import plain
 
 from gridrun.classification.evaluation.scores import RankedScores
 
@@ -53,12 +54,12 @@ def test_one_class_has_no_auc(rows):
 def test_curves_lie_on_the_roc_curve_in_steps_of_five_rows_or_more(seed, decimals, rows):
     scores, outcome = scored(seed, decimals, rows)
     ranking = RankedScores.of(scores, outcome)
-    curve = ranking.curve()
+    curve = plain(ranking.curve())
     fpr, tpr, _ = metrics.roc_curve(outcome, scores, drop_intermediate=False)
     for x, y in zip(curve["fpr"], curve["tpr"], strict=True):
         assert np.hypot(fpr - x, tpr - y).min() < 1e-5
     assert (curve["share"][-1], len(curve["share"]) <= 101) == (1, True)
     assert np.diff(curve["share"]).min() * rows > 4.9
-    bins = ranking.calibration()
+    bins = plain(ranking.calibration())
     assert sum(b["rows"] * b["observed"] for b in bins) == pytest.approx(outcome.sum())
     assert sum(b["rows"] * b["predicted"] for b in bins) == pytest.approx(expit(scores).sum())

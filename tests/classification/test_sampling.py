@@ -71,7 +71,7 @@ def test_folds_are_stratified_and_cover_every_row_once():
     ("config", "message"),
     [
         ({"test_share": 20}, "from 0 to 0.9"),
-        ({"size": 0.5}, "whole number from 10"),
+        ({"size": 0.5}, "whole number of 10 or more"),
         ({"folds": 1}, "sampling.folds"),
         ({"balance": "weight"}, 'Did you mean "weights"'),
         ({"sise": 100}, 'Did you mean "size"'),
@@ -92,9 +92,9 @@ def test_a_named_answer_is_positive_and_a_gap_drops_the_row():
 def test_the_quantile_is_of_the_scores_inside_the_fences():
     column = pd.Series([-100, 1, 2, 3, 4, 5, 100, np.nan])
     outcome = outcome_of(column, Target("y", quantile=0.75, fences=True))
-    assert (outcome.fences, outcome.threshold) == ((-3, 9), 4)
+    assert (outcome.rule.fences, outcome.rule.threshold) == ((-3, 9), 4)
     assert outcome.positive[outcome.rows].tolist() == [False] * 3 + [True] * 2
-    assert [step["rows"] for step in outcome.steps] == [7, 5]
+    assert [step.rows for step in outcome.steps] == [7, 5]
 
 
 def test_a_score_at_the_threshold_is_positive():

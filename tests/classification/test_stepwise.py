@@ -7,6 +7,7 @@ from scipy.stats import chi2_contingency
 from scipy.stats.contingency import association
 from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
+from typed_results import plain
 
 from gridrun.classification.bands import RiskBands
 from gridrun.classification.logistic import Logistic, design, search
@@ -52,7 +53,7 @@ def plain_path(frame, outcome, penalty=2.0):
 
 
 def assert_same_path(frame, outcome, criterion="aic"):
-    found = Stepwise(criterion, **SEARCH_ONLY).fit(frame, outcome).path_
+    found = plain(Stepwise(criterion, **SEARCH_ONLY).fit(frame, outcome).path_)
     expected = plain_path(frame, outcome, 2.0 if criterion == "aic" else np.log(len(frame)))
     assert [line["feature"] for line in found] == [line[0] for line in expected]
     assert [line["criterion"] for line in found] == pytest.approx(
@@ -100,7 +101,9 @@ def test_every_bound_is_under_the_fitted_deviance(groups, seed):
 def test_few_moves_are_fitted(groups, monkeypatch):
     fits, maximise = [], search.maximise
     monkeypatch.setattr(search, "maximise", lambda *given: fits.append(1) or maximise(*given))
-    path = Stepwise(**SEARCH_ONLY).fit(*groups(0, rows=5000, features=30, strength=0.2)).path_
+    path = plain(
+        Stepwise(**SEARCH_ONLY).fit(*groups(0, rows=5000, features=30, strength=0.2)).path_
+    )
     assert len(path) > 10
     assert len(fits) < 2 * len(path)
 
@@ -112,7 +115,7 @@ def test_packed_codes_give_the_same_model(groups, monkeypatch):
     packed = Stepwise().fit(frame, outcome)
     assert packed.terms_ == dense.terms_
     pd.testing.assert_frame_equal(
-        pd.DataFrame(packed.merges_), pd.DataFrame(dense.merges_), atol=1e-6
+        pd.DataFrame(plain(packed.merges_)), pd.DataFrame(plain(dense.merges_)), atol=1e-6
     )
 
 
@@ -123,13 +126,13 @@ def test_what_is_left_is_significant_and_not_collinear(groups, seed):
     left = stepwise.transform(frame)
     model = Logistic().fit(left, outcome)
     assert not (wald_p(model.coef_[0], model.se_) >= 0.01).any()
-    assert sorted([*left, *(line["feature"] for line in stepwise.removed_)]) == list(frame)
+    assert sorted([*left, *(line["feature"] for line in plain(stepwise.removed_))]) == list(frame)
     assert list(frame.columns[stepwise.get_support()]) == list(left)
 
 
 def test_association_figures_agree_with_scipy(groups):
     frame, outcome = groups(5, rows=2000, strength=1)
-    lines = Stepwise(alpha=None).fit(frame, outcome).cramer_
+    lines = plain(Stepwise(alpha=None).fit(frame, outcome).cramer_)
     assert {line["kept"] for line in lines} == {True, False}
     for line in lines[1:]:
         column = frame[line["feature"]]
@@ -149,15 +152,15 @@ def test_a_feature_that_separates_the_classes_is_kept(groups):
 def test_a_small_group_of_one_class_merges_first():
     frame = pd.DataFrame({"f": pd.Categorical(np.repeat(["a", "b", "c"], [300, 200, 8]))})
     outcome = np.r_[np.arange(300) % 2 == 0, np.arange(200) % 5 == 0, np.zeros(8)]
-    (merge,) = Stepwise().fit(frame, outcome).merges_
+    (merge,) = plain(Stepwise().fit(frame, outcome).merges_)
     assert (merge["group"], merge["into"], merge["status"]) == ("c", "b", "separated")
 
 
 def test_more_columns_than_rows(groups):
     frame, outcome = groups(0, rows=40, features=45)
     stepwise = Stepwise().fit(frame, outcome)
-    assert stepwise.path_[0]["residual_df"] >= 0
-    assert len(stepwise.removed_) + len(stepwise.terms_) == 45
+    assert plain(stepwise.path_)[0]["residual_df"] >= 0
+    assert len(plain(stepwise.removed_)) + len(stepwise.terms_) == 45
 
 
 def test_features_that_fit_every_row_are_screened_so_that_the_true_ones_stay():
@@ -167,8 +170,8 @@ def test_features_that_fit_every_row_are_screened_so_that_the_true_ones_stay():
     frame = pd.DataFrame(answers).add_prefix("q").astype("category")
     stepwise = Stepwise().fit(RiskBands().fit_transform(frame, outcome), outcome)
     assert {"q0", "q1", "q2", "q3"} <= set(stepwise.get_feature_names_out())
-    assert 480 - stepwise.path_[0]["residual_df"] - 1 <= outcome.sum() / 5
-    assert stepwise.removed_[0]["step"] == "screening"
+    assert 480 - plain(stepwise.path_)[0]["residual_df"] - 1 <= outcome.sum() / 5
+    assert plain(stepwise.removed_)[0]["step"] == "screening"
     assert "fit every development row exactly" in stepwise.notes_[0]
 
 
@@ -176,7 +179,7 @@ def test_a_search_through_barely_separable_models_ends(groups, monkeypatch):
     monkeypatch.setattr("gridrun.classification.stepwise._EXACT_FIT", -1)
     frame, outcome = groups(1, rows=130, features=50, strength=0.3)
     stepwise = Stepwise().fit(frame, outcome)
-    assert stepwise.path_[0]["deviance"] < 0.01
+    assert plain(stepwise.path_)[0]["deviance"] < 0.01
     assert np.abs(Logistic().fit(stepwise.transform(frame), outcome).coef_).max(initial=0) < 10
 
 

@@ -8,6 +8,7 @@ import pytest
 import statsmodels.api as sm
 from scipy.special import expit
 from sklearn.metrics import log_loss, roc_auc_score
+from typed_results import plain
 
 from gridrun.classification.predict import predict
 from gridrun.classification.study import ClassificationStudy
@@ -68,7 +69,7 @@ def test_predict_gives_the_population_probabilities_of_the_fit(
 ):
     table = pupils(4000)
     fit, result = run(table, cell(*options, sampling))
-    model = json.loads(json.dumps(result.model, allow_nan=False))
+    model = json.loads(json.dumps(result.model, allow_nan=False, default=plain))
     found = predict(model, replace(table, frame=table.frame[model["features"]]))["probability"]
     expected = expit(fit.pipeline.scores(table.frame, np.arange(4000)) + fit.shift)
     np.testing.assert_allclose(found, expected, atol=1e-12)
@@ -272,7 +273,7 @@ def test_a_plain_regression_marks_references_and_withholds_what_few_rows_tell(pu
     assert set(lines["twin"]) == {"redundant"}
     assert "ill" not in lines
     assert result.details["withheld"] == 1
-    assert "ill" not in [part["feature"] for part in result.model["effects"]["parts"]]
+    assert "ill" not in [part.feature for part in result.model["effects"].parts]
 
 
 def test_a_selector_that_takes_only_numbers_gets_them(pupils, cell, run):

@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import adjusted_rand_score
+from typed_results import plain
 
 from gridrun.clustering.compare import Compared, adjusted_rand, compare_cells
 
@@ -30,7 +31,7 @@ def test_each_index_chooses_on_its_mean_over_seeds():
         compared(3, 1, silhouette=0.6, davies_bouldin=1.0, calinski_harabasz=None),
         compared(3, algo="only one k", silhouette=1.0),
     ]
-    found = compare_cells(cells)
+    found = plain(compare_cells(cells))
     (choice,) = found["choices"]
     picks = {"davies_bouldin": 3, "silhouette": 3, "calinski_harabasz": 2, "silhouette_gower": None}
     assert choice["picks"] == picks
@@ -41,13 +42,13 @@ def test_each_index_chooses_on_its_mean_over_seeds():
 
 def test_a_tied_vote_names_both():
     cells = [compared(k, silhouette=k, davies_bouldin=k) for k in (2, 3, 4)]
-    assert compare_cells(cells)["votes"][0]["winners"] == [2, 4]
+    assert plain(compare_cells(cells))["votes"][0]["winners"] == [2, 4]
 
 
 def test_agreement_skips_dropped_rows_and_other_datasets():
     a, b = np.random.default_rng(0).integers(-1, 4, size=(2, 80))
     cells = [compared(3, 0, labels=a), compared(3, 1, labels=b), compared(3, dataset="other")]
-    (group,) = compare_cells(cells)["agreement"]
+    (group,) = plain(compare_cells(cells))["agreement"]
     both = (a >= 0) & (b >= 0)
     index = adjusted_rand_score(a[both], b[both])
     np.testing.assert_allclose(group["matrix"], [[1, index], [index, 1]])
@@ -57,7 +58,7 @@ def test_agreement_skips_dropped_rows_and_other_datasets():
 def test_a_large_sweep_is_compared_within_k_against_a_few():
     rng = np.random.default_rng(0)
     cells = [compared(k, s, labels=rng.integers(k, size=99) + 1) for k in (2, 3) for s in range(50)]
-    groups = compare_cells(cells)["agreement"]
+    groups = plain(compare_cells(cells))["agreement"]
     assert [(g["clusters"], g["partners"], g["matrix"]) for g in groups] == [
         (2, 24, None),
         (3, 24, None),

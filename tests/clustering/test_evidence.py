@@ -7,7 +7,7 @@ from gridrun.preprocessing.group_counts import CodedAnswers
 
 
 def verdict(frame, **weights):
-    return weigh_evidence(CodedAnswers(frame), dict.fromkeys(frame, 1.0) | weights)["verdict"]
+    return weigh_evidence(CodedAnswers(frame), dict.fromkeys(frame, 1.0) | weights).verdict
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -10,10 +10,12 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import cdist
 from sklearn.cluster import AgglomerativeClustering
 from sklearn.decomposition import PCA
+from typed_results import plain
 
 from gridrun.clustering.describe.explain import Explainer
 from gridrun.clustering.describe.geometry import Map
 from gridrun.clustering.describe.stability import best_jaccards, order_agreement, resampled_rows
+from gridrun.clustering.indices import scatter
 from gridrun.clustering.solution import Space
 from gridrun.clustering.study import ClusteringStudy
 from gridrun.core.errors import ConfigError
@@ -28,19 +30,23 @@ def table_of(frame, describe=(), **rest):
 def run(table, cell):
     study = ClusteringStudy(table)
     fit = study.fit(cell)
-    return fit, study.finish(fit)
+    result = study.finish(fit)
+    result.details = plain(result.details, arrays=True)
+    return fit, result
 
 
 def explained(table, cell, labels):
     fit = ClusteringStudy(table).fit(cell(k=2))
-    return Explainer(table).explain(replace(fit, labels=np.asarray(labels)))
+    fit = replace(fit, labels=np.asarray(labels))
+    details, files = Explainer(table).explain(fit, scatter(fit.space.points, fit.labels))
+    return plain(details, arrays=True), files
 
 
 @given(st.integers(0, 999))
 def test_the_profile_is_what_pandas_gives(mixed_frame, cell, seed):
     frame = mixed_frame(seed, rows=120, gaps=0.1)
     labels = np.random.default_rng(seed).integers(-1, 3, 120)
-    _, details, files = explained(table_of(frame, describe=("age",)), cell, labels)
+    details, files = explained(table_of(frame, describe=("age",)), cell, labels)
     profile = pd.DataFrame(files["profile.csv"])
     assert set(profile["column"]) == set(frame)
     assert profile["column"].iloc[-1] == "age"
@@ -65,7 +71,7 @@ def test_nothing_describes_a_small_cluster_or_names_a_rare_answer(likert, cell):
     frame["salary"] = [np.nan] * 96 + [1.5, 2.5, 3.5, 4.5]
     labels = np.where(np.arange(100) == 50, 2, group)
     table = table_of(frame, ("remark", "salary"), scales={"s": ("q0", "q1")})
-    _, details, _ = explained(table, cell, labels)
+    details, _ = explained(table, cell, labels)
     assert "my secret" not in repr(details)
     assert np.isnan(
         details["profile"]["values"][details["profile"]["columns"].index("salary")]
@@ -78,7 +84,7 @@ def test_nothing_describes_a_small_cluster_or_names_a_rare_answer(likert, cell):
     assert details["map"]["rows"].sum() + details["map"]["hidden"] == 100
     # Nor can the lone row be worked out from the totals.
     frame.loc[50, "q0":"q11"] = 6 - frame.loc[50, "q0":"q11"]
-    _, changed, _ = explained(table, cell, labels)
+    changed, _ = explained(table, cell, labels)
     for part in ("profile", "anova", "scale_means", "rating"):
         assert_equal(changed[part], details[part])
 
@@ -95,7 +101,7 @@ def test_names_go_by_the_scale_and_not_by_the_answers_seen(cell, rule, names):
     frame = pd.DataFrame(np.repeat(pairs, 3, axis=0) * 1.0, columns=list("abc"))
     frame["age"] = np.arange(24) + 20.0
     options = {"profile": {"names": rule}}
-    _, details, _ = explained(
+    details, _ = explained(
         table_of(frame), lambda k: cell(k=k, options=options), np.arange(24) // 6
     )
     assert details["names"] == names
@@ -105,7 +111,7 @@ def test_names_go_by_the_scale_and_not_by_the_answers_seen(cell, rule, names):
 def test_a_table_that_is_no_survey_gets_no_names_or_alpha(cell):
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 3))).add_prefix("x")
     details = run(table_of(frame), cell())[1].details
-    assert "names" not in details
+    assert not details["names"]
     assert details["reliability"] is None
 
 
@@ -157,7 +163,8 @@ def test_a_split_is_described_by_what_separates_its_children(cell):
         }
     )
     root, below = run(table_of(frame), cell(algo="agglomerative"))[1].details["tree"]
-    assert (root["children"], below["children"]) == ([[1, 3], [2]], [[1], [3]])
+    children = [[list(side) for side in split["children"]] for split in (root, below)]
+    assert children == [[[1, 3], [2]], [[1], [3]]]
     first = root["separators"][0]
     assert (first["column"], first["answer"], list(first["values"])) == ("region", "coast", [1, 0])
     assert [(s["column"], list(s["values"])) for s in below["separators"]] == [("hours", [1, 3])]
@@ -180,7 +187,8 @@ def test_the_map_bins_the_first_two_principal_components(form):
     points = np.random.default_rng(0).normal(size=(290, 4)) * [5, 3, 1, 1]
     shown = {"wide": np.pad(points, [(0, 0), (0, 400)]), "distances": cdist(points, points)}
     kind = "distances" if form == "distances" else "features"
-    found = Map(Space(None, shown.get(form, points), kind, None)).describe(np.zeros(290, int))
+    plane_map = Map(Space(None, shown.get(form, points), kind, None))
+    found = plain(plane_map.describe(np.zeros(290, int)), arrays=True)
     pca = PCA(2).fit(points)
     plane = pca.transform(points)
     plane *= np.sign(plane[abs(plane).argmax(axis=0), [0, 1]])
@@ -233,7 +241,7 @@ def test_a_tree_disagrees_with_itself_only_where_distances_tie(likert, cell):
 
 def test_many_rows_are_shuffled_as_a_sample():
     labels = np.arange(6000) % 2
-    found = order_agreement(labels, lambda rows: rows % 3, shuffles=2)
+    found = plain(order_agreement(labels, lambda rows: rows % 3, shuffles=2))
     assert (found["rows"], found["sampled"], found["least"]) == (5000, True, 1)
 
 
@@ -243,7 +251,7 @@ def test_a_selection_cannot_make_evidence_out_of_noise(likert, cell):
     assert result.rows[0]["evidence"] == "none"
     crossed = pd.crosstab(fit.before_selection.labels, fit.labels)
     assert_array_equal(result.details["solutions"]["table"][1:, 1:], crossed)
-    assert set(result.details["profile"]["roles"]) == {"feature", "not selected"}
+    assert set(result.details["profile"]["roles"]) == {"feature", "not_selected"}
 
 
 def test_no_number_depends_on_the_cells_before(planted, cell):
@@ -251,7 +259,7 @@ def test_no_number_depends_on_the_cells_before(planted, cell):
     cells = [cell(algo="agglomerative", k=k, seed=k % 2, options=options) for k in (2, 3, 4)]
     study = ClusteringStudy(planted)
     together = [study.finish(study.fit(one)) for one in cells]
-    assert_equal(together[-1].details, run(planted, cells[-1])[1].details)
+    assert_equal(plain(together[-1].details, arrays=True), run(planted, cells[-1])[1].details)
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 from sklearn import metrics
 
-from gridrun.clustering.indices import calinski_harabasz, davies_bouldin, scatter
+from gridrun.clustering.indices import scatter
 from gridrun.clustering.silhouette import silhouettes
 from gridrun.core.arrays import by_size
 
@@ -24,10 +24,10 @@ def test_the_indices_are_scikit_learns_without_the_noise(seed, rows, tied):
     assert silhouettes(points, [labels]) == pytest.approx([expected], abs=1e-11)
     assert silhouettes(distances, [labels], True) == pytest.approx([expected], abs=1e-13)
     expected = metrics.calinski_harabasz_score(points[kept], labels[kept])
-    assert calinski_harabasz(points, labels) == pytest.approx(expected, rel=1e-9)
-    assert calinski_harabasz(distances, labels, True) == pytest.approx(expected, rel=1e-9)
+    assert scatter(points, labels).calinski_harabasz == pytest.approx(expected, rel=1e-9)
+    assert scatter(distances, labels, True).calinski_harabasz == pytest.approx(expected, rel=1e-9)
     expected = metrics.davies_bouldin_score(points[kept], labels[kept])
-    assert davies_bouldin(points, labels) == pytest.approx(expected, rel=1e-5)
+    assert scatter(points, labels).davies_bouldin == pytest.approx(expected, rel=1e-5)
 
 
 def test_on_distances_the_centres_are_medoids():
@@ -41,7 +41,7 @@ def test_on_distances_the_centres_are_medoids():
 def test_clusters_of_equal_rows():
     points, labels = np.repeat([[0.1], [0.7]], 7, axis=0), np.repeat([0, 1], 7)
     assert silhouettes(points, [labels]) == [1]
-    assert np.isnan(calinski_harabasz(points, labels))
+    assert np.isnan(scatter(points, labels).calinski_harabasz)
 
 
 def test_a_silhouette_depends_on_neither_its_company_nor_the_threads():

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn import metrics
+from typed_results import plain
 
 from gridrun.clustering.gower_rows import GowerDistance
 from gridrun.clustering.predict import predict
@@ -19,7 +20,9 @@ FEATURES = ["minmax", "zscore", "onehot", "pca", "mca", "gower_numeric", "gower_
 
 def run(table, cell):
     study = ClusteringStudy(table, 1)
-    return study.finish(study.fit(cell))
+    result = study.finish(study.fit(cell))
+    result.details = plain(result.details)
+    return result
 
 
 def plug_in(group, target, facts=None, **parameters):

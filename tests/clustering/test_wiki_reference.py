@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import pdist
+from typed_results import plain
 
 from gridrun.clustering.algorithms.quick_cluster import KMeansSPSS, starting_cases
 from gridrun.clustering.compare import adjusted_rand
@@ -36,17 +37,17 @@ def untied(answers):
 
 def test_alpha_and_the_item_against_its_scale(answers, expected):
     scales = answers.columns.groupby(answers.columns.str.rstrip("0123456789"))
-    found = Ratings(CodedAnswers(answers), list(answers), scales).reliability["scales"]
+    found = plain(Ratings(CodedAnswers(answers), list(answers), scales).reliability)["scales"]
     alpha = expected("alpha", index_col="scale").rename({"all": "All items"})
-    table = pd.DataFrame(found).set_index("scale").loc[alpha.index]
+    table = pd.DataFrame(found).fillna({"scale": "All items"}).set_index("scale").loc[alpha.index]
     assert_array_equal(table["items"], alpha["items"])
     assert_allclose(table[["alpha", "mean"]], alpha[["alpha", "mean_raw_units"]], 0, 1e-12)
     (against,) = table["against"].sum()
     assert against["item"] == "Qu4"
     assert against["alpha"] == pytest.approx(alpha.loc["Qu", "alpha_qu4_reversed"], abs=1e-12)
     flipped = CodedAnswers(answers.assign(Qu4=6 - answers["Qu4"]))
-    found = pd.DataFrame(Ratings(flipped, list(answers), scales).reliability["scales"])
-    found = found.set_index("scale").loc[alpha.index]
+    found = pd.DataFrame(plain(Ratings(flipped, list(answers), scales).reliability)["scales"])
+    found = found.fillna({"scale": "All items"}).set_index("scale").loc[alpha.index]
     assert_allclose(found["alpha"], alpha["alpha_qu4_reversed"], 0, 1e-12)
 
 
@@ -86,14 +87,16 @@ def test_quick_cluster(name, answers, untied, expected):
     assert agreement == pytest.approx(run["ari_with_all43"], abs=1e-9)
 
     means, coded = cluster_means(points, fitted.labels_), CodedAnswers(raw)
-    tally = coded.tally(fitted.labels_)
+    tally = coded.counts_by(fitted.labels_)
     assert_allclose(means.T, centres.filter(like="rescaled"), 0, 1e-12)
     assert_allclose(tally.means.T, centres.filter(like="raw"), 0, 1e-12)
     assert_allclose(pdist(means), run.filter(like="distance").astype(float), 0, 1e-9)
     assert tally.within.sum() == pytest.approx(run["within_ss"], abs=1e-9)
-    named = Ratings(coded, list(raw), {}).describe(tally, np.ones(raw.shape[1], bool), "all_items")
-    assert " ".join(named["names"]) == run["names"]
-    assert " ".join(f"{x:.6f}" for x in named["rating"]["mean_answer"]) == run["mean_answer"]
+    rating, names = Ratings(coded, list(raw), {}).rate(
+        tally, np.ones(raw.shape[1], bool), "all_items"
+    )
+    assert " ".join(names) == run["names"]
+    assert " ".join(f"{x:.6f}" for x in rating.mean_answer) == run["mean_answer"]
     if name in ("all43", "kept20"):
         assert adjusted_rand(fitted.labels_, expected("pspp")[name]) == 1
     if name == "kept20":
@@ -103,7 +106,7 @@ def test_quick_cluster(name, answers, untied, expected):
 
 def test_anova_and_its_selection(answers, expected):
     anova, labels = expected("anova"), expected("labels")["all43"].to_numpy() - 1
-    found = CodedAnswers(answers).tally(labels).anova()
+    found = CodedAnswers(answers).counts_by(labels).anova()
     for column in ("cluster_ms", "cluster_df", "error_ms", "error_df", "F"):
         assert_allclose(found[column.lower()], anova[column], rtol=1e-9)
     assert_allclose(found["p"], anova["p"], rtol=1e-6)

@@ -146,7 +146,7 @@ def test_a_users_file_wins_over_a_built_in_one_but_not_over_the_primary_config(p
 def test_config_dir_adds_options(project):
     project("elsewhere/algo/spectral.yaml", SPECTRAL)
     (cell,) = make_plan(["algo=spectral"], Options(["elsewhere"])).cells
-    assert (cell.cell.task, cell.config["algo"]["n_clusters"]) == ("clustering", 3)
+    assert (cell.task, cell.config["algo"]["n_clusters"]) == ("clustering", 3)
 
 
 def test_an_estimator_says_whether_it_classifies(project):

@@ -1,9 +1,11 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from omegaconf import OmegaConf
+from typed_results import plain
 
 from gridrun.data.load import load_dataset
 from gridrun.data.spec import DatasetSpec
@@ -31,7 +33,9 @@ def load(save):
 
     def read(source, **keys):
         path = source if isinstance(source, Path) else save(source)
-        return load_dataset(DatasetSpec.from_config({"path": str(path), **keys}, "survey"), True)
+        spec = DatasetSpec.from_config({"path": str(path), **keys}, "survey")
+        dataset = load_dataset(spec, True)
+        return replace(dataset, summary=plain(dataset.summary))
 
     return read
 

@@ -6,6 +6,7 @@ import pytest
 from sklearn.cluster import KMeans
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import adjusted_rand_score, roc_auc_score
+from typed_results import plain
 
 from gridrun.data.load import load_dataset
 from gridrun.data.readers.demo import planted_groups
@@ -26,7 +27,7 @@ def test_the_demo_has_groups_and_a_score_to_be_found(shipped):
     high, later_high = (t.frame["score"] > t.frame["score"].quantile(0.75) for t in (table, later))
     model = LogisticRegression().fit(points, high)
     assert roc_auc_score(later_high, model.decision_function(later_points)) > 0.8
-    assert dataset.summary["synthetic"]
+    assert plain(dataset.summary)["synthetic"]
     assert set(table.frame["pupil"]).isdisjoint(later.frame["pupil"])
 
 
@@ -41,7 +42,10 @@ def test_the_demo_follows_its_seed_and_size(shipped):
 
 def test_a_path_leaves_nothing_of_the_demo(shipped, save, survey):
     dataset = load_dataset(shipped("demo", path=str(save(survey))), True)
-    assert (dataset.summary["name"], dataset.summary["synthetic"]) == ("survey.csv", False)
+    assert (plain(dataset.summary)["name"], plain(dataset.summary)["synthetic"]) == (
+        "survey.csv",
+        False,
+    )
     assert (dataset.table.target, dataset.table.external) == (None, None)
     assert list(dataset.table.frame) == list(survey)
 
@@ -66,8 +70,8 @@ def test_enem_matches_the_counts_from_r(shipped, data_dir, reference_dir):
     dataset = load_dataset(shipped("enem2018", path=first, external={"path": second}), True)
     reference = pd.read_csv(reference_dir / "enem_counts.csv", index_col=0)
     for year, table, summary in (
-        ("y2018", dataset.table, dataset.summary),
-        ("y2017", dataset.table.external, dataset.summary["external"]),
+        ("y2018", dataset.table, plain(dataset.summary)),
+        ("y2017", dataset.table.external, plain(dataset.summary)["external"]),
     ):
         assert [step["rows"] for step in summary["steps"]] == reference[year][:6].tolist()
         quartiles = table.frame["score"].quantile([0.25, 0.75])

@@ -4,8 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from gridrun.core.result import RowsLeft
+from gridrun.data.summary import DataSummary
 from gridrun.report.sections.data import data_warnings
 from gridrun.store.folder import SweepFolder
+from gridrun.store.manifest import ListedDataset, Manifest
 
 
 def test_a_run_says_how_columns_were_taken_and_which_rows_went(gridrun, tmp_path):
@@ -28,7 +31,7 @@ def test_a_run_says_how_columns_were_taken_and_which_rows_went(gridrun, tmp_path
 
 @pytest.mark.parametrize(("left", "warnings"), [(80, 0), (79, 1)])
 def test_over_a_fifth_is_a_warning_and_empty_rows_do_not_count(tmp_path, left, warnings):
-    counts = {"read": 500, "not empty": 100, "keep a": left}
-    steps = [{"step": step, "rows": rows} for step, rows in counts.items()]
-    datasets = {"s": {"name": "s", "steps": steps, "warnings": []}}
-    assert len(data_warnings(SweepFolder(tmp_path, {}, [], datasets, [], {}))) == warnings
+    steps = [RowsLeft("read", 500), RowsLeft("not_empty", 100), RowsLeft("keep", left, "a")]
+    dataset = ListedDataset({}, {}, DataSummary("s", False, [], steps, [], [], [], []))
+    manifest = Manifest(2, "", {}, {}, None, [], [], {"s": dataset}, [])
+    assert len(data_warnings(SweepFolder(tmp_path, manifest, [], {}))) == warnings

@@ -4,10 +4,11 @@ from xml.etree import ElementTree
 import matplotlib as mpl
 import pytest
 
-from gridrun.report.figures import choice
+from gridrun.report.document import Figures
 from gridrun.report.figures.chart import PAGE_LINES, pages
 from gridrun.report.figures.drawing import figure_files
 from gridrun.report.figures.sheet import Sheet, draw_chart
+from gridrun.report.sections.outline import make_document
 from gridrun.store.cache import Cache
 from gridrun.store.folder import open_folder
 
@@ -33,8 +34,9 @@ def texts(svg):
 
 
 def chart_of(folder, cell, name):
-    folder = open_folder(folder)
-    return next(c for c in choice.cell_charts(folder, folder.cell(cell)) if c.name == name)
+    blocks = make_document(open_folder(folder), in_full=True).blocks()
+    charts = (chart for block in blocks if isinstance(block, Figures) for chart in block.charts)
+    return next(chart for chart in charts if (chart.cell, chart.name) == (cell, name))
 
 
 def panels(chart):
@@ -78,7 +80,7 @@ def test_150_long_questions_can_be_told_apart_on_figures_that_fit_a_page(long_qu
 
 def test_the_index_curves_are_the_results(both_tasks):
     folder = open_folder(both_tasks)
-    [chart] = choice.sweep_charts(folder, everything=False)["clustering"]
+    chart = chart_of(both_tasks, None, "indices")
     drawn = [line.get_xydata().tolist() for line in panels(chart)[0].lines]
     cells = [folder.cell(f"demo-minmax-agglomerative-k{k}") for k in (2, 3)]
     assert [[cell.axes["k"], cell.rows[0]["davies_bouldin"]] for cell in cells] in drawn
@@ -87,8 +89,8 @@ def test_the_index_curves_are_the_results(both_tasks):
 def test_the_odds_ratios_stand_at_their_values_on_the_axis(both_tasks):
     cell = "demo-risk_bands-stepwise-logistic-unbalanced-seed0"
     [axes] = panels(chart_of(both_tasks, cell, "odds_ratios"))
-    lines = open_folder(both_tasks).cell(cell).details["coefficients"]
-    ratios = [line["odds_ratio"] for line in lines if line["status"] == "estimated"]
+    lines = open_folder(both_tasks).cell(cell).details.coefficients
+    ratios = [line.fitted.odds_ratio for line in lines if line.status == "estimated"]
     development = next(line for line in axes.lines if line.get_marker() == "o")
     assert [10**x for x in development.get_xdata()] == pytest.approx(ratios)
     ticks = [float(label.get_text()) for label in axes.get_xticklabels()]
@@ -109,7 +111,7 @@ def test_the_dendrogram_is_scipys(both_tasks):
     from scipy.cluster.hierarchy import dendrogram
 
     chart = chart_of(both_tasks, "demo-minmax-agglomerative-k3", "dendrogram")
-    merges = zip(chart.data["merges"], chart.data["heights"], strict=True)
+    merges = zip(chart.data.merges, chart.data.heights, strict=True)
     theirs = dendrogram([[*pair, height, 2] for pair, height in merges], no_plot=True)
     corners = {
         (round(x / 10, 6), y)

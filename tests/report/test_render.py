@@ -5,12 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
-from gridrun.report.build import all_tables
-from gridrun.report.ranking import TASKS, leading_cells
 from gridrun.report.render.entries import shown_rows
 from gridrun.report.render.latex import to_latex
 from gridrun.report.render.layout import wrap
 from gridrun.report.render.terminal import to_terminal
+from gridrun.report.sections.outline import make_document
 from gridrun.report.table import Entry, Heading, ReportTable
 from gridrun.store.folder import open_folder
 
@@ -70,7 +69,7 @@ def test_any_character_compiles(pdflatex):
 
 def test_a_recipes_tables_fit_80_columns_and_lose_no_number(recipe):
     folder = open_folder(recipe)
-    for table in all_tables(folder, [c for task in TASKS for c in leading_cells(folder, task)]):
+    for table in make_document(folder, page=False).tables:
         text = to_terminal(table, 80).plain
         assert max(map(cell_len, text.splitlines())) <= 80, table.name
         assert all(one.text in text for row in shown_rows(table) for one in row if one.is_number)

@@ -1,5 +1,7 @@
 import os
+import shutil
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -145,3 +147,25 @@ def test_a_function_that_is_named_by_a_parameter_is_followed(project, gridrun, r
     edit_in_place(module, ":2", ":9")
     gridrun("preprocessing=mine", "report=false", "out=after")
     assert results("before")["silhouette"][0] != results("after")["silhouette"][0]
+
+
+def test_rewording_keeps_the_cache_and_a_change_of_computing_code_does_not(gridrun, tmp_path):
+    root = Path(__file__).parents[2]
+    package = shutil.copytree(root / "src/gridrun", tmp_path / "copy/gridrun")
+    shutil.copytree(root / "conf", package / "conf")
+
+    def run():
+        return gridrun("report=false", env={"PYTHONPATH": str(package.parent)}).stdout
+
+    run()
+    for file, old, new in (
+        ("report/sections/clustering/tables/indices.py", "Clustering indices", "Indices, reworded"),
+        ("conf/algo/kmeans.yaml", "label: K-means", "label: k-means"),
+    ):
+        (package / file).write_text((package / file).read_text("utf-8").replace(old, new), "utf-8")
+    printed = run()
+    assert "Indices, reworded" in printed
+    assert "1 from the cache" in printed
+    with (package / "clustering/indices.py").open("a") as source:
+        source.write("# Changed.\n")
+    assert "from the cache" not in run()

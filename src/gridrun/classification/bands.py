@@ -1,7 +1,6 @@
 """Group each feature's levels by their relative risk."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -10,9 +9,11 @@ import pandas as pd
 from gridrun.classification.fixed import matching
 from gridrun.classification.grouping.levels import NO_GROUP, Grouper, Grouping, Levels
 from gridrun.classification.logistic.terms import as_weights, two_classes
+from gridrun.classification.results import BandedUnit, Removal
 from gridrun.core.arrays import Flags, Floats, Positions
-from gridrun.core.cell import SMALLEST_GROUP
 from gridrun.core.errors import ConfigError
+from gridrun.core.privacy import SMALLEST_GROUP
+from gridrun.core.result import Note
 from gridrun.core.validation import (
     check_choice,
     check_flag,
@@ -23,19 +24,6 @@ from gridrun.core.validation import (
 BANDS = ("Terrible", "Very bad", "Bad", "Neutral", "Good", "Very good", "Excellent")
 # Each band includes its upper edge.
 EDGES = (0.5, 0.67, 0.9, 1.1, 1.5, 2.0)
-
-
-@dataclass(frozen=True)
-class Unit:
-    """A level, or rare levels taken together, and the band that it falls in."""
-
-    levels: tuple[int, ...]
-    answers: str
-    rows: int
-    positives: int
-    relative_risk: float
-    credit_ratio: float
-    band: str
 
 
 class RiskBands(Grouper):
@@ -72,10 +60,22 @@ class RiskBands(Grouper):
     def fit(self, X: pd.DataFrame, y: Any, sample_weight: Any = None) -> Self:
         self.check(X)
         outcome, weights = two_classes(y), as_weights(sample_weight)
-        self.units_: dict[str, list[Unit]] = {}
+        self.units_: dict[str, list[BandedUnit]] = {}
         groupings = (self._band(str(name), column, outcome, weights) for name, column in X.items())
         self.groupings_ = [grouping for grouping in groupings if len(grouping.names) > 1]
         return self
+
+    def removals(self) -> Iterator[Removal]:
+        """Say why each feature that has one band was left out."""
+        kept = set(self.get_feature_names_out())
+        for feature, units in self.units_.items():
+            if len(units) == 1:
+                yield Removal(feature, "banding", Note("large_levels", [self.min_rows]), 1)
+            elif feature not in kept:
+                is_risk = self.ratio == "risk"
+                ratios = np.array([u.relative_risk if is_risk else u.credit_ratio for u in units])
+                farthest = ratios[np.abs(ratios - 1).argmax()]
+                yield Removal(feature, "banding", Note("farthest_ratio"), farthest)
 
     def _band(
         self, feature: str, column: "pd.Series[Any]", outcome: Flags, weights: Floats | None
@@ -88,8 +88,8 @@ class RiskBands(Grouper):
         rows = counts.sum(axis=1)
         public = levels.public(rows.tolist())
         in_order = self.ordered and levels.reading != "nominal"
-        units = []
-        for members in units_of(rows, self.min_rows, in_order=in_order):
+        units, sets = [], units_of(rows, self.min_rows, in_order=in_order)
+        for members in sets:
             # Summed, since a difference of weights would not be exactly 0 where it should.
             others = np.delete(weighted, members, axis=0).sum(axis=0)
             risk, credit = _ratios(weighted[members].sum(axis=0), others)
@@ -97,13 +97,13 @@ class RiskBands(Grouper):
             band = BANDS[np.searchsorted(EDGES, round(ratio, 12))]
             size, positives = int(rows[members].sum()), int(counts[members, 1].sum())
             words = levels.in_words(members, public)
-            units.append(Unit(tuple(members), words, size, positives, risk, credit, band))
+            units.append(BandedUnit(feature, words, size, positives, risk, credit, band))
         self.units_[feature] = units
 
         names = tuple(band for band in BANDS if any(unit.band == band for unit in units))
         group_of = np.full(len(rows), NO_GROUP)
-        for unit in units:
-            group_of[list(unit.levels)] = names.index(unit.band)
+        for unit, members in zip(units, sets, strict=True):
+            group_of[members] = names.index(unit.band)
         grouping = Grouping(
             feature, levels, tuple(rows.tolist()), tuple(group_of.tolist()), public, names
         )
@@ -135,10 +135,10 @@ def units_of(rows: Positions, min_rows: int, *, in_order: bool) -> list[list[int
     seen = np.flatnonzero(rows).tolist()
     gap = len(rows) - 2
     if in_order:
-        units = _runs(rows[:gap], min_rows) + [[gap]] * (gap in seen)
+        units = _runs(rows[:gap], min_rows) + ([[gap]] if gap in seen else [])
     else:
         pool = [code for code in seen if rows[code] < min_rows]
-        units = [[code] for code in seen if rows[code] >= min_rows] + [pool] * bool(pool)
+        units = [[code] for code in seen if rows[code] >= min_rows] + ([pool] if pool else [])
     enough = [unit for unit in units if rows[unit].sum() >= min_rows]
     if not enough:
         return [seen]

@@ -6,11 +6,12 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from gridrun.classification.grouping.levels import GAP, NO_GROUP, Grouper, Grouping, Levels, as_text
-from gridrun.core.cell import SMALLEST_GROUP
+from gridrun.classification.grouping.levels import GAP, NO_GROUP, Grouper, Grouping, Levels
 from gridrun.core.errors import ConfigError, suggest
+from gridrun.core.privacy import TOO_FEW, is_describable
 from gridrun.core.validation import check_choice, check_keys, is_number, require
 from gridrun.data.table import kind_of
+from gridrun.preprocessing.answers import as_text
 
 # Stands for every answer that no other group lists.
 REST = "rest"
@@ -126,11 +127,10 @@ class _Statement:
                 f'{self.key}: no group has {words}. List them, or make one group "{REST}".'
             )
         for group, name in enumerate(names):
-            if rows[group_of == group].sum() < SMALLEST_GROUP:
+            if not is_describable(rows[group_of == group].sum()):
                 group_of[group_of == group] = NO_GROUP
                 self.notes.append(
-                    f'{self.feature}: the group "{name}" has under {SMALLEST_GROUP} rows, '
-                    "and joins the largest."
+                    f'{self.feature}: the group "{name}" has {TOO_FEW}, and joins the largest.'
                 )
         return tuple(names)
 

@@ -23,6 +23,7 @@ from gridrun.classification.stepwise import Stepwise
 from gridrun.core.arrays import Flags, Floats, Positions
 from gridrun.core.cell import Cell
 from gridrun.core.errors import Skipped
+from gridrun.core.result import Note
 from gridrun.core.step import Step
 from gridrun.core.system.memory import require_memory
 from gridrun.data.table import kind_of
@@ -41,7 +42,7 @@ class Pipeline:
     estimators: Mapping[str, Any]
     # The log odds of a positive among the rows as they were fitted, weights and all.
     fitted_odds: float
-    notes: list[str]
+    notes: list[Note | str]
 
     @property
     def classifier(self) -> Any:
@@ -128,7 +129,7 @@ class _Fitting:
     ) -> None:
         self.cell, self.weights, self.given = cell, weights, given
         self.outcome = outcome.astype(np.intp)
-        self.notes: list[str] = []
+        self.notes: list[Note | str] = []
         steps = {
             "preprocessing": cell.preprocessing,
             "selection": cell.selection,
@@ -166,7 +167,7 @@ class _Fitting:
                 raise Skipped(f"{name} has its own class_weight: use sampling=unbalanced")
         encoder, data = self._encode(self._select(_without_unused_levels(answers)))
         if not data.shape[1]:
-            self.notes.append("No feature was kept, so every row gets the same probability.")
+            self.notes.append(Note("no_feature"))
             classifier, encoder = Logistic(), Groups([], as_frame=True)
             data = encoder.transform(answers)
         fitted_odds = self._fitted_odds(classifier)
@@ -195,10 +196,7 @@ class _Fitting:
             raise Skipped(f"{name} cannot be both weighted and calibrated: use sampling=balanced")
         if folds < 2:
             raise Skipped(f"{name} needs two development rows of each class for probabilities")
-        self.notes.append(
-            f"{name} gives no probabilities: a sigmoid of its decision values, cross-validated "
-            "within the development rows, stands in for them."
-        )
+        self.notes.append(Note("calibrated", [name]))
         return CalibratedClassifierCV(classifier, cv=folds, ensemble=False)
 
     def _select(self, answers: pd.DataFrame) -> pd.DataFrame:
@@ -218,10 +216,7 @@ class _Fitting:
         if isinstance(self.estimators["preprocessing"], Grouper):
             return answers
         self.estimators["bands"] = bands = self._fit(RiskBands(), answers)
-        self.notes.append(
-            "Stepwise chose the features on their risk bands, and "
-            f"{self.cell.preprocessing.name} then took their answers as given."
-        )
+        self.notes.append(Note("chosen_on_bands", [self.cell.preprocessing.name]))
         return answers[list(self._fit(selector, bands.transform(answers)).get_feature_names_out())]
 
     def _encode(self, answers: pd.DataFrame) -> tuple[Encoder, Any]:

@@ -6,13 +6,13 @@ from scipy.special import expit, logit
 
 from gridrun.classification.evaluation.rules import is_tree
 from gridrun.classification.grouping.encoders import restored
-from gridrun.classification.grouping.levels import DECIMALS
 from gridrun.classification.logistic import Logistic
 from gridrun.classification.pipeline import BLOCK_ROWS, Pipeline
 from gridrun.core.arrays import Floats
-from gridrun.core.cell import Json
 from gridrun.core.errors import StorageError
+from gridrun.core.plain import Json
 from gridrun.data.table import Table
+from gridrun.preprocessing.answers import DECIMALS
 
 _LEAF = -1
 

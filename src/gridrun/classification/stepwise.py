@@ -1,7 +1,7 @@
 """Choose and regroup features: stepwise, merging, stepwise again, Cramér's V, merging again."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -28,8 +28,9 @@ from gridrun.classification.logistic.terms import (
     terms_of,
     two_classes,
 )
+from gridrun.classification.results import Collinearity, EstimateStatus, Merge, PathStep, Removal
 from gridrun.core.arrays import Flags, Floats
-from gridrun.core.cell import Json
+from gridrun.core.result import Note
 from gridrun.core.validation import check_between, check_choice
 
 # A deviance under this is that of a model which separates the classes completely.
@@ -122,17 +123,15 @@ class _Run:
         self.terms, self.likelihood, self.rows = terms, likelihood, rows
         self.width = likelihood.design.width
         self.point = likelihood.start()
-        self.path: list[Json] = []
-        self.merges: list[Json] = []
-        self.cramer: list[Json] = []
-        self.removed: list[Json] = []
+        self.path: list[PathStep] = []
+        self.merges: list[Merge] = []
+        self.cramer: list[Collinearity] = []
+        self.removed: list[Removal] = []
         self.notes: list[str] = []
 
-    def _remove(self, feature: str, step: str, measure: str, value: float, **more: str) -> None:
-        self.terms = [term for term in self.terms if term.feature != feature]
-        self.removed.append(
-            {"feature": feature, "step": step, "measure": measure, "value": value, **more}
-        )
+    def _remove(self, removal: Removal) -> None:
+        self.terms = [term for term in self.terms if term.feature != removal.feature]
+        self.removed.append(removal)
 
     def _groups(self, term: Term) -> Basis:
         return Basis([group.columns for group in term.groups], self.width)
@@ -165,7 +164,9 @@ class _Run:
         ranked = sorted(self.terms, key=lambda t: round(2 * len(t.groups) - strength[t.feature], 6))
         coefficients = np.cumsum([len(term.groups) - 1 for term in ranked])
         for term in ranked[max(1, int((coefficients <= room).sum())) :]:
-            self._remove(term.feature, "screening", "likelihood ratio", strength[term.feature])
+            self._remove(
+                Removal(term.feature, "screening", Note("lr_chi2"), strength[term.feature])
+            )
         self.point = counts.origin()
         if self.removed:
             self.notes.append(
@@ -186,18 +187,11 @@ class _Run:
                 if not move.added:
                     same = move.rank == before.rank
                     changes[move.feature] = 0.0 if same else move.criterion - before.criterion
-            self.path.append(
-                {
-                    "step": step,
-                    "move": "start" if move.feature is None else "add" if move.added else "remove",
-                    "feature": move.feature,
-                    "residual_df": self.rows - move.rank,
-                    "deviance": move.deviance,
-                    "criterion": move.criterion,
-                }
-            )
+            kind: Literal["add", "remove"] = "add" if move.added else "remove"
+            figures = move.feature, self.rows - move.rank, move.deviance, move.criterion
+            self.path.append(PathStep(step, "start" if move.feature is None else kind, *figures))
         for feature, change in changes.items():
-            self._remove(feature, step, f"change in {criterion.upper()}", change)
+            self._remove(Removal(feature, step, Note(f"change_in_{criterion}"), change))
 
     def regroup(self, step: str, alpha: float) -> None:
         penalised = None
@@ -207,8 +201,7 @@ class _Run:
             useful = independent(basis.gather(self.likelihood.gram))
             if not useful.all():
                 term, group = contrasts[int(useful.argmin()) - 1]
-                figures = dict.fromkeys(("coefficient", "se", "p"), np.nan)
-                self._merge(step, term, group, term.reference, status="redundant", **figures)
+                self._merge(step, term, group, term.reference, "redundant")
                 continue
             fit = estimate(basis, self.point, penalised)
             self.point, penalised = fit.maximum, fit.point
@@ -232,20 +225,20 @@ class _Run:
             if owner is term and peer is not group
         }
         into = min(peers, key=lambda peer: round(abs(peers[peer] - values[worst]), 9))
-        status = "separated" if separated[worst] else "estimated"
-        figures = {"coefficient": values[worst], "se": se[worst], "p": p[worst]}
-        self._merge(step, term, group, into, status=status, **figures)
+        status: EstimateStatus = "separated" if separated[worst] else "estimated"
+        self._merge(step, term, group, into, status, values[worst], se[worst], p[worst])
         return True
 
-    def _merge(self, step: str, term: Term, group: Group, into: Group, **figures: Any) -> None:
-        names = {"step": step, "feature": term.feature, "group": group.name, "into": into.name}
-        self.merges.append(names | figures)
+    def _merge(
+        self, step: str, term: Term, group: Group, into: Group, status: EstimateStatus, *wald: float
+    ) -> None:
+        self.merges.append(merge := Merge(step, term.feature, group.name, into.name, status, *wald))
         if len(term.groups) > 2:
             self.terms[self.terms.index(term)] = term.merged(group, into)
-        elif figures["status"] == "redundant":
-            self._remove(term.feature, step, "added rank", 0.0)
+        elif status == "redundant":
+            self._remove(Removal(term.feature, step, Note("added_rank"), 0.0))
         else:
-            self._remove(term.feature, step, "Wald p", figures["p"])
+            self._remove(Removal(term.feature, step, Note("wald_p"), merge.p))
 
     def drop_collinear(self, limit: float) -> None:
         counts, strength = self.likelihood, self._strengths()
@@ -261,13 +254,10 @@ class _Run:
             if against is None or round(v[against], 12) <= limit:
                 kept.append(feature)
             else:
-                self._remove(feature, "collinearity", "Cramér's V", v[against], against=against)
+                self._remove(
+                    Removal(feature, "collinearity", Note("cramers_v"), v[against], against)
+                )
+            largest = None if against is None else v[against]
             self.cramer.append(
-                {
-                    "feature": feature,
-                    "lr_chi2": strength[feature],
-                    "max_v": None if against is None else v[against],
-                    "against": against,
-                    "kept": feature in kept,
-                }
+                Collinearity(feature, strength[feature], largest, against, feature in kept)
             )

@@ -1,7 +1,7 @@
 """Runs the cells that classify."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from functools import cached_property
 from time import perf_counter
 from typing import Any
@@ -15,22 +15,24 @@ from gridrun.classification.evaluation import breakdowns
 from gridrun.classification.evaluation.rules import is_tree, rules_of
 from gridrun.classification.evaluation.samples import ScoredSample
 from gridrun.classification.evaluation.scores import RankedScores
+from gridrun.classification.grouping.encoders import Groups
 from gridrun.classification.grouping.levels import Grouper
 from gridrun.classification.logistic import Logistic
-from gridrun.classification.logistic.coefficients import (
-    coefficient_lines,
-    coefficients_file,
-    shareable,
-)
+from gridrun.classification.logistic.coefficients import coefficient_lines, coefficients_file
 from gridrun.classification.logistic.effects import effects_of
 from gridrun.classification.outcome import Outcome, outcome_of
 from gridrun.classification.pipeline import Pipeline, fit_pipeline, matrix_bytes
 from gridrun.classification.predict import saved_model
+from gridrun.classification.results import ClassifierDetails, Fold, Removal, Unseen
 from gridrun.classification.sampling import Sampling, Split, draw, shuffled
 from gridrun.classification.stepwise import Stepwise
 from gridrun.core.arrays import Floats, Positions
-from gridrun.core.cell import Cell, Json, Result
+from gridrun.core.cell import Cell
 from gridrun.core.errors import ConfigError, DataError
+from gridrun.core.plain import Json
+from gridrun.core.privacy import shareable
+from gridrun.core.result import Note, Result, own_statistics
+from gridrun.core.study import Study
 from gridrun.data.table import Table, Target
 from gridrun.preprocessing.steps import check_parameters, is_built_in
 
@@ -47,7 +49,7 @@ class Classification:
     prevalence: float
     # Under cross-validation: each development row's score from the folds without it.
     out_of_fold: Floats | None
-    folds: list[Json]
+    folds: list[Fold]
     seconds: float
 
     @property
@@ -60,18 +62,20 @@ class Classification:
         return round(float(logit(self.prevalence)) - self.pipeline.fitted_odds, 12)
 
     def sample(
-        self, name: str, label: str, scores: Floats, outcome: Any, balanced: bool
+        self, name: str, rows_of: str, scores: Floats, outcome: Any, balanced: bool
     ) -> ScoredSample:
         shift = -self.pipeline.fitted_odds if balanced else self.shift
-        return ScoredSample(name, label, scores, outcome, balanced, shift)
+        return ScoredSample(name, rows_of, scores, outcome, balanced, shift)
 
 
-class ClassificationStudy:
-    """Implements `cell.Study` for classifiers."""
+class ClassificationStudy(Study[Classification]):
+    """Fits, scores and describes classifiers."""
+
+    table: Table
 
     def __init__(self, table: Table, threads: int = 1) -> None:
         # Reversal means nothing to a classifier, and its groups should quote real answers.
-        self.table = table.as_answered()
+        super().__init__(table.as_answered(), threads)
 
     @cached_property
     def target(self) -> Target:
@@ -84,9 +88,9 @@ class ClassificationStudy:
     @cached_property
     def outcome(self) -> Outcome:
         outcome = outcome_of(self.table.frame[self.target.column], self.target)
-        if min(outcome.class_sizes) == 0:
+        if outcome.rule.positives in (0, len(outcome.rows)):
             raise DataError(
-                f"The target has one class: {outcome.rule} in {outcome.class_sizes[1]:,} of the "
+                f"The target has one class: {outcome.rule} in {outcome.rule.positives:,} of the "
                 f"{len(outcome.rows):,} rows that have it. Check dataset.target and dataset.keep."
             )
         return outcome
@@ -143,8 +147,7 @@ class ClassificationStudy:
                 partial = self._fit_rows(cell, sampling, split.development[~fold])
                 out_of_fold[fold] = partial.scores(self.answers, rows)
                 ranking = RankedScores.of(out_of_fold[fold], positive[rows])
-                figures = {"rows": len(rows), "ks": ranking.ks(), "auc": ranking.auc()[0]}
-                folds.append(figures | {"features": partial.used})
+                folds.append(Fold(len(rows), ranking.ks(), ranking.auc()[0], partial.used))
         prevalence, seconds = float(positive[split.pool].mean()), perf_counter() - started
         return Classification(
             cell, sampling, split, pipeline, prevalence, out_of_fold, folds, seconds
@@ -155,29 +158,29 @@ class ClassificationStudy:
         weights = sampling.weights(outcome)
         return fit_pipeline(cell, self.answers.take(rows), outcome, weights, self.table.parameters)
 
-    def share(self, fits: Sequence[Classification]) -> None:
-        """Classifiers share no scoring."""
-
-    def finish(self, fit: Classification) -> Result:
+    def finish(self, fit: Classification) -> Result[ClassifierDetails]:
         pipeline, split = fit.pipeline, fit.split
         held_out = pipeline.scores(self.answers, split.held_out)
         samples = [*self._own_samples(fit, held_out), *self._external_samples(fit)]
         metrics = {step.name: step.build() for step in fit.cell.metrics}
         rows = [sample.row(len(pipeline.used), metrics) for sample in samples]
         details = self._details(fit, samples, held_out)
+        statistics = own_statistics(pipeline.classifier, rows[0])
+        details.statistics, rows = list(statistics), [row | statistics for row in rows]
         files = {"test_rows.csv": self._test_rows(split.held_out, held_out + fit.shift)}
         if isinstance(pipeline.classifier, Logistic):
             fitted, tested = (
                 self._rows_of(pipeline, p) for p in (split.development, split.held_out)
             )
             lines = coefficient_lines(pipeline, fitted, tested, fit.shift)
-            details["coefficients"] = shareable(lines)
-            details["withheld"] = len(lines) - len(details["coefficients"])
-            details["notes"] += breakdowns.coefficient_notes(lines)
+            details.coefficients = lines
+            details.withheld = len(lines) - len(shareable(details).coefficients or ())
+            separated = dict.fromkeys(line.feature for line in lines if line.status == "separated")
+            details.notes += [Note("separation", [", ".join(separated)])] if separated else []
             files["coefficients.csv"] = coefficients_file(pipeline, lines)
         elif is_tree(pipeline.classifier) and pipeline.encoder.inputs():
-            details["leaves"] = int(pipeline.classifier.get_n_leaves())
-            details["rules"] = rules_of(pipeline.classifier, pipeline.encoder.inputs(), fit.shift)
+            details.leaves = int(pipeline.classifier.get_n_leaves())
+            details.rules = rules_of(pipeline.classifier, pipeline.encoder.inputs(), fit.shift)
         return Result(rows, details, files, self._model(fit), fit.seconds)
 
     def _rows_of(self, pipeline: Pipeline, rows: Positions) -> tuple[pd.DataFrame, Any]:
@@ -191,14 +194,14 @@ class ClassificationStudy:
             "development", "development", scores, positive[split.development], balanced
         )
         if fit.out_of_fold is None:
-            label, rows = "test", split.test
+            rows_of, rows = "test", split.test
             scores = held_out[np.searchsorted(split.held_out, rows)]
         else:
-            label, rows, scores = "test (cross-validated)", split.development, fit.out_of_fold
-        yield fit.sample("test", label, scores, positive[rows], balanced)
+            rows_of, rows, scores = "out_of_fold", split.development, fit.out_of_fold
+        yield fit.sample("test", rows_of, scores, positive[rows], balanced)
         if len(split.held_out) or balanced:
-            label, rows, scores = "test, natural prevalence", split.held_out, held_out
-        yield fit.sample("test_population", label, scores, positive[rows], False)
+            rows_of, rows, scores = "test_population", split.held_out, held_out
+        yield fit.sample("test_population", rows_of, scores, positive[rows], False)
 
     def _external_samples(self, fit: Classification) -> Iterator[ScoredSample]:
         if self.table.external is None or self.external_outcome is None:
@@ -207,9 +210,9 @@ class ClassificationStudy:
         scores = fit.pipeline.scores(self.table.external.frame, rows)
         even = draw(shuffled(rows, fit.cell.seed), positive, fit.sampling.size, balanced=True)
         some = scores[np.searchsorted(rows, even)]
-        yield fit.sample("external_balanced", "external, balanced", some, positive[even], True)
+        yield fit.sample("external_balanced", "external_balanced", some, positive[even], True)
         yield fit.sample(
-            "external_unbalanced", "external, unbalanced", scores, positive[rows], False
+            "external_unbalanced", "external_unbalanced", scores, positive[rows], False
         )
 
     def _test_rows(self, rows: Positions, scores: Floats) -> pd.DataFrame:
@@ -220,7 +223,9 @@ class ClassificationStudy:
             ids = ids.assign(row=rows + 1)
         return pd.concat([ids, pd.DataFrame(scored, index=ids.index)], axis="columns")
 
-    def _details(self, fit: Classification, samples: list[ScoredSample], held_out: Floats) -> Json:
+    def _details(
+        self, fit: Classification, samples: list[ScoredSample], held_out: Floats
+    ) -> ClassifierDetails:
         pipeline, split, outcome = fit.pipeline, fit.split, self.outcome
         describe = [name for name in self.table.describe if name != self.target.column]
         shown = self.table.frame[list(dict.fromkeys([*pipeline.encoder.features, *describe]))]
@@ -235,30 +240,35 @@ class ClassificationStudy:
             fit.shift,
         )
         unseen = list(self._unseen(fit))
-        notes = [*pipeline.notes, *(note for sample in samples for note in sample.notes())]
-        return {
-            "steps": outcome.steps,
-            "notes": notes + breakdowns.unseen_notes(pipeline, unseen),
-            "target": breakdowns.target_summary(self.target, outcome),
-            "external_target": self.external_outcome
-            and breakdowns.target_summary(self.target, self.external_outcome),
-            "prevalence": fit.prevalence,
-            "sampling": asdict(fit.sampling),
-            "samples": [sample.summary() for sample in samples],
-            "tuned": fit.cell.selection is not None
-            or isinstance(pipeline.estimators.get("preprocessing"), RiskBands),
-            "candidates": self.answers.shape[1],
-            "features": pipeline.used,
-            "questions": {
-                name: text for name, text in self.table.questions.items() if name in shown
-            },
-            "profiles": list(profiles),
-            "errors": list(errors),
-            "unseen": unseen,
-            "folds": fit.folds,
-        } | breakdowns.decisions(pipeline, list(self.answers.columns))
+        notes = list(pipeline.notes)
+        notes += [
+            Note(f"one_class_in_{s.rows_of}") for s in samples if not s.ranking.has_both_classes
+        ]
+        if count := sum(entry.rows for entry in unseen):
+            is_grouped = isinstance(pipeline.encoder, Groups)
+            notes.append(Note("unseen_grouped" if is_grouped else "unseen", [count]))
+        is_banded = isinstance(pipeline.estimators.get("preprocessing"), RiskBands)
+        details = ClassifierDetails(
+            steps=outcome.steps,
+            notes=notes,
+            target=outcome.rule,
+            external_target=self.external_outcome.rule if self.external_outcome else None,
+            prevalence=fit.prevalence,
+            balance=fit.sampling.balance,
+            samples=[sample.summary() for sample in samples],
+            tuned=fit.cell.selection is not None or is_banded,
+            candidates=self.answers.shape[1],
+            features=pipeline.used,
+            questions={name: text for name, text in self.table.questions.items() if name in shown},
+            profiles=list(profiles),
+            errors=list(errors),
+            unseen=unseen,
+            folds=fit.folds,
+        )
+        _add_decisions(details, pipeline.estimators, list(self.answers.columns))
+        return details
 
-    def _unseen(self, fit: Classification) -> Iterator[Json]:
+    def _unseen(self, fit: Classification) -> Iterator[Unseen]:
         parts = {"test": (self.table, fit.split.held_out)}
         if self.table.external is not None and self.external_outcome is not None:
             parts["external"] = (self.table.external, self.external_outcome.rows)
@@ -266,7 +276,7 @@ class ClassificationStudy:
         for sample, (table, rows) in parts.items():
             for feature, unseen in encoder.unseen(table.frame[encoder.features].take(rows)).items():
                 if unseen.any():
-                    yield {"sample": sample, "feature": feature, "rows": int(unseen.sum())}
+                    yield Unseen(sample, feature, int(unseen.sum()))
 
     def _model(self, fit: Classification) -> Json | None:
         model, split = saved_model(fit.pipeline, fit.shift), fit.split
@@ -278,7 +288,26 @@ class ClassificationStudy:
             f"The probability is that {self.outcome.rule}, in a population where "
             f"{fit.prevalence:.1%} do. `predicted` is 1 where it is at least one half."
         )
-        return model | {"outcome": self.outcome.rule, "prevalence": fit.prevalence, "notes": [note]}
+        return model | {"notes": [note]}
+
+
+def _add_decisions(details: ClassifierDetails, fitted: Mapping[str, Any], names: list[str]) -> None:
+    """Record the banding and the selection, and why each feature was removed."""
+    selector, bands = fitted.get("selection"), fitted.get("bands", fitted.get("preprocessing"))
+    if selector is not None and not isinstance(selector, Stepwise):
+        scores = getattr(selector, "scores_", np.full(len(names), np.nan))
+        for at in np.flatnonzero(~np.asarray(selector.get_support())):
+            details.removed.append(Removal(names[at], "selection", Note("score"), scores[at]))
+    if isinstance(bands, RiskBands) and hasattr(bands, "units_"):
+        details.ratio = bands.ratio
+        details.bands = [
+            unit for units in bands.units_.values() if len(units) > 1 for unit in units
+        ]
+        details.removed += bands.removals()
+    if isinstance(selector, Stepwise):
+        details.criterion, details.path = selector.criterion, selector.path_
+        details.merges, details.cramer = selector.merges_, selector.cramer_
+        details.removed += selector.removed_
 
 
 def _sampling(cell: Cell) -> Sampling:

@@ -9,9 +9,9 @@ from gridrun.cli.streams import print_document
 from gridrun.cli.terminal import say, show_tables
 from gridrun.core.errors import ConfigError
 from gridrun.report.diff import Tolerance, compare
-from gridrun.report.render.entries import to_markdown
+from gridrun.report.render.text import to_markdown
 from gridrun.report.table import ReportTable
-from gridrun.run.aggregate import label_agreement
+from gridrun.run.saved.agreement import label_agreement
 from gridrun.store.folder import open_folder
 
 TERMINAL_ROWS = 40

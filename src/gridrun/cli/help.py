@@ -50,7 +50,9 @@ def help_text(options: Options) -> str:
     blocks = [_USAGE, "\n".join(["Commands", *commands, ""])]
     width = max(60, shutil.get_terminal_size().columns)
     for group in (*GROUPS, "metric", "experiment"):
-        lines = [f"{group}=" + ("  one of these, or a data file's path" * (group == "dataset"))]
+        lines = [
+            "dataset=  one of these, or a data file's path" if group == "dataset" else f"{group}="
+        ]
         lines += [
             textwrap.fill(f"  {name:<19} {_description(file)}", width, subsequent_indent=" " * 22)
             for name, file in options.of(group).items()

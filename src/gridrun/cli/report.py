@@ -17,8 +17,8 @@ def run(arguments: Sequence[str]) -> int:
     flags = parser.parse_intermixed_args(arguments)
     path = flags.folder.expanduser()
     names = [Path(name).name for name in (*flags.cells, *flags.cell)]
-    tables, kept = rebuild_report(path, names)
-    show_tables(table for table in tables if table.headline)
+    document, kept = rebuild_report(path, names)
+    show_tables(document.headlines)
     show_kept(kept)
     say(f"Report: {short(path / 'report.html')}", "bold")
     return 0

@@ -54,15 +54,15 @@ def _parser() -> argparse.ArgumentParser:
 
 def _sweep(overrides: Sequence[str], options: Options, multirun: bool) -> int:
     from gridrun.cli.terminal import progress_bar
-    from gridrun.run.sweeper import planned_sweep
+    from gridrun.run.sweeper import forecast_sweep, planned_sweep, run_sweep
 
-    with planned_sweep(overrides, options, multirun) as sweeper:
-        if sweeper.plan.settings.dry_run:
+    with planned_sweep(overrides, options, multirun) as plan:
+        if plan.settings.dry_run:
             from gridrun.cli.forecast import show_forecast
 
-            show_forecast(sweeper.forecast())
+            show_forecast(plan, forecast_sweep(plan))
             return 0
-        outcome = sweeper.run(progress_bar)
+        outcome = run_sweep(plan, progress_bar)
     _show(outcome)
     if outcome.stopped:
         return 128 + outcome.stopped.signal_number
@@ -72,13 +72,12 @@ def _sweep(overrides: Sequence[str], options: Options, multirun: bool) -> int:
 
 def _show(outcome: "SweepEnd") -> None:
     from gridrun.cli.terminal import say, short, show_kept, show_tables
-    from gridrun.report.sections.data import data_warnings
     from gridrun.store.checksums import read_checksums
     from gridrun.store.results import NOT_RUN
 
     folder = outcome.folder
-    show_tables(table for table in outcome.tables if table.headline)
-    for warning in data_warnings(folder):
+    show_tables(outcome.document.headlines)
+    for warning in outcome.document.warnings:
         say(f"Warning: {warning}", "bold yellow")
     statuses = Counter("not run" if c.reason == NOT_RUN else c.status for c in folder.cells)
     parts = [f"{number:,} {status}" for status, number in statuses.items()]

@@ -15,6 +15,7 @@ from gridrun.core.arrays import NOISE, Floats, Labels, by_size
 from gridrun.core.errors import ConfigError, Skipped
 from gridrun.core.step import Step
 from gridrun.core.system.memory import require_memory
+from gridrun.core.words import counted
 from gridrun.preprocessing.steps import is_built_in, takes_answers
 
 
@@ -120,7 +121,7 @@ class Algorithm:
 def check_count(name: str, labels: Labels, linkage: Floats | None, k: int | None) -> None:
     """Refuse a result that would be scored, and tabled, as something that it is not."""
     found = int(labels.max()) + 1
-    clusters = f"{found} cluster{'s' * (found != 1)}"
+    clusters = counted(found, "cluster")
     if k is not None and found < k:
         raise Skipped(f"{name} found {clusters} where {k} were asked for.")
     if found < 2:

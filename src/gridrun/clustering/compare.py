@@ -1,19 +1,21 @@
 """What a sweep's clusterings say together: which k the indices prefer, and how far cells agree."""
 
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import isfinite
 from statistics import fmean
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gridrun.core.cell import Json, Scalar
+from gridrun.clustering import INDICES
+from gridrun.clustering.results import Agreement, Choice, Comparisons, Vote
+from gridrun.core.plain import Scalar, grouped
+from gridrun.core.study import Metric
+from gridrun.store.folder import Record
 
-# The indices that vote, and the sign that makes higher better.
-VOTERS = {"davies_bouldin": -1, "silhouette": 1, "calinski_harabasz": 1, "silhouette_gower": 1}
 # Up to this many cells are all compared with each other, whatever their k.
 LARGEST_MATRIX = 12
 # In a larger group, each cell is compared with this many, evenly spread over it.
@@ -60,18 +62,34 @@ def _adjusted_rand(a: NDArray[Any], b: NDArray[Any]) -> float:
     return 2 * (both * pairs - first * second) / room if room else 1.0
 
 
-def compare_cells(cells: Sequence[Compared]) -> Json:
-    """Return `choices` of k for each method, their `votes` by dataset, and `agreement`."""
-    by_dataset: dict[str, list[Compared]] = defaultdict(list)
-    for cell in cells:
-        by_dataset[cell.dataset].append(cell)
-    found: Json = {"choices": [], "votes": [], "agreement": []}
-    for dataset, own in by_dataset.items():
-        choices = _choices(own)
-        found["choices"] += [{"dataset": dataset, **choice} for choice in choices]
-        if choices:
-            found["votes"].append({"dataset": dataset, **_vote(choices)})
-        found["agreement"] += [{"dataset": dataset, **group} for group in _agreement(own)]
+def compare_records(records: Sequence[Record]) -> Comparisons:
+    """Compare the finished cells of a folder."""
+    cells = []
+    for record in records:
+        labels = np.array(
+            [int(field or -1) for field in record.column("labels.csv", "cluster") or ()]
+        )
+        cells.append(
+            Compared(record.name, record.dataset, record.space, record.axes, record.rows[0], labels)
+        )
+    return compare_cells([cell for cell in cells if cell.labels.size])
+
+
+def compare_cells(cells: Sequence[Compared]) -> Comparisons:
+    """Return each method's choice of k, the votes by dataset, and the agreement between cells."""
+    found = Comparisons()
+    for own in grouped(cells, lambda cell: cell.dataset):
+        if choices := list(_choices(own)):
+            tried = sorted({k for choice in choices for k in choice.tried})
+            picks = [k for choice in choices for k in choice.picks.values()]
+            found.choices += choices
+            found.votes.append(Vote(own[0].dataset, tried, *_count_votes(picks)))
+        groups = (
+            grouped(sorted(own, key=_clusters), _clusters) if len(own) > LARGEST_MATRIX else [own]
+        )
+        for group in (group for group in groups if len(group) > 1):
+            clusters = _clusters(group[0]) if len(own) > LARGEST_MATRIX else None
+            found.agreement.append(_agreement(group, clusters))
     return found
 
 
@@ -79,57 +97,37 @@ def _clusters(cell: Compared) -> int:
     return int(cell.labels.max(initial=0))
 
 
-def _choices(cells: Sequence[Compared]) -> list[Json]:
+def _choices(cells: Sequence[Compared]) -> Iterator[Choice]:
     """Let each index choose among the cells that differ only in k, averaged over seeds."""
-    methods: dict[Any, dict[int, list[Compared]]] = defaultdict(lambda: defaultdict(list))
-    for cell in cells:
-        if cell.axes.get("k") is not None and _clusters(cell) > 1:
-            axes = tuple(item for item in cell.axes.items() if item[0] not in ("k", "seed"))
-            methods[cell.space, repr(axes)][_clusters(cell)].append(cell)
-    found = []
-    for by_k in methods.values():
-        picks = {index: _best_k(by_k, index) for index in VOTERS}
-        if len(by_k) > 1 and any(picks.values()):
-            first = by_k[min(by_k)][0]
-            choice = {"cell": first.name, "tried": sorted(by_k), "picks": picks}
-            found.append(choice | _vote([choice]) | {"jump": first.row.get("jump_k")})
-    return found
+    with_k = (cell for cell in cells if cell.axes.get("k") is not None and _clusters(cell) > 1)
+    for method in grouped(with_k, lambda c: (c.space, repr({**c.axes, "k": None, "seed": None}))):
+        by_k = {_clusters(own[0]): own for own in grouped(sorted(method, key=_clusters), _clusters)}
+        picks = {index.name: _best_k(by_k, index) for index in INDICES}
+        if any(picks.values()):
+            first, votes = by_k[min(by_k)][0], _count_votes(picks.values())
+            jump = cast(int | None, first.row.get("jump_k"))
+            yield Choice(first.dataset, list(by_k), *votes, first.name, picks, jump)
 
 
-def _best_k(by_k: Mapping[int, Sequence[Compared]], index: str) -> int | None:
+def _best_k(by_k: Mapping[int, Sequence[Compared]], index: Metric) -> int | None:
     scores = {}
     for k in sorted(by_k):
         # k=auto can repeat a cell, which must not count twice.
-        by_seed = {cell.axes.get("seed"): cell.row.get(index) for cell in by_k[k]}
+        by_seed = {cell.axes.get("seed"): cell.row.get(index.name) for cell in by_k[k]}
         values = [v for v in by_seed.values() if isinstance(v, int | float) and isfinite(v)]
         if values:
-            scores[k] = float(f"{VOTERS[index] * fmean(values):.8g}")
+            scores[k] = float(f"{index.sign * fmean(values):.8g}")
     return max(scores, key=scores.__getitem__) if len(scores) > 1 else None
 
 
-def _vote(choices: Sequence[Json]) -> Json:
-    votes = Counter(k for choice in choices for k in choice["picks"].values() if k)
+def _count_votes(picks: Iterable[int | None]) -> tuple[list[int], int, int]:
+    """Return the winners, the votes for each of them, and all the votes that were cast."""
+    votes = Counter(filter(None, picks))
     most = max(votes.values())
-    return {
-        "tried": sorted({k for choice in choices for k in choice["tried"]}),
-        "winners": sorted(k for k in votes if votes[k] == most),
-        "for_winner": most,
-        "cast": votes.total(),
-    }
+    return sorted(k for k in votes if votes[k] == most), most, votes.total()
 
 
-def _agreement(cells: Sequence[Compared]) -> list[Json]:
-    groups: dict[int | None, list[Compared]] = defaultdict(list)
-    for cell in cells:
-        groups[_clusters(cell) if len(cells) > LARGEST_MATRIX else None].append(cell)
-    return [
-        {"clusters": k, **_agreement_within(groups[k])}
-        for k in sorted(groups, key=lambda k: k or 0)
-        if len(groups[k]) > 1
-    ]
-
-
-def _agreement_within(cells: Sequence[Compared]) -> Json:
+def _agreement(cells: Sequence[Compared], clusters: int | None) -> Agreement:
     count = min(len(cells), MOST_PARTNERS)
     partners = [at * len(cells) // count for at in range(count)]
     # Cells often find the very same clusters: the first of them stands for the rest.
@@ -147,13 +145,15 @@ def _agreement_within(cells: Sequence[Compared]) -> Json:
     others = matrix.copy()
     others[partners, range(count)] = np.nan
     closest = np.nanargmax(others, axis=1)
-    return {
-        "cells": [cell.name for cell in cells],
-        "partners": count,
-        "matrix": matrix.tolist() if len(cells) <= LARGEST_MATRIX else None,
-        "median": float(np.nanmedian(others)),
-        "least": float(np.nanmin(others)),
-        "mean": np.nanmean(others, axis=1).tolist(),
-        "closest": [cells[partners[at]].name for at in closest],
-        "closest_agreement": np.nanmax(others, axis=1).tolist(),
-    }
+    return Agreement(
+        dataset=cells[0].dataset,
+        clusters=clusters,
+        cells=[cell.name for cell in cells],
+        partners=count,
+        matrix=matrix.tolist() if len(cells) <= LARGEST_MATRIX else None,
+        median=float(np.nanmedian(others)),
+        least=float(np.nanmin(others)),
+        mean=np.nanmean(others, axis=1).tolist(),
+        closest=[cells[partners[at]].name for at in closest],
+        closest_agreement=np.nanmax(others, axis=1).tolist(),
+    )

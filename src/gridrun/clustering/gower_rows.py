@@ -9,7 +9,7 @@ import numpy as np
 from scipy.linalg.lapack import dpstrf
 
 from gridrun.core.arrays import Floats, Labels, blocks, squared_norms
-from gridrun.core.cell import Json
+from gridrun.core.plain import Json
 from gridrun.core.system.memory import require_memory
 from gridrun.core.validation import check_choice
 from gridrun.preprocessing.coding import Reading, learn_and_encode

@@ -58,14 +58,6 @@ def scatter(points: Floats, labels: Labels, precomputed: bool = False) -> Scatte
     return (_about_medoids if precomputed else _about_means)(points, labels, member)
 
 
-def calinski_harabasz(points: Floats, labels: Labels, precomputed: bool = False) -> float:
-    return scatter(points, labels, precomputed).calinski_harabasz
-
-
-def davies_bouldin(points: Floats, labels: Labels, precomputed: bool = False) -> float:
-    return scatter(points, labels, precomputed).davies_bouldin
-
-
 def _about_means(points: Floats, labels: Labels, member: Floats) -> Scatter:
     sizes = member.sum(axis=1)
     means = member @ points / sizes[:, None]

@@ -1,25 +1,21 @@
-"""What a clustering's result says of its rows: which were used, and where each one went."""
+"""labels.csv: where each row of a table went."""
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from gridrun.clustering.model import own_medoids
 from gridrun.clustering.solution import Clustering
-from gridrun.core.arrays import NOISE, Floats, Labels
-from gridrun.core.cell import Json
-from gridrun.data.table import Missing, Table
+from gridrun.core.arrays import NOISE, Flags, Floats, Labels
+from gridrun.data.table import Table
 
 
 class LabelSheet:
     """Makes labels.csv: a line for every row of a table, empty where it was not clustered."""
 
-    def __init__(self, table: Table, usable: NDArray[np.bool_]) -> None:
+    def __init__(self, table: Table, usable: Flags) -> None:
         self._usable = usable
-        self._ids = {
-            f"{name}_id" if name in ("cluster", "distance") else name: table.frame[name].array
-            for name in table.ids
-        } or {"row": pd.array(np.arange(1, len(usable) + 1))}
+        ids = {name: table.frame[name].array for name in table.ids}
+        self._ids = ids or {"row": pd.array(np.arange(1, len(usable) + 1))}
 
     def of(self, clustering: Clustering, to_centres: Floats) -> pd.DataFrame:
         medoids = own_medoids(clustering)
@@ -30,20 +26,21 @@ class LabelSheet:
             to_centres if medoids is None else _to_medoids(clustering, medoids)
         )
         found = {"cluster": pd.arrays.IntegerArray(clusters, ~self._usable), "distance": distances}
-        return pd.DataFrame(self._ids | found)
+        for number, shares in enumerate(_probabilities(clustering).T, 1):
+            found[f"p{number}"] = column = np.full(len(self._usable), np.nan)
+            column[self._usable] = shares
+        ids = {f"{name}_id" if name in found else name: ids for name, ids in self._ids.items()}
+        return pd.DataFrame(ids | found)
 
 
-def account(clustering: Clustering, missing: Missing, explained: list[str]) -> Json:
-    """Return the `steps` and `notes` of a cell's details."""
-    step = f"at most {missing.max_row_share * 100:g}% of the features missing"
-    notes, noise = list(clustering.warnings), int((clustering.labels == NOISE).sum())
-    if noise:
-        notes.append(f"Rows in no cluster (noise): {noise:,}. The indices leave them out.")
-    rows = len(clustering.labels)
-    return {
-        "steps": [{"step": "no gaps" if missing.fill == "drop" else step, "rows": rows}],
-        "notes": notes + explained,
-    }
+def _probabilities(clustering: Clustering) -> Floats:
+    """Return the algorithm's `probabilities_`, a column a cluster, in our order of the clusters."""
+    shares = getattr(clustering.estimators["algo"], "probabilities_", ())
+    rows, k = len(clustering.labels), clustering.labels.max() + 1
+    # scikit-learn's HDBSCAN has one number a row under this name.
+    if np.shape(shares) != (rows, k):
+        return np.empty((rows, 0))
+    return np.asarray(shares, dtype=float)[:, clustering.own_numbers]
 
 
 def _to_medoids(clustering: Clustering, medoids: Labels) -> Floats:

@@ -11,7 +11,7 @@ from gridrun.clustering.indices import Scatter, cluster_means
 from gridrun.clustering.predict import best_scores
 from gridrun.clustering.solution import Clustering, Space
 from gridrun.core.arrays import NOISE, Floats, Labels, first_least, squared_norms
-from gridrun.core.cell import Json
+from gridrun.core.plain import Json
 from gridrun.core.step import Step
 from gridrun.preprocessing.coding import design, encode
 from gridrun.preprocessing.representations import Representation, saved_rule
@@ -56,7 +56,7 @@ class Modeller:
             centres, own = self._centres(clustering, scatter)
             kind, rule = "centre", self._rule(centres)
             nearest = best_scores(self._points @ centres.T, squared_norms(centres) / 2)
-        clusters = _clusters_of(clustering) if own else np.arange(labels.max() + 1)
+        clusters = np.argsort(clustering.own_numbers) if own else np.arange(labels.max() + 1)
         agreement = float(np.mean((clusters[nearest] == labels)[labels != NOISE]))
         exact = own and agreement == 1
         return self._common | {
@@ -97,8 +97,9 @@ class Modeller:
 
     def _caution(self, clustering: Clustering, kind: str, agreement: float) -> str:
         cell = clustering.cell
-        where = f" under minmax, as {cell.preprocessing.name} cannot be saved" * self._stand_in
-        noise = " No row is called noise." * bool((clustering.labels == NOISE).any())
+        name = cell.preprocessing.name
+        where = f" under minmax, as {name} cannot be saved" if self._stand_in else ""
+        noise = " No row is called noise." if NOISE in clustering.labels else ""
         return (
             f"This is an approximation of {cell.algo.name}: each row goes to its nearest {kind}"
             f"{where}. That gives {np.floor(agreement * 1000) / 10:g}% of the fitted rows their "
@@ -119,14 +120,6 @@ def _numbers_from_zero(clustering: Clustering) -> bool:
     own = np.asarray(getattr(clustering.estimators["algo"], "labels_", ()))
     fits = own.shape == clustering.labels.shape and own.dtype.kind in "iu"
     return bool(fits and own.max() == clustering.labels.max())
-
-
-def _clusters_of(clustering: Clustering) -> Labels:
-    """Return our number for each of the algorithm's clusters, whose order settles its ties."""
-    own, labels = np.asarray(clustering.estimators["algo"].labels_), clustering.labels
-    clusters = np.zeros(labels.max() + 1, dtype=np.intp)
-    clusters[own[labels != NOISE]] = labels[labels != NOISE]
-    return clusters
 
 
 def _linear_form(space: Space, scaled: Floats) -> tuple[Floats, Floats] | None:

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from gridrun.core.arrays import TIE, Floats, Labels, blocks, first_least
-from gridrun.core.cell import Json
 from gridrun.core.errors import DataError
+from gridrun.core.plain import Json
 from gridrun.data.table import Table
 from gridrun.preprocessing.coding import Coding, design, encode
 

@@ -36,6 +36,8 @@ class Clustering:
     space: Space
     # From 0, by falling size and then by first row; NOISE for a row in no cluster.
     labels: Labels
+    # The algorithm's own label for each of our clusters.
+    own_numbers: Any
     # The fitted objects, by config group.
     estimators: Mapping[str, Any]
     # Fits the same algorithm afresh, with the same k, on another space.

@@ -1,6 +1,6 @@
 """Runs the clustering cells of one table, and keeps the work that they share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from time import perf_counter
@@ -11,20 +11,26 @@ import numpy as np
 import pandas as pd
 
 from gridrun.clustering.clusterer import Algorithm, Clustered, check_count
-from gridrun.clustering.describe.explain import Explainer, ExplainSettings
+from gridrun.clustering.describe.explain import Explainer, explain_settings
 from gridrun.clustering.gower_rows import WORKING_COPIES
 from gridrun.clustering.hierarchy import linkage_of, suggest_k
 from gridrun.clustering.indices import scatter
-from gridrun.clustering.labels import LabelSheet, account
+from gridrun.clustering.labels import LabelSheet
 from gridrun.clustering.model import Modeller
+from gridrun.clustering.results import ClusteringDetails
 from gridrun.clustering.silhouette import GowerSilhouettes, silhouettes
 from gridrun.clustering.solution import Clustering, Space, represent
 from gridrun.core.arrays import NOISE, Floats, by_size, distinct_rows
-from gridrun.core.cell import Cell, Result, Scalar
+from gridrun.core.cell import Cell
 from gridrun.core.errors import ConfigError, DataError, Skipped
-from gridrun.core.step import Step, with_k
+from gridrun.core.plain import Scalar
+from gridrun.core.result import Note, Result, RowsLeft, own_statistics
+from gridrun.core.step import K, Step
+from gridrun.core.study import Study
+from gridrun.core.words import counted
 from gridrun.data.table import Table
-from gridrun.preprocessing.coding import MOST_VALUES_UNBANDED, learn_and_encode
+from gridrun.preprocessing.answers import MOST_VALUES_UNBANDED
+from gridrun.preprocessing.coding import learn_and_encode
 from gridrun.preprocessing.steps import OnMinMax, check_parameters, is_built_in, takes_answers
 
 # A selection needs two spaces at once: all the features, and the kept ones.
@@ -44,11 +50,13 @@ class _Shared:
     modeller: Modeller | None = None
 
 
-class ClusteringStudy:
-    """The `Study` of clusterings."""
+class ClusteringStudy(Study[Clustering]):
+    """Fits, scores and describes clusterings."""
+
+    table: Table
 
     def __init__(self, table: Table, threads: int = 1) -> None:
-        self.table, self.threads = table, threads
+        super().__init__(table, threads)
         self._explainer = Explainer(table)
         self._spaces: dict[Any, Space] = {}
         self._shared: WeakKeyDictionary[Space, _Shared] = WeakKeyDictionary()
@@ -65,16 +73,18 @@ class ClusteringStudy:
         if k < 2:
             raise ConfigError(f"k must be 2 or more, or auto, not {k}.")
         if k > self._distinct:
+            distinct, way_out = (
+                counted(self._distinct, "different set"),
+                " Lower k." if k > 2 else "",
+            )
             raise DataError(
                 f"{k} clusters cannot be made: the {len(self._answers):,} usable rows hold only "
-                f"{self._distinct:,} different set{'s' * (self._distinct > 1)} of answers."
-                + " Lower k."
-                * (k > 2)
+                f"{distinct} of answers.{way_out}"
             )
         for step in (cell.preprocessing, cell.selection, cell.algo):
             if step is not None and is_built_in(step):
                 check_parameters(step, k)
-        ExplainSettings.of(cell)
+        explain_settings(cell)
 
     def memory(self, cell: Cell) -> int:
         rows, preprocessing = len(self._answers), cell.preprocessing
@@ -115,11 +125,11 @@ class ClusteringStudy:
             for fit, value in zip(own, values, strict=True):
                 self._silhouettes[fit] = value, gower[fit]
 
-    def finish(self, fit: Clustering) -> Result:
+    def finish(self, fit: Clustering) -> Result[ClusteringDetails]:
         self.share([fit])
         space, labels = fit.space, fit.labels
         spread = scatter(space.points, labels, space.form == "distances")
-        noise = int((labels == NOISE).sum())
+        details, files = self._explainer.explain(fit, spread)
         row: dict[str, Scalar] = {
             "n": len(labels),
             "clusters": len(spread.sizes),
@@ -128,17 +138,18 @@ class ClusteringStudy:
             "calinski_harabasz": spread.calinski_harabasz,
             "silhouette_gower": self._silhouettes[fit][1],
         }
-        if noise or fit.cell.k is None:
-            row["noise"] = noise
+        if details.noise or fit.cell.k is None:
+            row["noise"] = details.noise
         row |= {metric.name: self._measure(metric, fit) for metric in fit.cell.metrics}
-        columns, details, files = self._explainer.explain(fit, spread)
-        return Result(
-            rows=[row | columns],
-            details=details | account(fit, self.table.missing, details.get("notes", [])),
-            files={"labels.csv": self._sheet.of(fit, spread.distances), **files},
-            model=self._modeller(fit).model(fit, spread),
-            seconds=fit.seconds,
-        )
+        row |= _further_columns(fit, details)
+        statistics = own_statistics(fit.estimators["algo"], row)
+        details.statistics, details.notes = list(statistics), list(_notes(fit, details.noise))
+        missing = self.table.missing
+        step = "no_gaps" if missing.fill == "drop" else "few_gaps"
+        details.steps = [RowsLeft(step, len(labels), f"{missing.max_row_share * 100:g}%")]
+        files = {"labels.csv": self._sheet.of(fit, spread.distances), **files}
+        model = self._modeller(fit).model(fit, spread)
+        return Result([row | statistics], details, files, model, fit.seconds)
 
     @cached_property
     def _usable(self) -> Any:
@@ -181,7 +192,7 @@ class ClusteringStudy:
     def _space(self, cell: Cell, features: tuple[str, ...]) -> Space:
         step = cell.preprocessing
         # A user's transformer may have ${k} among its parameters.
-        k = cell.k if with_k(step.config, None) != step.config else None
+        k = cell.k if K in step.key else None
         if k == "auto":
             raise Skipped(f"k=auto is chosen after {step.name}, which needs k itself.")
 
@@ -223,6 +234,9 @@ class ClusteringStudy:
             cell=cell,
             space=space,
             labels=labels,
+            own_numbers=run.labels[
+                [np.argmax(labels == cluster) for cluster in range(labels.max() + 1)]
+            ],
             estimators={"preprocessing": space.transformer, "algo": run.estimator},
             refit=partial(algorithm.labels, k),
             linkage=run.linkage,
@@ -248,6 +262,31 @@ class ClusteringStudy:
             step, given = fit.cell.preprocessing, self.table.parameters
             shared.modeller = Modeller(fit.space, step, given, most_gaps)
         return shared.modeller
+
+
+def _notes(fit: Clustering, noise: int) -> Iterator[Note | str]:
+    yield from fit.warnings
+    if noise:
+        yield Note("noise", [noise])
+    yield from getattr(fit.estimators["algo"], "notes_", ())
+    if fit.before_selection is not None:
+        earlier = getattr(fit.before_selection.estimators["algo"], "notes_", ())
+        yield from (Note("before_selection", [note]) for note in earlier)
+
+
+def _further_columns(fit: Clustering, details: ClusteringDetails) -> dict[str, Scalar]:
+    row: dict[str, Scalar] = {"evidence": details.evidence.verdict}
+    fits = filter(None, (fit, fit.before_selection))
+    ends = [getattr(each.estimators["algo"], "converged_", None) for each in fits]
+    if None not in ends:
+        row["converged"] = all(ends)
+    if details.schedule and details.schedule.jump:
+        row["jump_k"] = details.schedule.jump.k
+    if details.stability:
+        row["jaccard_min"] = min(details.stability.jaccard)
+    if details.order:
+        row["order_agreement"] = details.order.median
+    return row
 
 
 def _recall(kept: dict[Key, Value], key: Key, make: Callable[[], Value], most: int) -> Value:

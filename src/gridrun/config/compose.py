@@ -6,7 +6,7 @@ from pathlib import Path
 
 from gridrun.config import hydra_api
 from gridrun.config.options import GROUPS, Options
-from gridrun.core.cell import Json
+from gridrun.core.plain import Json
 
 Choices = Mapping[str, str | Path]
 

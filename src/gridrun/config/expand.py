@@ -4,42 +4,32 @@ import json
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from gridrun.config import hydra_api
 from gridrun.config.compose import Composer
 from gridrun.config.experiment import EXPERIMENT_KEYS, Experiment, GridPoint
-from gridrun.config.keys import all_keys, has_key, substituted, with_value
+from gridrun.config.keys import all_keys, has_key, value_at, with_value
 from gridrun.config.options import AXES, GROUPS
 from gridrun.config.overrides import Override
 from gridrun.config.run_settings import RUN_KEYS
-from gridrun.config.steps import SECTIONS, make_step, read_facts
-from gridrun.core.cell import Json
+from gridrun.config.steps import make_cell, make_step, read_facts
+from gridrun.core.cell import Cell
 from gridrun.core.errors import ConfigError, suggest
-from gridrun.core.step import K, Step, Task
+from gridrun.core.plain import Json, substituted
+from gridrun.core.step import K, Step
+from gridrun.core.study import study_kind, study_kinds
 from gridrun.core.validation import check_whole, require
 
 SEED = "<seed>"
 _AUTO = ("preprocessing", "selection")
 _CELL_KEYS = ("dataset", "preprocessing", "selection", "algo")
-_KNOWN_KEYS = (*AXES, *RUN_KEYS, *EXPERIMENT_KEYS, *SECTIONS["clustering"], "metric", "metrics")
-
-
-@dataclass(frozen=True)
-class Expanded:
-    """A distinct cell. Its point has None on the axes that mean nothing to it."""
-
-    point: GridPoint
-    task: Task
-    # Resolved, but for K in the algorithm.
-    config: Json
 
 
 @dataclass(frozen=True)
 class _Template:
     """What the cells that differ only in k and seed have in common."""
 
-    task: Task
+    task: str
     config: Json
     uses_k: bool
     uses_seed: bool
@@ -49,16 +39,16 @@ class Expander:
     """Resolves a grid. Interpolations are slow, so k and seed are put in afterwards."""
 
     def __init__(
-        self, composer: Composer, experiment: Experiment, task_of: Callable[[Step], Task]
+        self, composer: Composer, experiment: Experiment, task_of: Callable[[Step], str]
     ) -> None:
         self._composer, self._experiment, self._task_of = composer, experiment, task_of
         self._templates: dict[str, _Template] = {}
         # The keys that no cell has had so far, and those that the cells had.
         self._unused: dict[str, None] = {}
         self._used: set[str] = set()
-        self._known = set(_KNOWN_KEYS)
+        self._known = set(_top_keys())
 
-    def cells(self, metrics: Sequence[str]) -> list[Expanded]:
+    def cells(self, metrics: Sequence[str]) -> list[Cell]:
         """Return the distinct cells, in the grid's order."""
         metric_nodes = self._composer.metrics(metrics)
         points = list(self._experiment.points())
@@ -82,7 +72,7 @@ class Expander:
         defaults = {"preprocessing": usual, "selection": "none", **facts.defaults}
         return point | {group: defaults[group] for group in _AUTO if point[group] == "auto"}
 
-    def _expand(self, point: GridPoint, metrics: Json) -> Expanded:
+    def _expand(self, point: GridPoint, metrics: Json) -> Cell:
         k, seed = point["k"], point["seed"]
         require(k == "auto" or (type(k) is int and k > 1), "k", k, "a whole number from 2, or auto")
         check_whole("seed", seed, 0, 2**32 - 1)
@@ -91,9 +81,9 @@ class Expander:
         config |= {key: substituted(config[key], {K: k}) for key in config if key != "algo"}
         used = {"k": template.uses_k, "seed": template.uses_seed}
         config |= {axis: point[axis] for axis in used if used[axis]}
-        used["sampling"] = template.task == "classification"
+        used["sampling"] = "sampling" in config
         point = point | {axis: None for axis in used if not used[axis]}
-        return Expanded(point, template.task, config)
+        return make_cell(config, point, template.task)
 
     def _template(self, point: GridPoint, metrics: Json) -> _Template:
         settings = self._experiment.settings_for(point)
@@ -123,11 +113,16 @@ class Expander:
                 deleted = change.action == "delete"
                 config = with_value(config, change.key, change.values[0], delete=deleted)
                 self._used.add(change.key)
+                if change.key.endswith("._target_"):
+                    # The option's name in prose was that of another class.
+                    label = change.key.replace("_target_", "gridrun.label")
+                    config = with_value(config, label, "") if has_key(config, label) else config
             else:
                 self._unused[change.key] = None
+        known = _top_keys()
         for key in config:
-            if key not in _KNOWN_KEYS and not re.search(rf"[{{:.]{re.escape(key)}\b", repr(config)):
-                raise ConfigError(f'Nothing uses the key "{key}".{suggest(key, _KNOWN_KEYS)}')
+            if key not in known and not re.search(rf"[{{:.]{re.escape(key)}\b", repr(config)):
+                raise ConfigError(f'Nothing uses the key "{key}".{suggest(key, known)}')
         return config
 
     def _resolve(self, raw: Json, point: GridPoint, embedded: set[str]) -> _Template:
@@ -135,18 +130,16 @@ class Expander:
         whole = hydra_api.resolve({key: raw[key] for key in raw if key not in unread})
         algo = make_step("algo", point["algo"], substituted(whole["algo"], {SEED: 0}))
         task = algo.facts.tasks[0] if len(algo.facts.tasks) == 1 else self._task_of(algo)
-        config = {key: whole.get(key) or {} for key in (*_CELL_KEYS, *SECTIONS[task])}
+        kind = study_kind(task)
+        config = {key: whole.get(key) or {} for key in (*_CELL_KEYS, *kind.sections)}
         metrics = {
             name: node
             for name, node in whole["metrics"].items()
-            if task in make_step("metric", name, node).facts.tasks
+            if make_step("metric", name, node).facts.serves(task)
         }
         config |= {"metrics": metrics} if metrics else {}
-        draws = config.get("stability", {})
-        for key, count in draws.items():
-            check_whole(f"stability.{key}", count, 0)
         text = repr(config)
-        draws_rows = task == "classification" or draws["resamples"] > 0
+        draws_rows = any(value_at(config, key) for key in kind.seeded_by)
         uses_seed = draws_rows or SEED in text or "seed" in embedded
         return _Template(task, config, K in text or "k" in embedded, uses_seed)
 
@@ -167,14 +160,16 @@ class Expander:
             )
 
 
-def _distinct(cells: Iterable[Expanded]) -> list[Expanded]:
+def _top_keys() -> list[str]:
+    sections = (section for kind in study_kinds().values() for section in kind.sections)
+    return [*AXES, *RUN_KEYS, *EXPERIMENT_KEYS, *sections, "metric", "metrics"]
+
+
+def _distinct(cells: Iterable[Cell]) -> list[Cell]:
     """Merge the cells that have one config, and blank the axes on which they differed."""
-    merged: dict[str, Expanded] = {}
+    merged: dict[str, Cell] = {}
     for cell in cells:
-        names: list[Any] = [cell.point[group] for group in GROUPS]
-        identity = json.dumps([names, cell.config], default=str)
-        first = merged.setdefault(identity, cell)
-        first.point.update(
-            {key: None for key, value in cell.point.items() if first.point[key] != value}
-        )
+        identity = json.dumps([[cell.axes[group] for group in GROUPS], cell.config], default=str)
+        axes = merged.setdefault(identity, cell).axes
+        axes.update({key: None for key, value in cell.axes.items() if axes[key] != value})
     return list(merged.values())

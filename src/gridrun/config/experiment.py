@@ -8,8 +8,8 @@ from typing import Any
 
 from gridrun.config.options import AXES, GROUPS, Options, check_grid_size
 from gridrun.config.overrides import Override, as_dataset
-from gridrun.core.cell import Json
 from gridrun.core.errors import ConfigError, suggest
+from gridrun.core.plain import Json
 from gridrun.core.validation import require
 
 EXPERIMENT_KEYS = ("grid", "exclude", "settings")

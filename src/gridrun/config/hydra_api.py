@@ -25,10 +25,10 @@ from omegaconf import DictConfig, OmegaConf, open_dict
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
-from gridrun.config.keys import map_texts
-from gridrun.config.options import BUILT_IN, Options, check_grid_size
-from gridrun.core.cell import Json
+from gridrun.config.options import Options, check_grid_size
 from gridrun.core.errors import ConfigError, GridrunError
+from gridrun.core.plain import Json, map_texts
+from gridrun.core.step import BUILT_IN
 
 VERSION_BASE = "1.3"
 # Not "config", which a conf/config.yaml of the user's other project would shadow.

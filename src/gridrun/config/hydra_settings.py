@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from gridrun.config import hydra_api
-from gridrun.core.cell import Json
+from gridrun.config.keys import value_at
 from gridrun.core.errors import ConfigError
+from gridrun.core.plain import Json
 
 _USUAL_FOLDERS = {
     "run": "outputs/${now:%Y-%m-%d}/${now:%H-%M-%S}",
@@ -47,9 +48,7 @@ def check_settings(node: Json) -> None:
     """Refuse the settings of a `hydra` node that would do nothing."""
     refused = _REFUSED | (_REFUSED_OF_JOBLIB if "n_jobs" in node["launcher"] else {})
     for key, (usual, way_out) in refused.items():
-        value: Any = node
-        for part in key.split("."):
-            value = (value or {}).get(part)
+        value = value_at(node, key)
         if value is not None and value not in usual:
             named = key.removesuffix("._target_").removesuffix(".root.handlers")
             raise ConfigError(f"hydra.{named} cannot be set: {way_out}.")

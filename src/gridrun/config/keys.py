@@ -1,10 +1,10 @@
 """Dotted keys in plain configs: finding, setting and suggesting them."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from gridrun.core.cell import Json
+from gridrun.core.plain import Json
 
 # A dataset's `target: G3` is short for `target: {column: G3}`, to which other keys can be added.
 _SHORT_FOR = {"target": "column", "external": "path", "questions": "path"}
@@ -25,6 +25,13 @@ def has_key(config: Any, key: str) -> bool:
         else:
             return False
     return True
+
+
+def value_at(config: Any, key: str) -> Any:
+    """Return the value of a dotted key, or None if there is no such key."""
+    for part in key.split("."):
+        config = config.get(part) if isinstance(config, Mapping) else None
+    return config
 
 
 def with_value(config: Any, key: str, value: Any, *, delete: bool = False) -> Any:
@@ -60,20 +67,6 @@ def all_keys(config: Json, prefix: str = "") -> Iterator[str]:
         yield f"{prefix}{name}"
         if isinstance(value, dict):
             yield from all_keys(value, f"{prefix}{name}.")
-
-
-def map_texts(node: Any, change: Callable[[str], Any]) -> Any:
-    """Return a copy of a config with each text in it changed."""
-    if isinstance(node, dict):
-        return {name: map_texts(value, change) for name, value in node.items()}
-    if isinstance(node, list):
-        return [map_texts(value, change) for value in node]
-    return change(node) if isinstance(node, str) else node
-
-
-def substituted(node: Any, replacements: Mapping[str, Any]) -> Any:
-    """Return a copy in which each text that is a key of `replacements` is replaced."""
-    return map_texts(node, lambda text: replacements.get(text, text))
 
 
 def names_a_file(key: str) -> bool:

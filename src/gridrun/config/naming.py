@@ -5,20 +5,36 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from gridrun.config.experiment import GridPoint
 from gridrun.config.keys import names_a_file, with_file_names
 from gridrun.config.options import AXES
-from gridrun.core.cell import Scalar
+from gridrun.core.cell import Cell
+from gridrun.core.plain import Scalar
 from gridrun.store.cache import digest
 
 # Leaves room for the folders above, within the 260 characters that Explorer and Excel can open.
 LONGEST_NAME = 80
 
 
-def axis_values(points: Sequence[GridPoint], axes: Sequence[str]) -> list[dict[str, Scalar]]:
+def named(cells: Sequence[Cell], axes: Sequence[str]) -> list[Cell]:
+    """Give the cells their names, datasets and spaces, and only the axes that the results show."""
+    values = _axis_values([cell.axes for cell in cells], axes)
+    datasets = _distinct_labels(
+        [_label(row, ["dataset"]) for row in values],
+        [json.dumps(cell.config["dataset"]) for cell in cells],
+    )
+    placed = []
+    for cell, name, row, dataset in zip(cells, _cell_names(values), values, datasets, strict=True):
+        space = f"{dataset}, {_label(row, ['preprocessing', 'selection'])}"
+        placed.append(replace(cell, name=name, axes=row, dataset=dataset, space=space))
+    return placed
+
+
+def _axis_values(points: Sequence[GridPoint], axes: Sequence[str]) -> list[dict[str, Scalar]]:
     """Return each point's values on `axes` as the results show them: a file by its name."""
     shown: list[dict[str, Scalar]] = [{} for _ in points]
     for axis in axes:
@@ -51,7 +67,7 @@ def _scalar(value: Any) -> Scalar:
     return value  # type: ignore[no-any-return]
 
 
-def label(axes: Mapping[str, Scalar], groups: Sequence[str]) -> str:
+def _label(axes: Mapping[str, Scalar], groups: Sequence[str]) -> str:
     """Describe a cell's choice within some groups, as in "demo, size=300, minmax"."""
     return ", ".join(
         str(value) if key in groups else f"{key.partition('.')[2]}={value}"
@@ -61,7 +77,7 @@ def label(axes: Mapping[str, Scalar], groups: Sequence[str]) -> str:
     )
 
 
-def distinct_labels(labels: Sequence[str], identities: Sequence[str]) -> list[str]:
+def _distinct_labels(labels: Sequence[str], identities: Sequence[str]) -> list[str]:
     """Number the labels that stand for more than one thing."""
     meanings: dict[str, dict[str, int]] = {}
     for name, identity in zip(labels, identities, strict=True):
@@ -73,7 +89,7 @@ def distinct_labels(labels: Sequence[str], identities: Sequence[str]) -> list[st
     ]
 
 
-def cell_names(cells: Sequence[Mapping[str, Scalar]]) -> list[str]:
+def _cell_names(cells: Sequence[Mapping[str, Scalar]]) -> list[str]:
     """Return a folder name for each cell, as in "demo-minmax-kmeans-k3-seed0"."""
     names = ["-".join(_parts(axes)) for axes in cells]
     # Some file systems ignore case.

@@ -5,10 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gridrun.core.errors import ConfigError, suggest
-
-_PACKAGE = Path(__file__).resolve().parents[1]
-# A wheel has conf/ inside the package; a checkout has it at the top.
-BUILT_IN = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1] / "conf"
+from gridrun.core.step import BUILT_IN
 
 GROUPS = ("dataset", "preprocessing", "selection", "algo", "sampling")
 AXES = ("dataset", "preprocessing", "selection", "algo", "k", "sampling", "seed")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, fields
 from pathlib import Path
 
-from gridrun.core.cell import Json
+from gridrun.core.plain import Json
 from gridrun.core.validation import check_flag, check_positive, check_whole, require
 
 

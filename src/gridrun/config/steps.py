@@ -1,18 +1,17 @@
 """From a resolved config to a cell's steps, and what their facts say about their pairing."""
 
-from dataclasses import fields
+import pkgutil
+from contextlib import suppress
+from dataclasses import fields, replace
 from typing import Any, get_args
 
-from gridrun.core.cell import Cell, Json
-from gridrun.core.errors import ConfigError, suggest
-from gridrun.core.step import Facts, Form, Step, Task
-from gridrun.core.validation import require
+from gridrun.core.cell import Cell
+from gridrun.core.errors import ConfigError
+from gridrun.core.plain import Json, substituted
+from gridrun.core.step import Facts, Form, K, Step
+from gridrun.core.study import study_kind, study_kinds
+from gridrun.core.validation import check_keys, require
 
-# The config sections that each task reads.
-SECTIONS: dict[Task, tuple[str, ...]] = {
-    "clustering": ("stability", "profile"),
-    "classification": ("sampling",),
-}
 _FORM_IN_WORDS = {
     "answers": "the answers as they are",
     "features": "features",
@@ -38,21 +37,22 @@ def make_step(group: str, name: str, node: Any) -> Step:
 def read_facts(node: Json, where: str) -> Facts:
     """Check and read an option's `gridrun:` block."""
     block = node.get("gridrun") or {}
-    require(isinstance(block, dict), f"gridrun in {where}", block, "a mapping")
-    known = [field.name for field in fields(Facts)]
+    check_keys(f"gridrun in {where}", block, [field.name for field in fields(Facts)])
     # scikit-learn's way of asking for distances.
     facts: Json = {"input": ("distances",)} if node.get("metric") == "precomputed" else {}
     facts |= block
     for key, value in block.items():
-        if key not in known:
-            raise ConfigError(f'{where} has an unknown fact "gridrun.{key}".{suggest(key, known)}')
         if key in ("input", "tasks", "given"):
             facts[key] = tuple(value) if isinstance(value, list) else (value,)
     stated = Facts(**facts)
+    if set(stated.tasks) - set(study_kinds()):
+        # A kind of study of the user's own is registered by the module of its algorithm.
+        with suppress(ImportError, AttributeError, ValueError):
+            pkgutil.resolve_name(str(node.get("_target_")))
     for key, values, allowed in (
         ("input", stated.input, get_args(Form)),
         ("output", (stated.output,), get_args(Form)),
-        ("tasks", stated.tasks, get_args(Task)),
+        ("tasks", stated.tasks, tuple(study_kinds())),
         ("better", (stated.better,), ("higher", "lower")),
     ):
         for value in values:
@@ -60,30 +60,28 @@ def read_facts(node: Json, where: str) -> Facts:
     return stated
 
 
-def make_cell(config: Json, names: Json, task: Task) -> Cell:
-    """Build a cell from its resolved config and the names of its options."""
+def make_cell(config: Json, axes: Json, task: str) -> Cell:
+    """Build a cell from its resolved config, and its axes, which name its options."""
     selection = config["selection"]
-    return Cell(
+    cell = Cell(
         task=task,
-        preprocessing=make_step("preprocessing", names["preprocessing"], config["preprocessing"]),
-        algo=make_step("algo", names["algo"], config["algo"]),
-        selection=make_step("selection", names["selection"], selection) if selection else None,
+        preprocessing=make_step("preprocessing", axes["preprocessing"], config["preprocessing"]),
+        algo=make_step("algo", axes["algo"], config["algo"]),
+        selection=make_step("selection", axes["selection"], selection) if selection else None,
         k=config.get("k"),
         seed=config.get("seed", 0),
         metrics=tuple(make_step("metric", *item) for item in config.get("metrics", {}).items()),
-        options={section: config[section] for section in SECTIONS[task]},
+        options={section: config[section] for section in study_kind(task).sections},
+        config=config if config.get("k") == "auto" else substituted(config, {K: config.get("k")}),
+        axes=axes,
     )
+    return replace(cell, skip=_reason_to_skip(cell))
 
 
-def steps_of(cell: Cell) -> list[Step]:
-    """Return every step that a cell builds."""
-    return [step for step in (cell.preprocessing, cell.selection, cell.algo, *cell.metrics) if step]
-
-
-def reason_to_skip(cell: Cell) -> str:
+def _reason_to_skip(cell: Cell) -> str:
     """Say why a cell's options cannot work together, or nothing."""
-    for step in steps_of(cell):
-        if cell.task not in step.facts.tasks:
+    for step in cell.steps:
+        if not step.facts.serves(cell.task):
             return (
                 f"{step.group}={step.name} is for {step.facts.tasks[0]}, "
                 f"and {cell.algo.name} is for {cell.task}"

@@ -8,6 +8,8 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from gridrun.core.plain import Item
+
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 Labels = NDArray[np.intp]
@@ -18,7 +20,6 @@ NOISE = -1
 # Values that differ by less than this share are equal: far above rounding, far below any data.
 TIE = 1e-10
 
-Item = TypeVar("Item")
 Value = TypeVar("Value")
 
 

@@ -5,10 +5,16 @@ import pkgutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from pathlib import Path
 from typing import Any, Literal
 
-Task = Literal["clustering", "classification"]
+from gridrun.core.plain import substituted
+
 Form = Literal["answers", "features", "distances", "groups"]
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+# A wheel has conf/ inside the package; a checkout has it at the top.
+BUILT_IN = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1] / "conf"
 
 # Stands where an algorithm's YAML says ${k}, so that one step serves every k, and k=auto.
 K = "<k>"
@@ -22,7 +28,8 @@ class Facts:
     input: tuple[Form, ...] = ("features",)
     # The form that a preprocessing gives.
     output: Form = "features"
-    tasks: tuple[Task, ...] = ("clustering", "classification")
+    # The kinds of study that it is for, if not all.
+    tasks: tuple[str, ...] = ()
     # Parameters that the dataset supplies: keys of `Table.parameters`.
     given: tuple[str, ...] = ()
     # Parameters to set when an algorithm that takes both forms is handed distances.
@@ -33,6 +40,12 @@ class Facts:
     hierarchy: bool = False
     # Which way a metric improves.
     better: Literal["higher", "lower"] = "higher"
+    # Its name in the report's sentences.
+    label: str = ""
+
+    def serves(self, task: str) -> bool:
+        """Say whether it can be used in a kind of study."""
+        return not self.tasks or task in self.tasks
 
 
 @dataclass(frozen=True)
@@ -54,16 +67,7 @@ class Step:
     ) -> Any:
         """Return a new, unfitted object. `given` is a table's `parameters`."""
         supplied = {name: given[name] for name in self.facts.given} if given else {}
-        return _construct(with_k(self.config, k), **(supplied | parameters))
-
-
-def with_k(node: Any, k: int | str | None) -> Any:
-    """Return a copy of a config with the number of clusters put in."""
-    if isinstance(node, Mapping):
-        return {name: with_k(value, k) for name, value in node.items()}
-    if isinstance(node, list):
-        return [with_k(value, k) for value in node]
-    return k if node == K else node
+        return _construct(substituted(dict(self.config), {K: k}), **(supplied | parameters))
 
 
 def _construct(node: Any, /, **parameters: Any) -> Any:

@@ -1,4 +1,6 @@
-"""Numbers in sentences."""
+"""Numbers and lists in sentences."""
+
+from collections.abc import Iterable, Sequence
 
 
 def counted(number: int, noun: str) -> str:
@@ -7,4 +9,24 @@ def counted(number: int, noun: str) -> str:
     >>> counted(1, "row"), counted(1200, "row")
     ('1 row', '1,200 rows')
     """
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    return f"{number:,} {plural(number, noun)}"
+
+
+def plural(number: int, noun: str) -> str:
+    """Return a noun in the form that goes with a count."""
+    return noun if number == 1 else f"{noun}s"
+
+
+def first_few(texts: Sequence[str], most: int) -> str:
+    """List some texts, and count the rest.
+
+    >>> first_few("abc", 2)
+    'a, b and 1 more'
+    """
+    shown = ", ".join(texts[:most])
+    return f"{shown} and {len(texts) - most:,} more" if len(texts) > most else shown
+
+
+def listed(texts: Iterable[str], most: int = 6) -> str:
+    """Quote a few texts for a message."""
+    return first_few([f'"{text[:60]}…"' if len(text) > 60 else f'"{text}"' for text in texts], most)

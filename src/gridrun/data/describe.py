@@ -1,9 +1,11 @@
-"""What a sweep's folder says about its data. It is for sharing, so it holds no row's values."""
+"""Summarising a loaded table, with the guesses that were made about it."""
+
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
-from gridrun.core.cell import Json
+from gridrun.core.words import listed
 from gridrun.data.columns.quantities import GAP_MARKS
 from gridrun.data.columns.raw import RawColumn
 from gridrun.data.inference.kinds import Typing, fully_labelled
@@ -11,30 +13,28 @@ from gridrun.data.inference.roles import Roles
 from gridrun.data.log import Log
 from gridrun.data.readers.sample import SampleFiles
 from gridrun.data.spec import DatasetSpec
+from gridrun.data.summary import DataSummary, LeftOut, UsedColumn
 from gridrun.data.table import Table, kind_of
-from gridrun.data.text import answer_key, listed
+from gridrun.data.text import answer_key
 
 
-def summarise(spec: DatasetSpec, table: Table, roles: Roles, files: SampleFiles) -> Json:
+def summarise(spec: DatasetSpec, table: Table, roles: Roles, files: SampleFiles) -> DataSummary:
     """Describe a loaded table."""
-    return {
+    left_out = (name for name in roles.plan.header.names if name in roles.left_out)
+    return DataSummary(
         # A name may be the path that the user typed.
-        "name": spec.name.replace("\\", "/").rpartition("/")[2],
-        "synthetic": spec.demo is not None,
-        "files": [source.file for source in files.sources] if spec.sample.file else [],
-        "steps": files.log.steps,
-        "columns": _columns(table, roles),
-        "left_out": [
-            {"name": name, "why": roles.left_out[name]}
-            for name in roles.plan.header.names
-            if name in roles.left_out
-        ],
-        "notes": files.log.notes,
-        "warnings": files.log.warnings,
-    }
+        name=spec.name.replace("\\", "/").rpartition("/")[2],
+        synthetic=spec.demo is not None,
+        files=[source.file for source in files.sources] if spec.sample.file else [],
+        steps=files.log.steps,
+        columns=list(_columns(table, roles)),
+        left_out=[LeftOut(name, roles.left_out[name]) for name in left_out],
+        notes=files.log.notes,
+        warnings=files.log.warnings,
+    )
 
 
-def _columns(table: Table, roles: Roles) -> list[Json]:
+def _columns(table: Table, roles: Roles) -> Iterator[UsedColumn]:
     """Say how each column of the table was typed."""
     role_of = (
         dict.fromkeys(table.features, "feature")
@@ -43,28 +43,24 @@ def _columns(table: Table, roles: Roles) -> list[Json]:
         | dict.fromkeys(table.ids, "id")
     )
     scale_of = {item: scale for scale, items in table.scales.items() for item in items}
-    columns = []
-    for name, values in table.frame.items():
-        typing = roles.typings.get(str(name)) if name not in table.ids else None
-        columns.append(
-            {
-                "name": name,
-                "kind": kind_of(values) if typing else "id",
-                "role": role_of[str(name)],
-                "question": table.questions.get(str(name)),
-                "levels": len(typing.levels) if typing and typing.levels else None,
-                "order": list(typing.levels) if typing and _is_a_scale(typing) else None,
-                "gaps": int(np.count_nonzero(pd.isna(values.array))),
-                "scale": scale_of.get(str(name)),
-                "reversed": name in table.reversed,
-                "stated": name in roles.plan.stated,
-            }
+    for name in map(str, table.frame):
+        typing = roles.typings.get(name) if name not in table.ids else None
+        yield UsedColumn(
+            name=name,
+            kind=kind_of(table.frame[name]) if typing else "id",
+            role=role_of[name],
+            question=table.questions.get(name),
+            levels=len(typing.levels) if typing and typing.levels else None,
+            order=list(typing.levels) if typing and _is_a_scale(typing) else None,
+            gaps=int(np.count_nonzero(pd.isna(table.frame[name].array))),
+            scale=scale_of.get(name),
+            reversed=name in table.reversed,
+            stated=name in roles.plan.stated,
         )
-    return columns
 
 
 def _is_a_scale(typing: Typing) -> bool:
-    """The levels of a long one could be single people's values."""
+    """Say whether its levels may be listed. Those of a long scale could be single people's."""
     return typing.kind == "ordinal" and len(typing.levels) <= 12
 
 

@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from gridrun.core.cell import Json
 from gridrun.core.errors import DataError
+from gridrun.core.plain import Json
 from gridrun.data.columns.raw import RawColumn
 from gridrun.data.describe import note_guesses, summarise
 from gridrun.data.inference.kinds import possible_range
@@ -19,6 +19,7 @@ from gridrun.data.spec import DatasetSpec
 from gridrun.data.spec.columns import ColumnPlan, plan_columns
 from gridrun.data.spec.locate import locate, reader_of
 from gridrun.data.spec.names import Header
+from gridrun.data.summary import DataSummary, ExternalSummary
 from gridrun.data.table import Missing, Table
 from gridrun.data.transform.derive import behind
 
@@ -28,7 +29,7 @@ class Dataset:
     """A table, what can be shared about it, and how to clean another file in the same way."""
 
     table: Table
-    summary: Json
+    summary: DataSummary
     schema: Json
 
 
@@ -41,11 +42,9 @@ def load_dataset(spec: DatasetSpec, external: bool) -> Dataset:
     table, schema, summary = _load_main(spec, files, plan)
     if other:
         table = replace(table, external=_load_external(other, table, schema, plan))
-        summary["external"] = {"name": other.file, "steps": other.log.steps}
-        for kind in ("notes", "warnings"):
-            summary[kind] += [
-                line for line in getattr(other.log, kind) if line not in summary[kind]
-            ]
+        summary.external = ExternalSummary(other.file, other.log.steps)
+        summary.notes += [line for line in other.log.notes if line not in summary.notes]
+        summary.warnings += [line for line in other.log.warnings if line not in summary.warnings]
     # Arrow would otherwise keep its blocks, and every worker that is forked would count them.
     pa.default_memory_pool().release_unused()
     return Dataset(table, summary, schema.to_json())
@@ -53,7 +52,7 @@ def load_dataset(spec: DatasetSpec, external: bool) -> Dataset:
 
 def _load_main(
     spec: DatasetSpec, files: SampleFiles, plan: ColumnPlan
-) -> tuple[Table, Schema, Json]:
+) -> tuple[Table, Schema, DataSummary]:
     questions = read_questions(spec.questions, plan.header)
     roles = Roles(plan, spec.features is not None, files.log)
     sieves = files.sieves(plan.header)

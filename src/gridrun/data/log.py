@@ -2,17 +2,17 @@
 
 from dataclasses import dataclass, field
 
-from gridrun.core.cell import Json
+from gridrun.core.result import RowsLeft
 
 
 @dataclass
 class Log:
     """The rows left after each step, and what the user should know."""
 
-    steps: list[Json] = field(default_factory=list)
+    steps: list[RowsLeft] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
-    def step(self, name: str, rows: int) -> None:
+    def step(self, code: str, rows: int, about: str = "") -> None:
         """Record the rows left after a step."""
-        self.steps.append({"step": name, "rows": int(rows)})
+        self.steps.append(RowsLeft(code, int(rows), about))

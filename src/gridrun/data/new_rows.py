@@ -9,7 +9,7 @@ import numpy as np
 
 from gridrun.core.arrays import Flags
 from gridrun.core.errors import DataError
-from gridrun.core.words import counted
+from gridrun.core.words import counted, listed
 from gridrun.data.columns.raw import RawColumn
 from gridrun.data.inference.kinds import Typing
 from gridrun.data.log import Log
@@ -22,7 +22,7 @@ from gridrun.data.spec.locate import fetch, reader_of
 from gridrun.data.spec.names import Header
 from gridrun.data.spec.setting import Setting
 from gridrun.data.table import Missing, Table
-from gridrun.data.text import PLAIN_NUMBER, listed
+from gridrun.data.text import PLAIN_NUMBER
 from gridrun.data.transform.derive import behind
 
 # With fewer answers than this, a column of unknown ones may be chance.

@@ -8,8 +8,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gridrun.core.cell import Json
 from gridrun.core.errors import DataError
+from gridrun.core.plain import Json
 from gridrun.core.system.memory import require_memory
 from gridrun.data.columns.codes import text_bytes
 from gridrun.data.columns.raw import RawColumn

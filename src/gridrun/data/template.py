@@ -29,9 +29,9 @@ def dataset_yaml(path: str | PathLike[str]) -> str:
     """Return a commented config that gives the same table as the file alone does."""
     dataset, marks, mixed = _load(fspath(path))
     table, summary = dataset.table, dataset.summary
-    ids = [name for name in table.ids if name in {each["name"] for each in summary["left_out"]}]
+    ids = [name for name in table.ids if name in {each.name for each in summary.left_out}]
     lines = [
-        f"# {_one_line(summary['files'][0])}: {counted(len(table.frame), 'row')}",
+        f"# {_one_line(summary.files[0])}: {counted(len(table.frame), 'row')}",
         f"path: {_quoted(fspath(path))}",
         "",
         "# Answers that mean no answer. Empty cells always do.",
@@ -40,10 +40,10 @@ def dataset_yaml(path: str | PathLike[str]) -> str:
         "# Written beside each row's result, and never shared.",
         f"id: {_list(ids)}",
     ]
-    left_out = [each for each in summary["left_out"] if each["name"] not in ids]
+    left_out = [each for each in summary.left_out if each.name not in ids]
     if left_out:
         lines += ["", "# Left out. To use one, move it to nominal or numeric.", "exclude:"]
-        lines += [f"  - {_quoted(each['name'])}  # {each['why']}" for each in left_out]
+        lines += [f"  - {_quoted(each.name)}  # {each.reason}" for each in left_out]
     return "\n".join([*lines, *_kinds(dataset, mixed), _FURTHER_KEYS])
 
 
@@ -71,7 +71,7 @@ def _load(path: str) -> tuple[Dataset, list[str], list[str]]:
 
 def _kinds(dataset: Dataset, mixed: list[str]) -> list[str]:
     table = dataset.table
-    kinds = {each["name"]: each["kind"] for each in dataset.summary["columns"]}
+    kinds = {each.name: each.kind for each in dataset.summary.columns}
     nominal, numeric, ordinal, unordered = [], [], [], []
     for name in table.features:
         values, entry = table.frame[name], _quoted(name)

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
 from functools import lru_cache
 
 PLAIN_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,2})?")
@@ -46,14 +45,3 @@ def answer_key(text: str) -> str:
     if PLAIN_NUMBER.fullmatch(key):
         return number_text(float(key))
     return key.rstrip(".") or key
-
-
-def listed(texts: Iterable[str], most: int = 6) -> str:
-    """Quote a few texts for a message.
-
-    >>> listed("abc", most=2)
-    '"a", "b" and 1 more'
-    """
-    every = list(texts)
-    shown = ", ".join(f'"{text[:60]}…"' if len(text) > 60 else f'"{text}"' for text in every[:most])
-    return f"{shown} and {len(every) - most:,} more" if len(every) > most else shown

@@ -12,14 +12,21 @@ from gridrun.core.errors import DataError
 from gridrun.core.system.memory import require_memory
 from gridrun.core.validation import check_choice
 from gridrun.data.table import kind_of
+from gridrun.preprocessing.answers import (
+    DECIMALS,
+    MOST_VALUES_UNBANDED,
+    band_cuts,
+    band_of,
+    categories_of,
+    numbers_of,
+)
 
-# stated: by the column's kind. alphabetical: text is ordered by code point. nominal: nothing is
-# ordered. banded: as nominal, but a quantity with many values is first cut at its deciles.
+# How columns are read. stated: each by its kind. alphabetical: text is put in code-point order.
+# nominal: nothing has an order. banded: as nominal, with a quantity of many values cut at deciles.
 Reading = Literal["stated", "alphabetical", "nominal", "banded"]
 
-# "keep" leaves gaps as they are. "drop" fills like "mode" those that reach a representation.
+# "keep" leaves gaps as they are. Under "drop", a classifier still sees gaps, filled as by "mode".
 FILLS = ("mode", "zero", "level", "drop", "keep")
-MOST_VALUES_UNBANDED = 20
 # The code of an answer that an unordered column had not met when it was learnt.
 UNSEEN = -1.0
 
@@ -52,10 +59,10 @@ class Coding:
     def read(self, answers: "pd.Series[Any]") -> Floats:
         """Return quantities or positions, unscaled, with NaN for gaps."""
         if self.is_text:
-            labels, positions = _labels(answers)
+            labels, positions = categories_of(answers)
             known = {level: position for position, level in enumerate(self.levels)}
             unseen = np.nan if self.ordered else UNSEEN
-            codes = np.array([*(known.get(label, unseen) for label in labels), np.nan])
+            codes = np.array([*(known.get(str(label), unseen) for label in labels), np.nan])
             return np.asarray(codes[positions])
         return self.place(_quantities(answers))
 
@@ -64,9 +71,8 @@ class Coding:
         if self.ordered:
             return quantities
         if self.cuts:
-            positions = np.searchsorted(self.cuts, quantities.round(9))
-        else:
-            positions = pd.Index(self.levels, dtype=float).get_indexer(pd.Index(quantities))
+            return np.asarray(band_of(quantities, self.cuts, np.nan))
+        positions = pd.Index(self.levels, dtype=float).get_indexer(pd.Index(quantities))
         return np.where(np.isnan(quantities), np.nan, positions)
 
     def unseen(self, answers: "pd.Series[Any]") -> Any:
@@ -84,23 +90,13 @@ class Coding:
         return (self.filled(read) - self.low) / (self.span or np.inf)
 
 
-def learn_columns(
-    answers: pd.DataFrame,
-    fill: str = "mode",
-    weights: Mapping[str, float] | None = None,
-    reading: Reading = "stated",
-) -> list[Coding]:
-    """Learn every column's levels, range and fill."""
-    return learn_and_encode(answers, fill, weights, reading)[0]
-
-
 def learn_and_encode(
     answers: pd.DataFrame,
     fill: str = "mode",
     weights: Mapping[str, float] | None = None,
     reading: Reading = "stated",
 ) -> tuple[list[Coding], Floats]:
-    """Do `learn_columns` and `encode`, reading the answers once."""
+    """Learn every column's levels, range and fill, and return those with the answers' codes."""
     check_choice("fill", fill, FILLS)
     columns, codes = [], np.empty(answers.shape, order="F")
     for position, (name, series) in enumerate(answers.items()):
@@ -148,16 +144,8 @@ def design(columns: Sequence[Coding], codes: Floats) -> Floats:
     return matrix.T
 
 
-def _labels(answers: "pd.Series[Any]") -> tuple[list[str], Any]:
-    """Return a column's labels, and each row's position among them (-1 for a gap)."""
-    values = answers.array
-    categorical = values if isinstance(values, pd.Categorical) else pd.Categorical(values)
-    return [str(label) for label in categorical.categories.tolist()], categorical.codes
-
-
 def _quantities(answers: "pd.Series[Any]") -> Floats:
-    quantities: Floats = answers.to_numpy(dtype=np.float64, na_value=np.nan)
-    if np.isinf(quantities).any():
+    if np.isinf(quantities := numbers_of(answers)).any():
         raise DataError(f'The column "{answers.name}" has an infinite value.')
     return quantities
 
@@ -165,9 +153,10 @@ def _quantities(answers: "pd.Series[Any]") -> Floats:
 def _learn_text(
     column: Coding, answers: "pd.Series[Any]", ordinal: bool, fill: str, reading: Reading
 ) -> tuple[Coding, Floats]:
-    labels, positions = _labels(answers)
-    gaps, *tally = np.bincount(positions.astype(np.intp) + 1, minlength=len(labels) + 1).tolist()
-    counts = dict(zip(labels, tally, strict=True))
+    categories, positions = categories_of(answers)
+    labels = list(map(str, categories))
+    gaps, *rows = np.bincount(positions.astype(np.intp) + 1, minlength=len(labels) + 1).tolist()
+    counts = dict(zip(labels, rows, strict=True))
     stated = ordinal and reading == "stated"
     levels = labels if stated else [label for label in labels if counts[label]]
     if fill == "zero" and gaps and "0" not in levels:
@@ -209,9 +198,9 @@ def _learn_quantity(
     values = np.unique(column.filled(quantities))
     values = values[~np.isnan(values)]
     if reading == "banded" and len(values) > MOST_VALUES_UNBANDED:
-        cuts = np.unique(np.quantile(present, np.arange(1, 10) / 10).round(9))
+        cuts = band_cuts(present)
         # A cut at the top would leave an empty band, or all the values in one.
-        cuts[cuts >= values[-1].round(9)] = values[-2].round(9)
+        cuts[cuts >= values[-1].round(DECIMALS)] = values[-2].round(DECIMALS)
         column = replace(column, cuts=tuple(np.unique(cuts).tolist()))
     else:
         column = replace(column, levels=tuple(values.tolist()))

@@ -6,15 +6,19 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy.special import chdtrc, fdtrc
 
-from gridrun.core.arrays import Floats, Labels
+from gridrun.core.arrays import Flags, Floats, Labels
+from gridrun.data.inference.ratings import rating_ends
 from gridrun.data.table import Kind, kind_of
-
-# A numeric column with whole values that span at most this is a rating, such as 0..10.
-WIDEST_RATING = 10
-QUANTITY_BINS = 10
+from gridrun.preprocessing.answers import (
+    DECILES,
+    DECIMALS,
+    band_cuts,
+    band_of,
+    categories_of,
+    numbers_of,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +44,7 @@ class CodedColumn:
 
     @property
     def n_codes(self) -> int:
-        return QUANTITY_BINS if self.is_quantity else len(self.levels)
+        return DECILES if self.is_quantity else len(self.levels)
 
 
 def code_column(name: str, answers: "pd.Series[Any]") -> CodedColumn:
@@ -48,14 +52,13 @@ def code_column(name: str, answers: "pd.Series[Any]") -> CodedColumn:
     kind = kind_of(answers)
     levels: tuple[str, ...]
     if kind == "numeric":
-        return _code_numbers(name, answers.to_numpy(dtype=float, na_value=np.nan))
+        return _code_numbers(name, numbers_of(answers))
     if kind == "asymmetric":
         codes, levels = answers.to_numpy(dtype=np.intp, na_value=-1), ("no", "yes")
         points, worded = np.array([0.0, 1.0]), True
     else:
-        categorical = pd.Categorical(answers)
-        codes = categorical.codes.astype(np.intp)
-        levels = tuple(map(str, categorical.categories.tolist()))
+        categories, positions = categories_of(answers)
+        codes, levels = positions.astype(np.intp), tuple(map(str, categories))
         if kind == "nominal":
             return CodedColumn(name, kind, codes, levels)
         points, worded = _points_of(levels)
@@ -75,17 +78,12 @@ def _points_of(levels: tuple[str, ...]) -> tuple[Floats, bool]:
 
 
 def _code_numbers(name: str, values: Floats) -> CodedColumn:
-    gaps = np.isnan(values)
-    seen = np.unique(values[~gaps])
-    if not seen.size or (np.ptp(seen) <= WIDEST_RATING and (seen == seen.round()).all()):
-        codes = np.where(gaps, -1, np.searchsorted(seen, values))
+    seen = np.unique(values[~np.isnan(values)])
+    cuts = seen[:-1].round(DECIMALS)
+    if not seen.size or rating_ends(seen):
         levels = tuple(f"{value:.0f}" for value in seen)
-        return CodedColumn(name, "numeric", codes, levels, values, seen, worded=False)
-    if seen.size <= QUANTITY_BINS:
-        cuts = seen[:-1]
-    else:
-        cuts = np.quantile(values[~gaps], np.arange(1, QUANTITY_BINS) / QUANTITY_BINS)
-    codes = np.where(gaps, -1, np.searchsorted(cuts, values))
+        return CodedColumn(name, "numeric", band_of(values, cuts, -1), levels, values, seen, False)
+    codes = band_of(values, cuts if seen.size <= DECILES else band_cuts(values), -1)
     return CodedColumn(name, "numeric", codes, (), values, worded=False)
 
 
@@ -120,7 +118,7 @@ class CodedAnswers:
         """Add up each column's slots."""
         return np.add.reduceat(by_slot, self.starts, axis=-1)
 
-    def tally(self, labels: Labels) -> "GroupCounts":
+    def counts_by(self, labels: Labels) -> "GroupCounts":
         """Count and sum by group. Rows with a negative label are left out."""
         groups, width = labels + 1, len(self.owner)
         size = int(groups.max()) + 1
@@ -148,13 +146,13 @@ class GroupCounts:
 
     coded: CodedAnswers
     sizes: Floats
-    counts: Floats
+    by_answer: Floats
     sums: Floats
     squares: Floats
 
-    def merged(self, members: NDArray[np.bool_]) -> "GroupCounts":
-        """Return the tally of unions of the groups: `members` has a line for each union."""
-        parts = (self.sizes, self.counts, self.sums, self.squares)
+    def merged(self, members: Flags) -> "GroupCounts":
+        """Return the counts of unions of the groups: `members` has a line for each union."""
+        parts = (self.sizes, self.by_answer, self.sums, self.squares)
         return GroupCounts(self.coded, *(members @ part for part in parts))
 
     @cached_property
@@ -163,7 +161,7 @@ class GroupCounts:
 
     @cached_property
     def answered(self) -> Floats:
-        return self.coded.by_column(self.counts)
+        return self.coded.by_column(self.by_answer)
 
     @cached_property
     def means(self) -> Floats:
@@ -174,7 +172,7 @@ class GroupCounts:
     @cached_property
     def shares(self) -> Floats:
         """Each slot's share of the group's answers to its column."""
-        return ratio(self.counts, self.answered[:, self.coded.owner])
+        return ratio(self.by_answer, self.answered[:, self.coded.owner])
 
     @cached_property
     def within(self) -> Floats:
@@ -185,7 +183,7 @@ class GroupCounts:
         """
         nominal, answered = self.coded.nominal, self.answered
         squares = np.where(nominal, answered / 2, self.squares)
-        fitted = np.where(nominal, self.coded.by_column(self.counts**2) / 2, self.sums**2)
+        fitted = np.where(nominal, self.coded.by_column(self.by_answer**2) / 2, self.sums**2)
         within = (squares - fitted / np.maximum(answered, 1)).sum(axis=0)
         return np.where(within > 1e-12 * squares.sum(axis=0), within, 0.0)
 
@@ -208,7 +206,7 @@ class GroupCounts:
 
     def independence_p(self, statistic: Floats) -> Floats:
         """Return the p of a χ² or G statistic for each column's table of group by answer."""
-        levels = self.coded.by_column((self.total.counts[0] > 0).astype(float))
+        levels = self.coded.by_column((self.total.by_answer[0] > 0).astype(float))
         df = np.maximum((self.answered > 0).sum(axis=0) - 1, 0) * np.maximum(levels - 1, 0)
         return np.where(df > 0, chdtrc(np.maximum(df, 1), statistic), np.nan)
 
@@ -221,7 +219,7 @@ class GroupCounts:
         f = np.where((error_ms == 0) & (cluster_ms > 0), np.inf, ratio(cluster_ms, error_ms))
         p = fdtrc(cluster_df, error_df, f)
         if self.coded.nominal.any():
-            terms = np.nan_to_num(ratio((self.counts - self.expected) ** 2, self.expected))
+            terms = np.nan_to_num(ratio((self.by_answer - self.expected) ** 2, self.expected))
             pearson = self.coded.by_column(terms.sum(axis=0))
             p = np.where(self.coded.nominal, self.independence_p(pearson), p)
         return {

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from gridrun.core.arrays import TIE, Floats, squared_norms
-from gridrun.core.cell import Json
+from gridrun.core.plain import Json
 from gridrun.core.validation import check_positive, check_whole
 from gridrun.preprocessing.coding import Coding, Reading, design, encode, learn_and_encode
 
@@ -87,6 +87,23 @@ class Affine(Representation):
     scale_: Floats
     mean_: Floats | None = None
     axes_: Floats | None = None
+
+    def saved(self) -> Json:
+        """Return it as plain data, from which `restored` makes it again."""
+        arrays = {"scale": self.scale_, "mean": self.mean_, "axes": self.axes_}
+        lists = {name: None if array is None else array.tolist() for name, array in arrays.items()}
+        return {"columns": list(map(vars, self.columns_)), **lists}
+
+    @classmethod
+    def restored(cls, saved: Json) -> "Affine":
+        """Return a representation that transforms as the saved one did."""
+        affine = cls()
+        affine.columns_ = [Coding(**column) for column in saved["columns"]]
+        for name in ("scale", "mean", "axes"):
+            setattr(
+                affine, f"{name}_", None if saved[name] is None else np.array(saved[name], float)
+            )
+        return affine
 
     def rule(self, centres: Floats) -> Json:
         directions = centres if self.axes_ is None else centres @ self.axes_.T

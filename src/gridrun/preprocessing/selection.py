@@ -8,14 +8,13 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy.special import xlogy
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
-from gridrun.core.arrays import Floats
-from gridrun.core.validation import check_whole
+from gridrun.core.arrays import Flags, Floats
+from gridrun.core.validation import check_whole, is_number, require
 from gridrun.preprocessing.group_counts import CodedAnswers, GroupCounts, falling_order, ratio
 
 
@@ -29,15 +28,15 @@ class _Selector(SelectorMixin, BaseEstimator):
     def check_parameters(self) -> None:
         if self.max_features is not None:
             check_whole("max_features", self.max_features)
-        if not isinstance(self.alpha, int | float) or not 0 < self.alpha <= 1:
-            raise ValueError(f"alpha must be over 0 and at most 1, not {self.alpha}.")
+        is_level = is_number(self.alpha) and 0 < self.alpha <= 1
+        require(is_level, "alpha", self.alpha, "over 0 and at most 1")
 
     def fit(self, X: Any, y: Any) -> Self:
         self.check_parameters()
         answers, groups = typed_frame(self, X), pd.factorize(column_or_1d(y))[0]
         if len(groups) != len(answers):
             raise ValueError(f"There are {len(answers)} rows, but {len(groups)} labels.")
-        self.scores_, self.pvalues_ = self._test(CodedAnswers(answers).tally(groups))
+        self.scores_, self.pvalues_ = self._test(CodedAnswers(answers).counts_by(groups))
         order = falling_order(self.scores_)
         self.support_ = np.zeros(len(order), dtype=bool)
         self.support_[order[self.pvalues_[order] < self.alpha][: self.max_features]] = True
@@ -50,10 +49,10 @@ class _Selector(SelectorMixin, BaseEstimator):
         return super().transform(X)
 
     @abstractmethod
-    def _test(self, tally: GroupCounts) -> tuple[Floats, Floats]:
+    def _test(self, counts: GroupCounts) -> tuple[Floats, Floats]:
         """Return each column's score and p."""
 
-    def _get_support_mask(self) -> NDArray[np.bool_]:
+    def _get_support_mask(self) -> Flags:
         check_is_fitted(self)
         return self.support_
 
@@ -66,8 +65,8 @@ class _Selector(SelectorMixin, BaseEstimator):
 class Anova(_Selector):
     """Scores by one-way F. A nominal column's F pools its indicators, and its p is Pearson's."""
 
-    def _test(self, tally: GroupCounts) -> tuple[Floats, Floats]:
-        anova = tally.anova()
+    def _test(self, counts: GroupCounts) -> tuple[Floats, Floats]:
+        anova = counts.anova()
         return anova["f"], anova["p"]
 
 
@@ -77,21 +76,21 @@ class InfoGain(_Selector):
     A quantity is cut at its deciles. As in C4.5, the gain is scaled by the share that answered.
     """
 
-    def _test(self, tally: GroupCounts) -> tuple[Floats, Floats]:
-        terms = xlogy(tally.counts, np.nan_to_num(ratio(tally.counts, tally.expected)))
-        nats = np.maximum(tally.coded.by_column(terms.sum(axis=0)), 0.0)
-        return nats / tally.sizes.sum() / np.log(2), tally.independence_p(2 * nats)
+    def _test(self, counts: GroupCounts) -> tuple[Floats, Floats]:
+        terms = xlogy(counts.by_answer, np.nan_to_num(ratio(counts.by_answer, counts.expected)))
+        nats = np.maximum(counts.coded.by_column(terms.sum(axis=0)), 0.0)
+        return nats / counts.sizes.sum() / np.log(2), counts.independence_p(2 * nats)
 
 
 class GainRatio(InfoGain):
     """Scores by information gain over the column's own entropy, in which a gap is an answer."""
 
-    def _test(self, tally: GroupCounts) -> tuple[Floats, Floats]:
-        gain, p = super()._test(tally)
-        rows = tally.sizes.sum()
-        shares = tally.total.counts[0] / rows
-        shares[tally.coded.starts] = 1 - tally.total.answered[0] / rows
-        entropy = -tally.coded.by_column(xlogy(shares, shares)) / np.log(2)
+    def _test(self, counts: GroupCounts) -> tuple[Floats, Floats]:
+        gain, p = super()._test(counts)
+        rows = counts.sizes.sum()
+        shares = counts.total.by_answer[0] / rows
+        shares[counts.coded.starts] = 1 - counts.total.answered[0] / rows
+        entropy = -counts.coded.by_column(xlogy(shares, shares)) / np.log(2)
         return np.nan_to_num(ratio(gain, entropy)), p
 
 

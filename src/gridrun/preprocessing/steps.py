@@ -4,11 +4,10 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
-from gridrun.core.arrays import Floats
+from gridrun.core.arrays import Flags, Floats
 from gridrun.core.errors import ConfigError
 from gridrun.core.step import Step
 from gridrun.core.system.memory import require_memory
@@ -64,5 +63,5 @@ class OnMinMax(BaseEstimator):
         self.support_ = np.isin(features, features.repeat(widths)[self.selector.get_support()])
         return self
 
-    def get_support(self) -> NDArray[np.bool_]:
+    def get_support(self) -> Flags:
         return self.support_

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from gridrun.core.arrays import Floats, squared_norms
-from gridrun.core.cell import Json
+from gridrun.core.plain import Json
 from gridrun.core.validation import check_choice
 from gridrun.preprocessing.coding import Coding, Reading, design
 from gridrun.preprocessing.representations import Representation, saved_rule
@@ -75,7 +75,7 @@ class Text(Representation):
     def _phrases(self, column: Coding) -> list[str]:
         question = (self.questions or {}).get(column.name, column.name)
         answers = [level if column.is_text else f"{level:.15g}" for level in column.levels]
-        answers += [""] * column.gap_level
+        answers += [""] if column.gap_level else []
         return [f"{question}{answer}".replace(" ", "").lower() for answer in answers]
 
 

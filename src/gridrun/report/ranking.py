@@ -1,68 +1,84 @@
 """Which cells are best, by the only comparisons that are fair."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
-from gridrun.core.cell import grouped
-from gridrun.core.step import Task
-from gridrun.store.folder import CellRecord, SweepFolder
+from gridrun.core.plain import grouped
+from gridrun.core.result import DetailsT
+from gridrun.core.study import Metric, study_kind
+from gridrun.store.folder import CellRecord, Record
 
 # A sweep this small has every cell described.
 FEW_CELLS = 8
-MOST_LEADING = 6
-TASKS: tuple[Task, ...] = ("clustering", "classification")
-RANKED_BY: dict[Task, str] = {"clustering": "silhouette_gower", "classification": "auc"}
+# Means that differ by less than this share are equal.
+_TIE = 1e-9
+
+# The cells that differ only in their seed, and a figure's mean and sd over them.
+Seeds = Sequence[CellRecord[DetailsT]]
+Spread = tuple[float, float | None]
 
 
-def score(cell: CellRecord) -> float | None:
-    """Return the figure that ranks a cell: the same measure, on the same rows, for every cell."""
-    rows = (row for row in cell.rows if row.get("sample") in (None, "test_population"))
-    value = next(rows, {}).get(RANKED_BY[cell.task])
-    return value if isinstance(value, int | float) else None
-
-
-def leaves_out_rows(cell: CellRecord) -> bool:
-    """Indices without the noise rows are flattering, so such a cell is never marked as best."""
-    return any(row.get("noise") for row in cell.rows)
-
-
-def best_cells(folder: SweepFolder, task: Task) -> list[CellRecord]:
-    """Return a task's finished cells, best first. Ties keep the grid's order."""
-    return sorted(folder.finished(task), key=lambda cell: standing([cell]))
-
-
-def over_seeds(cells: Iterable[CellRecord]) -> list[list[CellRecord]]:
+def over_seeds(cells: Iterable[CellRecord[DetailsT]]) -> list[list[CellRecord[DetailsT]]]:
     """Group the cells that differ only in their seed."""
     return grouped(cells, lambda cell: tuple({**cell.axes, "seed": None}.items()))
 
 
-def leading_cells(folder: SweepFolder, task: Task) -> list[CellRecord]:
-    """Return the cells that get tables and figures of their own, best first."""
-    # The first seed stands for the others: the best of several would be the luckiest.
-    ranked = [seeds[0] for seeds in sorted(over_seeds(folder.finished(task)), key=standing)]
-    if len(ranked) <= FEW_CELLS:
-        return ranked
-    # Classifiers of one space are still different models, each with tables of its own.
-    kinds = grouped(ranked, lambda cell: (cell.space, task != "clustering" and cell.axes["algo"]))
-    datasets = grouped(ranked, lambda cell: cell.dataset)
-    chosen = {cells[0].name for cells in (*kinds[:MOST_LEADING], *datasets)}
-    return [cell for cell in ranked if cell.name in chosen]
-
-
-def standing(seeds: Sequence[CellRecord]) -> tuple[bool, bool, float]:
-    """Return the key that puts the best mean over seeds first."""
-    found = mean_score(seeds)
-    return found is None, any(map(leaves_out_rows, seeds)), -found[0] if found else 0.0
-
-
-def mean_score(seeds: Sequence[CellRecord]) -> tuple[float, float | None] | None:
-    """Return the mean and the sd, over a setting's seeds, of the figure that ranks it."""
-    values = [value for cell in seeds if (value := score(cell)) is not None]
-    return mean_and_sd(values) if values else None
-
-
-def mean_and_sd(values: Sequence[float]) -> tuple[float, float | None]:
-    """Summarise a figure over seeds."""
+def mean_and_sd(figures: Iterable[float | None]) -> Spread | None:
+    """Summarise the figures that are defined, if any is."""
+    if not (values := [value for value in figures if value is not None]):
+        return None
     mean = sum(values) / len(values)
-    if len(values) == 1:
-        return mean, None
-    return mean, (sum((value - mean) ** 2 for value in values) / (len(values) - 1)) ** 0.5
+    squares = sum((value - mean) ** 2 for value in values)
+    return mean, (squares / (len(values) - 1)) ** 0.5 if len(values) > 1 else None
+
+
+def mean_of(seeds: Seeds[Any], column: str, sample: str | None = None) -> Spread | None:
+    """Summarise a column of the results over a setting's seeds."""
+    return mean_and_sd(cell.value(column, sample) for cell in seeds)
+
+
+def mean_score(seeds: Seeds[Any]) -> Spread | None:
+    """Summarise the figure that ranks a setting: one measure, on the same rows, for every cell."""
+    return mean_of(seeds, study_kind(seeds[0].task).ranked_by.name)
+
+
+def leaves_out_rows(cell: Record) -> bool:
+    """Figures without the noise rows are flattering, so such a cell is never marked as best."""
+    return any(row.get("noise") for row in cell.rows)
+
+
+def standing(seeds: Seeds[Any]) -> tuple[bool, bool, float]:
+    """Return the key that puts the best setting first. Ties keep the grid's order."""
+    found, sign = mean_score(seeds), study_kind(seeds[0].task).ranked_by.sign
+    return found is None, any(map(leaves_out_rows, seeds)), -sign * found[0] if found else 0.0
+
+
+def best_first(cells: Iterable[CellRecord[DetailsT]]) -> list[CellRecord[DetailsT]]:
+    """Order cells by their own figures, whatever their seeds."""
+    return sorted(cells, key=lambda cell: standing([cell]))
+
+
+def metrics_of(cells: Sequence[Record]) -> list[Metric]:
+    """Return the metrics that judge some cells: their study's, and the user's own."""
+    nodes = {name: node for cell in cells for name, node in cell.config.get("metrics", {}).items()}
+    facts = {name: node.get("gridrun") or {} for name, node in nodes.items()}
+    own = [
+        Metric(name, said.get("label", name), said.get("better", "higher"), ".4g")
+        for name, said in facts.items()
+    ]
+    return [*(metric for metric in study_kind(cells[0].task).metrics if metric.better), *own]
+
+
+def winners(cells: Sequence[Record], metric: Metric) -> list[Record]:
+    """Return the first seed of each best setting by a metric, where it has rivals to beat."""
+    by_space, best = study_kind(cells[0].task).compares_within_space, []
+    for rivals in grouped(cells, lambda cell: cell.space if by_space else cell.dataset):
+        means = [
+            (metric.sign * found[0], seeds[0])
+            for seeds in over_seeds(rivals)
+            if (found := mean_of(seeds, metric.name)) and not any(map(leaves_out_rows, seeds))
+        ]
+        if len(means) > 1 and metric.sign:
+            top = max(mean for mean, _ in means)
+            best += [first for mean, first in means if mean >= top - _TIE * abs(top)]
+    return best

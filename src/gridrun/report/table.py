@@ -1,9 +1,9 @@
 """A table as plain data, before it is rendered for the terminal, a file or the page."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from gridrun.core.cell import Scalar
+from gridrun.core.plain import Scalar
 
 
 @dataclass(frozen=True)
@@ -41,5 +41,20 @@ class ReportTable:
     stubs: int = 1
     # The cell that the table is about, if it is about one.
     cell: str | None = None
-    # Whether the terminal shows it at the end of a sweep.
+    # Whether the terminal shows it at the end of a sweep, and whether it is unfolded on the page.
     headline: bool = False
+    unfolded: bool = False
+    # The form that its files have, if that differs: they hold no times, which vary between runs.
+    saved: "ReportTable | None" = None
+
+
+def by_columns(
+    name: str, title: str, columns: Mapping[Heading, Sequence[Entry | Scalar]], *notes: str
+) -> ReportTable:
+    """Make a table from each heading's entries."""
+    return ReportTable(name, title, list(columns), list(zip(*columns.values(), strict=True)), notes)
+
+
+def headed(*labels: str, format: str = ".3f", over: str = "") -> list[Heading]:
+    """Make headings that are alike but for their labels."""
+    return [Heading(label, format, (over,) if over else ()) for label in labels]

@@ -1,89 +1,71 @@
-"""Cells and their options in a reader's words."""
+"""Codes, cells and options in a reader's words."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
-from gridrun.core.cell import Scalar
-from gridrun.store.folder import CellRecord
+from gridrun.core.cell import differing_axes
+from gridrun.core.plain import Scalar
+from gridrun.core.result import Note, RowsLeft
+from gridrun.store.folder import Record
 
-# By class, not by option: a user's file may take a built-in option's name.
-_WORDS = {
-    "gridrun.classification.bands.RiskBands": "answers merged into bands of risk",
-    "gridrun.classification.fixed.FixedGroups": "answers in groups stated beforehand",
-    "gridrun.classification.logistic.Logistic": "logistic regression",
-    "gridrun.classification.stepwise.Stepwise": "stepwise selection",
-    "gridrun.clustering.algorithms.birch.Birch": "BIRCH",
-    "gridrun.clustering.algorithms.hdbscan.HDBSCAN": "HDBSCAN",
-    "gridrun.clustering.gower_rows.GowerDistance": "Gower distances",
-    "gridrun.clustering.gower_rows.GowerNominalRows": "rows of the Gower matrix of nominal answers",
-    "gridrun.clustering.gower_rows.GowerRows": "rows of the Gower matrix of numbered answers",
-    "gridrun.clustering.hierarchy.Agglomerative": "agglomerative clustering",
-    "gridrun.clustering.algorithms.kmeans.KMeans": "K-means",
-    "gridrun.clustering.algorithms.kmedoids.KMedoids": "K-medoids",
-    "gridrun.clustering.algorithms.kmodes.KModes": "K-modes",
-    "gridrun.clustering.algorithms.mixture.Mixture": "a Gaussian mixture",
-    "gridrun.clustering.algorithms.quick_cluster.KMeansSPSS": "SPSS-style K-means",
-    "gridrun.preprocessing.representations.Correspondence": "multiple correspondence coordinates",
-    "gridrun.preprocessing.representations.MinMax": "answers scaled to 0–1",
-    "gridrun.preprocessing.representations.OneHot": "an indicator for each answer",
-    "gridrun.preprocessing.representations.PrincipalComponents": "principal components",
-    "gridrun.preprocessing.representations.ZScore": "standardised answers",
-    "gridrun.preprocessing.selection.Anova": "one-way ANOVA",
-    "gridrun.preprocessing.selection.GainRatio": "gain ratio",
-    "gridrun.preprocessing.selection.InfoGain": "information gain",
-    "gridrun.preprocessing.text.Text": "TF-IDF weights of questions and answers",
-    "sklearn.ensemble.HistGradientBoostingClassifier": "gradient-boosted trees",
-    "sklearn.tree.DecisionTreeClassifier": "a decision tree",
+_STEPS = {
+    "not_empty": "not empty",
+    "not_totals": "not a row of totals",
+    "join": "join {}",
+    "keep": "keep {}",
+    "no_gaps": "no gaps",
+    "few_gaps": "at most {} of the features missing",
+    "target_known": "{} is known",
+    "inside_fences": "{} is inside the fences",
 }
 
 
-def option_words(cell: CellRecord, group: str) -> str:
-    """Name a cell's preprocessing, selection or algorithm. A user's own goes by its class."""
-    target = str((cell.config.get(group) or {}).get("_target_", ""))
-    return _WORDS.get(target, target)
+def step_words(step: RowsLeft) -> str:
+    """Name a step that can drop rows. One whose code has no wording goes by its code."""
+    return _STEPS[step.step].format(step.about) if step.step in _STEPS else step.step
 
 
-def reads_answers(cell: CellRecord) -> bool:
-    """Say whether a cell's algorithm takes the answers themselves, whatever the preprocessing."""
-    return (cell.config["algo"].get("gridrun") or {}).get("input") in ("answers", ["answers"])
+def note_words(note: Note | str, wordings: Mapping[str, str]) -> str:
+    """Put a note into words, unless it came in an estimator's own."""
+    return note if isinstance(note, str) else wordings[note.code].format(*note.values)
 
 
-def recipe(cell: CellRecord) -> str:
-    """Describe a cell in a sentence."""
-    algo, prepared, selection = (
-        option_words(cell, g) for g in ("algo", "preprocessing", "selection")
-    )
-    scored = "the answers, scored on " * (reads_answers(cell) and cell.task == "clustering")
-    settings = [
-        f"; {axis} = {value}"
-        for axis, value in cell.axes.items()
-        if value is not None and (axis in ("k", "sampling") or "." in axis)
-    ]
-    chosen = f", with features chosen by {selection}" * bool(selection)
-    return sentence(f"{algo} on {scored}{prepared}{chosen}{''.join(settings)}.")
+def option_words(cell: Record, group: str) -> str:
+    """Name a cell's preprocessing, selection or algorithm: by its label, or else by its class."""
+    node = cell.config.get(group) or {}
+    return str((node.get("gridrun") or {}).get("label") or node.get("_target_", ""))
 
 
-def setting_name(cell: CellRecord, among: Sequence[CellRecord]) -> str:
+def axis_label(axis: str) -> str:
+    """Return an axis's name for a heading."""
+    return {"algo": "Algorithm", "k": "k"}.get(axis, axis if "." in axis else axis.capitalize())
+
+
+def axis_texts(cell: Record, axes: Iterable[str]) -> list[Scalar]:
+    """Return a cell's values on some axes as text, which no table aligns as numbers."""
+    return [None if cell.axes[axis] is None else str(cell.axes[axis]) for axis in axes]
+
+
+def setting_name(cell: Record, among: Sequence[Record]) -> str:
     """Name a cell by its algorithm, and by what else tells it from others, apart from its seed."""
-    same = [other for other in among if other.axes["algo"] == cell.axes["algo"]]
-    parts = [
+    same_algo = [other for other in among if other.axes["algo"] == cell.axes["algo"]]
+    telling = {"algo", *differing_axes(among, ["dataset"]), *differing_axes(same_algo, cell.axes)}
+    return ", ".join(
         f"{axis.rpartition('.')[2]}={value}" if "." in axis or axis == "k" else str(value)
         for axis, value in cell.axes.items()
-        if axis != "seed" and value is not None
-        if axis == "algo"
-        or any(other.axes[axis] != value for other in (among if axis == "dataset" else same))
-    ]
-    return ", ".join(parts)
+        if axis in telling - {"seed"} and value is not None
+    )
 
 
-def held_out(cell: CellRecord) -> dict[str, Scalar]:
-    """Return a classifier's results on the sample that ranks it."""
-    return sample_row(cell, "test_population")
+def asked(name: str, question: str | None) -> str:
+    """Name a column in a sentence, by its question if it has one."""
+    return f"“{question}” ({name})" if question and question != name else name
 
 
-def sample_row(cell: CellRecord, sample: str) -> dict[str, Scalar]:
-    """Return a classifier's results on a sample, or nothing if it has no such sample."""
-    return next((row for row in cell.rows if row["sample"] == sample), {})
+def alternatives(values: Iterable[object]) -> str:
+    """Join distinct values with "or"."""
+    texts = (str(value).lower() if isinstance(value, bool) else str(value) for value in values)
+    return " or ".join(dict.fromkeys(texts))
 
 
 def series(items: Iterable[object], most: int = 12) -> str:
@@ -101,3 +83,35 @@ def series(items: Iterable[object], most: int = 12) -> str:
 def sentence(text: str) -> str:
     """Start with a capital, unless with the dotted name of a class."""
     return text if re.match(r"\w+\.\w", text) else text[:1].upper() + text[1:]
+
+
+def number_list(numbers: Sequence[int]) -> str:
+    """List rising numbers, and a long run of them by its ends.
+
+    >>> number_list([2, 3, 4, 5]), number_list([2, 5])
+    ('2 to 5', '2, 5')
+    """
+    if len(numbers) > 3 and numbers[-1] - numbers[0] == len(numbers) - 1:
+        return f"{numbers[0]} to {numbers[-1]}"
+    return ", ".join(map(str, numbers))
+
+
+def column_label(name: str, question: str) -> str:
+    """Name a column by its question too, where it has one."""
+    return f"{name}: {question}" if question and question != name else name
+
+
+def mean_or_share(answer: str | None, value: float | None) -> str:
+    """Show an answer's share as a percentage, and a mean to about three digits.
+
+    >>> mean_or_share("Yes", 0.5), mean_or_share(None, 3.14159), mean_or_share(None, 12345.6)
+    ('50%', '3.14', '12,346')
+    """
+    if value is None:
+        return "–"
+    if answer is not None:
+        return f"{value:.0%}"
+    size = abs(value)
+    if size >= 1e6 or 0 < size < 0.1:
+        return f"{value:.2g}"
+    return format(value, ".2f" if size < 10 else ".1f" if size < 100 else ",.0f")

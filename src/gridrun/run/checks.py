@@ -9,65 +9,69 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from gridrun.config.steps import steps_of
-from gridrun.core.cell import Cell, Study
+from gridrun.core.cell import Cell
 from gridrun.core.errors import ConfigError, GridrunError, Skipped, suggest
-from gridrun.core.step import Step, Task
+from gridrun.core.step import Step
+from gridrun.core.study import Study, study_kind, study_kinds
 from gridrun.core.system.processes import Child, can_fork
 from gridrun.run import fingerprints
-from gridrun.run.users_code import UsersCode, import_quietly, library_targets, users_modules
+from gridrun.run.users_code import (
+    UsersCode,
+    dotted_names,
+    import_quietly,
+    library_names,
+    users_modules,
+)
 from gridrun.store.cache import Cache
 
 if TYPE_CHECKING:
     from gridrun.data.table import Table
 
-STUDIES: dict[Task, str] = {
-    "clustering": "gridrun.clustering.study.ClusteringStudy",
-    "classification": "gridrun.classification.study.ClassificationStudy",
-}
 _WAYS_TO_FIT = ("fit", "fit_predict", "fit_transform")
 
 
-def make_study(task: Task, table: "Table", threads: int) -> Study[Any]:
+def make_study(task: str, table: "Table", threads: int) -> Study[Any]:
     """Return a task's study of a table, importing only that task's code."""
-    study: Study[Any] = pkgutil.resolve_name(STUDIES[task])(table, threads)
+    study: Study[Any] = pkgutil.resolve_name(study_kind(task).runner)(table, threads)
     return study
 
 
-def open_study(task: Task, table_file: Path, threads: int) -> Study[Any]:
+def open_study(task: str, table_file: Path, threads: int) -> Study[Any]:
     """Return a task's study of a table that this sweep pickled."""
     with table_file.open("rb") as stream:
         return make_study(task, pickle.load(stream), threads)
 
 
-def task_of(algo: Step, cache: Cache) -> Task:
-    """Say whether an algorithm that does not state it clusters or classifies."""
-    modules = users_modules([algo])
+def task_of(algo: Step, cache: Cache) -> str:
+    """Return the kind of study of an algorithm that does not state it."""
+    names = dotted_names([algo])
 
-    def ask() -> Task:
+    def ask() -> str:
         fork = can_fork()
         if fork:
-            import_quietly(["sklearn.base", *library_targets([algo])])
+            import_quietly(["sklearn.base", *library_names(names)])
         with Child(fork=fork) as child:
-            child.start(_task_of, algo, UsersCode.of([algo]))
-            return child.result(f"building algo={algo.name}")  # type: ignore[no-any-return]
+            child.start(_estimator_type, algo, UsersCode.of(names))
+            return str(child.result(f"building algo={algo.name}"))
 
-    return cache.remember(["task", algo.key, modules, fingerprints.environment_digest()], ask)
+    identity = ["type", algo.key, users_modules(names), fingerprints.environment_digest()]
+    found, kinds = cache.remember(identity, ask), study_kinds()
+    # A class that is none of scikit-learn's types is of the first kind.
+    return next((name for name in kinds if kinds[name].estimator_type == found), next(iter(kinds)))
 
 
-def _task_of(algo: Step, users_code: UsersCode) -> Task:
-    from sklearn.base import is_classifier
+def _estimator_type(algo: Step, users_code: UsersCode) -> str | None:
+    from sklearn.utils import get_tags
 
     users_code.install()
     estimator = _built(algo, k=2)
-    classifies = hasattr(estimator, "__sklearn_tags__") and is_classifier(estimator)
-    return "classification" if classifies else "clustering"
+    return get_tags(estimator).estimator_type if hasattr(estimator, "__sklearn_tags__") else None
 
 
 def check_cells(cells: Sequence[Cell], table_file: Path, users_code: UsersCode) -> list[int]:
     """Build each distinct step and check each cell. Return the bytes that each needs."""
     users_code.install()
-    steps = {(step.group, step.key): (step, cell) for cell in cells for step in steps_of(cell)}
+    steps = {(step.group, step.key): (step, cell) for cell in cells for step in cell.steps}
     for step, cell in steps.values():
         _built(step, cell.k if isinstance(cell.k, int) else 2)
     tasks = dict.fromkeys(cell.task for cell in cells)
@@ -97,10 +101,9 @@ def _built(step: Step, k: int) -> Any:
 
 
 def _check_parameter_names(node: Any, where: str) -> None:
-    for child in (
-        node.values() if isinstance(node, dict) else node if isinstance(node, list) else ()
-    ):
-        _check_parameter_names(child, where)
+    if isinstance(node, dict | list):
+        for child in node.values() if isinstance(node, dict) else node:
+            _check_parameter_names(child, where)
     if not isinstance(node, dict) or "_target_" not in node:
         return
     name = node["_target_"]

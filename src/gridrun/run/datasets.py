@@ -1,8 +1,9 @@
 """A sweep's datasets: found, fingerprinted, and read once."""
 
+import functools
 import json
 import pickle
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
@@ -10,13 +11,15 @@ from pathlib import Path
 from typing import Any
 
 from gridrun.config.keys import with_file_names
-from gridrun.config.steps import steps_of
-from gridrun.core.cell import Json
+from gridrun.core.cell import Cell
 from gridrun.core.errors import DataError
+from gridrun.core.plain import Json
+from gridrun.core.study import study_kind
 from gridrun.data.spec import DatasetSpec
 from gridrun.data.spec.locate import locate
+from gridrun.data.summary import DataSummary
 from gridrun.run import fingerprints
-from gridrun.run.plan import Plan, PlannedCell
+from gridrun.run.users_code import code_names, users_modules
 from gridrun.store.cache import digest, file_digest
 from gridrun.store.files import writing
 
@@ -46,13 +49,15 @@ class DatasetFiles:
         return [fingerprints.environment_digest(), self._settings, files]
 
 
-def find_dataset_files(plan: Plan) -> dict[str, DatasetFiles]:
+def find_dataset_files(
+    specs: Mapping[str, DatasetSpec], all_cells: Sequence[Cell]
+) -> dict[str, DatasetFiles]:
     """Locate and fingerprint each dataset's files."""
-    sources = {}
+    found = {}
     digests: dict[Path, str] = {}
-    for name, spec in plan.datasets.items():
-        cells = [cell for cell in plan.cells if cell.dataset == name]
-        external = any(cell.cell.task == "classification" for cell in cells)
+    for name, spec in specs.items():
+        cells = [cell for cell in all_cells if cell.dataset == name]
+        external = any(study_kind(cell.task).reads_external for cell in cells)
         files = locate(spec, external)
         new = [file for file in files.values() if file not in digests]
         try:
@@ -63,29 +68,34 @@ def find_dataset_files(plan: Plan) -> dict[str, DatasetFiles]:
             raise DataError(f"Cannot read {error.filename}: {error.strerror}.") from None
         by_key = {key: digests[file] for key, file in files.items()}
         config = with_file_names(cells[0].config["dataset"], "dataset")
-        sources[name] = DatasetFiles(spec, config, files, by_key, stamps, external)
-    return sources
+        found[name] = DatasetFiles(spec, config, files, by_key, stamps, external)
+    return found
 
 
-def cell_key(planned: PlannedCell, source: DatasetFiles, modules: dict[str, str]) -> str:
-    """Fingerprint all that decides a cell's record."""
-    cell = planned.cell
-    config = {key: value for key, value in planned.config.items() if key != "dataset"}
-    names = [step.name for step in steps_of(cell)]
-    return digest([source.identity(cell.task == "classification"), names, config, modules])
+def with_keys(cells: Sequence[Cell], datasets: Mapping[str, DatasetFiles]) -> list[Cell]:
+    """Give each cell the fingerprint of all that decides its record."""
+    modules_of, keyed = functools.cache(users_modules), []
+    for cell in cells:
+        modules = modules_of(code_names([cell]))
+        data = datasets[cell.dataset].identity(study_kind(cell.task).reads_external)
+        # An option's label changes no result.
+        steps = [(step.name, step.config, vars(step.facts) | {"label": ""}) for step in cell.steps]
+        key = digest([data, cell.task, steps, cell.k, cell.seed, cell.options, modules])
+        keyed.append(replace(cell, key=key, modules=modules))
+    return keyed
 
 
-def read_dataset(source: DatasetFiles, table_file: Path) -> Json:
+def read_dataset(dataset_files: DatasetFiles, table_file: Path) -> tuple[DataSummary, Json]:
     """Read a dataset into a file for the workers, and return its summary and schema."""
     from gridrun.data.load import load_dataset
 
-    dataset = load_dataset(source.spec, source.external)
-    if _stamps(source.files) != source.stamps:
-        names = ", ".join(file.name for file in source.files.values())
+    dataset = load_dataset(dataset_files.spec, dataset_files.external)
+    if _stamps(dataset_files.files) != dataset_files.stamps:
+        names = ", ".join(file.name for file in dataset_files.files.values())
         raise DataError(f"{names} changed while being read. Run the command again.")
     with writing(table_file.parent), table_file.open("wb") as stream:
         pickle.dump(dataset.table, stream, pickle.HIGHEST_PROTOCOL)
-    return {"summary": dataset.summary, "schema": dataset.schema}
+    return dataset.summary, dataset.schema
 
 
 def _is_external(key: str) -> bool:

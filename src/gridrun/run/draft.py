@@ -4,14 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from gridrun.core.cell import Json
+from gridrun.core.cell import Cell
 from gridrun.core.system.signals import Stopped
-from gridrun.report.build import write_outputs
-from gridrun.report.table import ReportTable
+from gridrun.report.build import write_report
+from gridrun.report.document import Document
 from gridrun.run.aggregate import aggregate
-from gridrun.run.plan import Plan, PlannedCell
+from gridrun.run.plan import Plan
 from gridrun.store.files import json_bytes, write_file
 from gridrun.store.folder import SweepFolder
+from gridrun.store.manifest import Manifest
 from gridrun.store.publish import publish
 from gridrun.store.records import outcome_files, read_cell, write_cell
 from gridrun.store.workspace import finished_cells
@@ -22,7 +23,7 @@ class SweepEnd:
     """A sweep that has ended."""
 
     folder: SweepFolder
-    tables: list[ReportTable]
+    document: Document
     cached: int
     # The signal that ended it early.
     stopped: Stopped | None
@@ -35,8 +36,8 @@ class SweepEnd:
 class Draft:
     """Files are written in the workspace, and moved into the sweep's folder when they are whole."""
 
-    def __init__(self, plan: Plan, keys: Mapping[str, str], folder: Path, workspace: Path) -> None:
-        self._plan, self._keys, self._folder = plan, keys, folder
+    def __init__(self, plan: Plan, folder: Path, workspace: Path) -> None:
+        self._plan, self._folder = plan, folder
         self._path = workspace / "new"
         self._is_rerun = (folder / "manifest.json").exists()
         self._earlier = finished_cells(folder)
@@ -45,20 +46,20 @@ class Draft:
         # Where the cells' records go.
         self.cells = self._path / "cells"
 
-    def write_known_cells(self) -> list[PlannedCell]:
+    def write_known_cells(self) -> list[Cell]:
         """Write the skipped cells and those that are already computed. Return the others."""
         to_run = []
         for cell in self._plan.cells:
             if cell.skip:
                 write_cell(self.cells / cell.name, cell.config, outcome_files("skipped", cell.skip))
-            elif files := self._computed(self._keys[cell.name]):
+            elif files := self._computed(cell.key):
                 write_cell(self.cells / cell.name, cell.config, files)
                 self._cached.add(cell.name)
             else:
                 to_run.append(cell)
         return to_run
 
-    def begin(self, manifest: Json) -> None:
+    def begin(self, manifest: Manifest) -> None:
         """Start the sweep. With nothing to lose, its cells go straight into its folder."""
         self._manifest = json_bytes(manifest, indent=1)
         if not self._is_rerun:
@@ -76,8 +77,8 @@ class Draft:
         write_file(self._path / "manifest.json", self._manifest)
         sweep = aggregate(self._path, self.cells, cache, self._cached)
         page = settings.report and is_whole
-        tables = write_outputs(sweep, page=page, cache=cache, jobs=settings.jobs)
-        finished = {self._keys[cell.name] for cell in sweep.cells if cell.status == "ok"}
+        document = write_report(sweep, page=page, cache=cache, jobs=settings.jobs)
+        finished = {cell.key for cell in sweep.cells if cell.status == "ok"}
         loses_results = not finished.issuperset(self._earlier)
         loses_tables = not is_whole and (self._folder / "results.csv").exists()
         is_published = not loses_results and not loses_tables
@@ -86,7 +87,7 @@ class Draft:
         )
         cells = [replace(cell, path=self._folder / "cells" / cell.name) for cell in sweep.cells]
         sweep = replace(sweep, path=self._folder, cells=cells)
-        return SweepEnd(sweep, tables, len(self._cached), stopped, is_published, kept)
+        return SweepEnd(sweep, document, len(self._cached), stopped, is_published, kept)
 
     def _computed(self, key: str) -> Mapping[str, bytes] | None:
         if not self._plan.settings.cache:

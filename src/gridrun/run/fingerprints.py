@@ -1,4 +1,4 @@
-"""Which code a cell's results depend on: ours, the libraries', and the user's own."""
+"""Fingerprints of the code that a cell's results depend on: ours, Python and the libraries."""
 
 import functools
 import os
@@ -10,6 +10,8 @@ from pathlib import Path
 from gridrun.store.cache import digest, file_digest
 
 _PACKAGE = Path(__file__).resolve().parents[1]
+# These only show results, so rewording them should not empty the cache.
+_PRESENTATION = ("report/", "cli/", "api.py")
 
 
 def installed_libraries() -> dict[str, str]:
@@ -25,14 +27,15 @@ def installed_libraries() -> dict[str, str]:
 
 
 @functools.cache
-def source_digest() -> str:
-    """Fingerprint gridrun's source, as this process first saw it."""
+def source_digests() -> dict[str, str]:
+    """Fingerprint each file of gridrun's source, as this process first saw it."""
     files = sorted(_PACKAGE.rglob("*.py"))
-    return digest([(file.relative_to(_PACKAGE).as_posix(), file_digest(file)) for file in files])
+    return {file.relative_to(_PACKAGE).as_posix(): file_digest(file) for file in files}
 
 
 @functools.cache
 def environment_digest() -> str:
-    """Fingerprint gridrun, Python and the libraries, as this process first saw them."""
+    """Fingerprint gridrun's computing code, Python and the libraries."""
     libraries = sorted(installed_libraries().items())
-    return digest([source_digest(), sys.version, sysconfig.get_platform(), libraries])
+    computing = [item for item in source_digests().items() if not item[0].startswith(_PRESENTATION)]
+    return digest([computing, sys.version, sysconfig.get_platform(), libraries])

@@ -4,19 +4,19 @@ import platform
 import re
 import shlex
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
-from gridrun.config.keys import file_places, map_texts, names_a_file, with_file_names
-from gridrun.config.overrides import Override
+from gridrun.config.keys import file_places, names_a_file, with_file_names
 from gridrun.config.run_settings import FOLDER_KEYS, RUN_KEYS
-from gridrun.core.cell import Json
+from gridrun.core.cell import Cell
+from gridrun.core.plain import map_texts
 from gridrun.run import fingerprints
 from gridrun.run.datasets import DatasetFiles
 from gridrun.run.plan import Plan
 from gridrun.run.prepare import Prepared
-from gridrun.run.users_code import targets
-from gridrun.run.workers.job import Assignment
-from gridrun.store.folder import FORMAT
+from gridrun.run.users_code import code_names, top_module
+from gridrun.store.cache import digest
+from gridrun.store.manifest import FORMAT, ListedCell, ListedDataset, ListedFile, Manifest
 
 _LIBRARIES = (
     *("gridrun", "hydra-core", "joblib", "kmedoids", "matplotlib", "numpy", "pandas"),
@@ -26,71 +26,42 @@ _LIBRARIES = (
 _FOLDERS = re.compile(r"(^|(?<=[=,\['\"]))(?:[A-Za-z]:|~|\.\.)?[/\\](?:[^,]*[/\\])?")
 
 
-def make_manifest(
-    plan: Plan,
-    arguments: Sequence[str | Override],
-    sources: Mapping[str, DatasetFiles],
-    prepared: Mapping[str, Prepared],
-    assignments: Mapping[str, Assignment],
-) -> Json:
+def make_manifest(plan: Plan, prepared: Mapping[str, Prepared]) -> Manifest:
     """Describe a sweep with nothing that differs between identical runs, and no absolute path."""
     installed = fingerprints.installed_libraries()
-    roots = {
-        target.partition(".")[0].replace("_", "-")
-        for cell in plan.cells
-        for target in targets(cell.config)
-    }
-    return {
-        "format": FORMAT,
-        "command": _shared_command(arguments, plan),
-        "versions": {
-            "python": platform.python_version(),
-            **{
-                name: installed[name] for name in sorted({*_LIBRARIES, *roots}) if name in installed
-            },
-        },
-        "code": {
-            "gridrun": fingerprints.source_digest(),
-            **{name: hash for cell in assignments.values() for name, hash in cell.modules.items()},
-        },
-        "git_commit": _git_commit(),
-        "axes": list(plan.cells[0].axes),
-        "swept": plan.swept,
-        "datasets": {
-            name: {
-                "config": source.shared_config,
-                "files": {
-                    key: {"name": file.name, "sha256": source.digests[key]}
-                    for key, file in source.files.items()
-                },
-                "summary": prepared[name].summary,
-            }
-            for name, source in sources.items()
-        },
-        "cells": [
-            {
-                "name": cell.name,
-                "key": assignments[cell.name].key,
-                "task": cell.cell.task,
-                "axes": cell.axes,
-                "dataset": cell.dataset,
-                "space": cell.space,
-                "config": map_texts(
-                    {key: cell.config[key] for key in cell.config if key != "dataset"},
-                    _without_folders,
-                ),
-            }
-            for cell in plan.cells
-        ],
-    }
+    named = (top_module(name).replace("_", "-") for name in code_names(plan.cells))
+    libraries = {name: installed[name] for name in sorted({*_LIBRARIES, *named} & set(installed))}
+    modules = {name: mark for cell in plan.cells for name, mark in cell.modules.items()}
+    return Manifest(
+        format=FORMAT,
+        command=_shared_command(plan),
+        versions={"python": platform.python_version(), **libraries},
+        code={"gridrun": digest(fingerprints.source_digests()), **modules},
+        git_commit=_git_commit(),
+        axes=list(plan.cells[0].axes),
+        swept=plan.swept,
+        datasets={name: _dataset(plan.files[name], prepared[name]) for name in plan.datasets},
+        cells=list(map(_listed, plan.cells)),
+    )
 
 
-def _shared_command(arguments: Sequence[str | Override], plan: Plan) -> str:
+def _dataset(found: DatasetFiles, prepared: Prepared) -> ListedDataset:
+    files = {key: ListedFile(file.name, found.digests[key]) for key, file in found.files.items()}
+    return ListedDataset(found.shared_config, files, prepared.summary)
+
+
+def _listed(cell: Cell) -> ListedCell:
+    config = {key: node for key, node in cell.config.items() if key != "dataset"}
+    shared = map_texts(config, _without_folders)
+    return ListedCell(cell.name, cell.key, cell.task, cell.axes, cell.dataset, cell.space, shared)
+
+
+def _shared_command(plan: Plan) -> str:
     """Return the command without the settings that change no result, and files by their names."""
     configs = {cell.dataset: cell.config["dataset"] for cell in plan.cells}.values()
     places = {place for config in configs for place in file_places(config, "dataset")}
     words = ["gridrun"]
-    for word in map(str, arguments):
+    for word in map(str, plan.arguments):
         key = word.partition("=")[0].lstrip("+")
         if key in (*RUN_KEYS, *FOLDER_KEYS):
             continue

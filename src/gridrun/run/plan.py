@@ -1,40 +1,25 @@
 """From a command's overrides to the whole grid, checked and named, before anything runs."""
 
-import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from gridrun.config import hydra_api, hydra_settings, naming
+from gridrun.config import hydra_api, hydra_settings
 from gridrun.config.compose import Composer
-from gridrun.config.expand import Expanded, Expander
+from gridrun.config.expand import Expander
 from gridrun.config.experiment import Experiment
-from gridrun.config.keys import substituted
+from gridrun.config.naming import named
 from gridrun.config.options import AXES, GROUPS, Options
 from gridrun.config.overrides import Override, is_for_hydra, parse
 from gridrun.config.run_settings import FOLDER_KEYS, RUN_KEYS, RunSettings
-from gridrun.config.steps import make_cell, reason_to_skip
-from gridrun.core.cell import Cell, Json, Scalar
+from gridrun.core.cell import Cell, differing_axes
 from gridrun.core.errors import ConfigError
-from gridrun.core.step import K
+from gridrun.core.plain import Json
 from gridrun.data.spec import DatasetSpec
 from gridrun.run.checks import task_of
+from gridrun.run.datasets import DatasetFiles, find_dataset_files, with_keys
 from gridrun.store.cache import Cache
-
-
-@dataclass(frozen=True)
-class PlannedCell:
-    """A cell, and its place in a sweep."""
-
-    name: str
-    axes: Mapping[str, Scalar]
-    config: Json
-    cell: Cell
-    dataset: str
-    space: str
-    # Why it cannot work, or nothing.
-    skip: str
 
 
 @dataclass(frozen=True)
@@ -42,7 +27,7 @@ class Plan:
     """A whole sweep."""
 
     settings: RunSettings
-    cells: list[PlannedCell]
+    cells: list[Cell]
     datasets: dict[str, DatasetSpec]
     # The axes that take more than one value.
     swept: list[str]
@@ -50,6 +35,14 @@ class Plan:
     hydra: hydra_api.HydraConfig
     # Whether Hydra would call it a multirun, which decides its folder and its callbacks.
     is_multirun: bool
+    # The command, and each dataset's files once they have been looked for.
+    arguments: Sequence[str | Override]
+    files: Mapping[str, DatasetFiles] = field(default_factory=dict)
+
+    def fingerprinted(self) -> "Plan":
+        """Find the data files, and give each cell its key."""
+        files = find_dataset_files(self.datasets, self.cells)
+        return replace(self, files=files, cells=with_keys(self.cells, files))
 
 
 def make_plan(
@@ -74,12 +67,8 @@ def make_plan(
         cache = Cache.default(reads=settings.cache, writes=not settings.dry_run)
         expanded = Expander(composer, experiment, partial(task_of, cache=cache)).cells(metrics)
     extra = [key for key, axis in experiment.axes.items() if key not in AXES and axis.values[1:]]
-    cells = _named(expanded, [*AXES, *extra])
-    swept = [
-        axis
-        for axis in (*AXES, *extra)
-        if axis in extra or len({cell.axes[axis] for cell in cells} - {None}) > 1
-    ]
+    cells = named(expanded, [*AXES, *extra])
+    swept = [*differing_axes(cells, AXES, unset=False), *extra]
     one_each = {cell.dataset: cell.config["dataset"] for cell in cells}
     datasets = {name: DatasetSpec.from_config(config, name) for name, config in one_each.items()}
     multirun = multirun or len(cells) > 1 or hydra_node["mode"] == "MULTIRUN"
@@ -94,7 +83,7 @@ def make_plan(
         settings = replace(settings, out=out)
     elif "out" in typed and any(text.lstrip("+").startswith(FOLDER_KEYS) for text in for_hydra):
         raise ConfigError("Name the folder once: with out=, hydra.sweep.dir= or hydra.run.dir=.")
-    return Plan(settings, cells, datasets, swept, cache, composer.master, multirun)
+    return Plan(settings, cells, datasets, swept, cache, composer.master, multirun, arguments)
 
 
 def _only_value(override: Override) -> object:
@@ -135,20 +124,3 @@ def _tidied(typed: dict[str, Override]) -> dict[str, Override]:
         names = (value if isinstance(value, Path) else str(value) for value in values)
         tidied[key] = Override(key, tuple(names))
     return tidied
-
-
-def _named(expanded: Sequence[Expanded], axes: Sequence[str]) -> list[PlannedCell]:
-    values = naming.axis_values([cell.point for cell in expanded], axes)
-    datasets = naming.distinct_labels(
-        [naming.label(row, ["dataset"]) for row in values],
-        [json.dumps(cell.config["dataset"]) for cell in expanded],
-    )
-    cells = []
-    for name, row, dataset, one in zip(
-        naming.cell_names(values), values, datasets, expanded, strict=True
-    ):
-        cell = make_cell(one.config, one.point, one.task)
-        config = one.config if cell.k == "auto" else substituted(one.config, {K: cell.k})
-        space = f"{dataset}, {naming.label(row, ['preprocessing', 'selection'])}"
-        cells.append(PlannedCell(name, row, config, cell, dataset, space, reason_to_skip(cell)))
-    return cells

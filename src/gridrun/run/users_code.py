@@ -15,9 +15,11 @@ from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from typing import Any
 
-from gridrun.config.keys import map_texts
+from gridrun.core.cell import Cell
 from gridrun.core.errors import ConfigError
+from gridrun.core.plain import map_texts
 from gridrun.core.step import Step
+from gridrun.core.study import StudyKind, register, study_kind, study_kinds
 from gridrun.store.cache import digest, file_digest
 
 _LIBRARY_FOLDERS = ("site-packages", "dist-packages")
@@ -38,26 +40,10 @@ def importable_from(folder: Path) -> Iterator[None]:
         sys.path.remove(str(folder))
 
 
-def targets(node: Any) -> Iterator[str]:
-    """Yield every `_target_` in a config."""
-    if isinstance(node, dict):
-        if isinstance(target := node.get("_target_"), str):
-            yield target
-        node = list(node.values())
-    if isinstance(node, list):
-        for child in node:
-            yield from targets(child)
-
-
-def step_targets(steps: Iterable[Step]) -> tuple[str, ...]:
-    """Return each `_target_` of some steps, once."""
-    return tuple(dict.fromkeys(name for step in steps for name in targets(dict(step.config))))
-
-
-def library_targets(steps: Sequence[Step]) -> list[str]:
-    """Return the targets that are not the user's own code, which only a worker may run."""
-    own = users_modules(steps)
-    return [name for name in step_targets(steps) if _top_module(name) not in own]
+def library_names(names: Sequence[str]) -> list[str]:
+    """Return the names that are not of the user's own code, which only a worker may run."""
+    own = users_modules(names)
+    return [name for name in names if top_module(name) not in own]
 
 
 def import_quietly(names: Iterable[str]) -> None:
@@ -68,22 +54,29 @@ def import_quietly(names: Iterable[str]) -> None:
 
 
 def dotted_names(steps: Iterable[Step]) -> tuple[str, ...]:
-    """Return every text of some steps that could name code, as `hydra.utils.get_method` takes."""
+    """Return every text of some steps that could name code: a `_target_`, or a parameter."""
     texts: list[str] = []
     map_texts([dict(step.config) for step in steps], texts.append)
     return tuple(filter(_DOTTED_NAME.fullmatch, dict.fromkeys(texts)))
 
 
-def _top_module(name: str) -> str:
+def code_names(cells: Sequence[Cell]) -> tuple[str, ...]:
+    """Return the names of the code that some cells run."""
+    runners = dict.fromkeys(study_kind(cell.task).runner for cell in cells)
+    return (*runners, *dotted_names(step for cell in cells for step in cell.steps))
+
+
+def top_module(name: str) -> str:
+    """Return the first part of a dotted name."""
     return re.split("[.:]", name)[0]
 
 
-def users_modules(steps: Iterable[Step]) -> dict[str, str]:
-    """Fingerprint the user's top-level modules that the steps name, and those that these import.
+def users_modules(names: Iterable[str]) -> dict[str, str]:
+    """Fingerprint the user's top-level modules among some names, and those that they import.
 
     Nothing is imported, since that would run the user's code in the sweep's own process.
     """
-    waiting = list(map(_top_module, dotted_names(steps)))
+    waiting = list(map(top_module, names))
     found: dict[str, str] = {}
     while waiting:
         name = waiting.pop()
@@ -133,23 +126,26 @@ class UsersCode:
     modules: Sequence[str]
     # What was defined in a script or a notebook, pickled by name; or why it could not be.
     from_main: Mapping[str, bytes | str]
+    studies: Sequence[StudyKind]
 
     @classmethod
-    def of(cls, steps: Sequence[Step]) -> "UsersCode":
-        """Collect the code that some steps name."""
-        in_main = (name for name in dotted_names(steps) if _top_module(name) == "__main__")
-        names = (re.split("[.:]", name)[1] for name in in_main)
+    def of(cls, names: Sequence[str]) -> "UsersCode":
+        """Collect the code behind some dotted names."""
+        in_main = (re.split("[.:]", name)[1] for name in names if top_module(name) == "__main__")
         defined = vars(sys.modules["__main__"])
-        pickled = {name: _pickled(defined[name]) for name in names if name in defined}
-        return cls([name for name in users_modules(steps) if name != "__main__"], pickled)
+        pickled = {name: _pickled(defined[name]) for name in in_main if name in defined}
+        modules = [name for name in users_modules(names) if name != "__main__"]
+        return cls(modules, pickled, list(study_kinds().values()))
 
     def install(self) -> None:
         """Make it what this worker imports. A fork may have an older version of a module."""
+        for kind in self.studies:
+            register(kind)
         if new := set(self.modules) - _from_source:
             if not _from_source:
                 sys.meta_path.insert(0, _SourceFinder())
             _from_source.update(new)
-            for name in [name for name in sys.modules if _top_module(name) in new]:
+            for name in [name for name in sys.modules if top_module(name) in new]:
                 del sys.modules[name]
         defined = vars(sys.modules["__main__"])
         for name, pickled in self.from_main.items():
@@ -180,7 +176,7 @@ class _SourceLoader(SourceFileLoader):
 
 class _SourceFinder:
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        spec = PathFinder.find_spec(name, path) if _top_module(name) in _from_source else None
+        spec = PathFinder.find_spec(name, path) if top_module(name) in _from_source else None
         if spec and spec.origin and isinstance(spec.loader, SourceFileLoader):
             spec.loader = _SourceLoader(name, spec.origin)
         return spec

@@ -12,8 +12,14 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from gridrun.core.cell import Scalar
+import msgspec
+from msgspec import Struct
+
 from gridrun.core.errors import StorageError, without_long_prefix
+from gridrun.core.plain import Scalar
+
+# What code raises on meeting a stored file whose content has been changed.
+DAMAGE = (AttributeError, IndexError, KeyError, TypeError, ValueError, msgspec.ValidationError)
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 
@@ -80,11 +86,15 @@ def json_bytes(value: Any, indent: int | None = None) -> bytes:
     """Return strict JSON: NumPy's values become plain ones, and NaN and infinities null."""
     options: dict[str, Any] = {"ensure_ascii": False, "indent": indent}
     try:
-        text = json.dumps(value, default=lambda array: array.tolist(), allow_nan=False, **options)
+        text = json.dumps(value, default=_plain, allow_nan=False, **options)
     except ValueError:
-        lenient = json.dumps(value, default=lambda array: array.tolist())
+        lenient = json.dumps(value, default=_plain)
         text = json.dumps(json.loads(lenient, parse_constant=lambda _: None), **options)
     return f"{text}\n".encode()
+
+
+def _plain(value: Any) -> Any:
+    return msgspec.structs.asdict(value) if isinstance(value, Struct) else value.tolist()
 
 
 def csv_field(value: Scalar) -> str:

@@ -1,55 +1,66 @@
 """A sweep folder, opened as data: nothing in it is unpickled, imported or run."""
 
-import re
+import pkgutil
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from operator import itemgetter
 from pathlib import Path
-from typing import Literal, cast
+from typing import Any, Generic, Literal, cast
 
-from gridrun.core.cell import Json, Scalar
+import msgspec
+
 from gridrun.core.errors import StorageError, suggest
-from gridrun.core.step import Task
+from gridrun.core.plain import Json, Scalar
+from gridrun.core.result import DetailsT
+from gridrun.core.study import study_kind
+from gridrun.data.summary import DataSummary
 from gridrun.store.checksums import read_checksums, require_unchanged
-from gridrun.store.files import csv_text, csv_value, long_path, read_csv, read_json
+from gridrun.store.files import DAMAGE, csv_text, csv_value, long_path, read_csv, read_json
+from gridrun.store.manifest import Manifest, read_manifest
+from gridrun.store.migrations import migrate_details
 
-FORMAT = 1
 COMPARISONS = "comparisons.json"
 
 Status = Literal["ok", "skipped", "failed"]
 
 
 @dataclass(frozen=True)
-class CellRecord:
-    """One cell of a finished sweep."""
+class CellRecord(Generic[DetailsT]):
+    """One cell of a finished sweep. The fields up to `config` are those of its `Cell`."""
 
     name: str
-    path: Path
-    task: Task
-    # Every axis of the sweep; None where it means nothing to this cell.
+    key: str
+    task: str
     axes: Mapping[str, Scalar]
+    dataset: str
+    space: str
+    config: Json
+    path: Path
+    # The format of the folder that it is in.
+    format: int
     status: Status
     reason: str
     # Its `Result.rows`; empty unless the status is "ok".
     rows: list[dict[str, Scalar]]
     seconds: float | None
-    # The resolved config: dataset, preprocessing, selection, algo, k, seed and so on.
-    config: Json
-    # The cell's dataset, as a key of `SweepFolder.datasets`.
-    dataset: str
-    # Equal for the cells whose indices can be compared.
-    space: str
 
     @cached_property
-    def details(self) -> Json:
+    def details(self) -> DetailsT:
         """Its `Result.details`, with None for NaN."""
-        return self._json("details.json") or {}
+        typed = pkgutil.resolve_name(study_kind(self.task).details)
+        stored = read_json(self.file("details.json") or self.path / "details.json")
+        try:
+            return cast(
+                DetailsT, msgspec.convert(migrate_details(stored, self.task, self.format), typed)
+            )
+        except DAMAGE as error:
+            raise StorageError(f"{self.path} is damaged ({error!r}). Run it again.") from None
 
-    @cached_property
-    def model(self) -> Json | None:
-        """`task`, the dataset's `schema`, and its `Result.model` as `model`."""
-        return self._json("model.json")
+    def value(self, column: str, sample: str | None = None) -> float | None:
+        """Return a number of its results: on a sample, or else on the line that ranks it."""
+        sample = sample or study_kind(self.task).ranked_sample
+        found = next((row.get(column) for row in self.rows if row.get("sample") == sample), None)
+        return found if isinstance(found, int | float) else None
 
     def check(self) -> None:
         """Raise if the cell's folder is there, but its files are not as they were written."""
@@ -70,9 +81,8 @@ class CellRecord:
         position = header.index(name)
         return [line[position] for line in lines]
 
-    def _json(self, file: str) -> Json | None:
-        path = self.file(file)
-        return read_json(path) if path else None
+
+Record = CellRecord[Any]
 
 
 @dataclass(frozen=True)
@@ -80,17 +90,17 @@ class SweepFolder:
     """A finished sweep."""
 
     path: Path
-    # `format`, `command`, `versions`, `git_commit` and the rest of manifest.json.
-    manifest: Json
-    # The axes that took more than one value.
-    swept: list[str]
-    # Each dataset's summary, as the loader gave it.
-    datasets: Mapping[str, Json]
-    cells: list[CellRecord]
-    # What was found by comparing the clusterings with each other.
+    manifest: Manifest
+    cells: list[Record]
+    # What each study found by comparing its cells with each other.
     comparisons: Json
 
-    def finished(self, task: Task) -> list[CellRecord]:
+    @cached_property
+    def datasets(self) -> dict[str, DataSummary]:
+        """Each dataset's summary, as the loader gave it."""
+        return {name: dataset.summary for name, dataset in self.manifest.datasets.items()}
+
+    def finished(self, task: str) -> list[Record]:
         """Return the task's cells that have results."""
         return [cell for cell in self.cells if cell.task == task and cell.status == "ok"]
 
@@ -100,39 +110,12 @@ class SweepFolder:
         files = sorted((self.path / "tables").rglob("*.csv"))
         return [file for file in files if file in ours or not ours]
 
-    def cell(self, name: str) -> CellRecord:
+    def cell(self, name: str) -> Record:
         """Return a cell by its name."""
         by_name = {cell.name: cell for cell in self.cells}
         if name not in by_name:
             raise StorageError(f'{self.path} has no cell "{name}".{suggest(name, by_name)}')
         return by_name[name]
-
-
-def read_manifest(folder: Path) -> Json:
-    """Return a folder's manifest, or say why it is not a sweep's folder."""
-    if not (folder / "manifest.json").is_file():
-        problem = "has no manifest.json" if folder.is_dir() else "is not a folder"
-        raise StorageError(f"{folder} {problem}. Name the folder that a sweep wrote.")
-    manifest = read_json(folder / "manifest.json")
-    version = manifest.get("format") if isinstance(manifest, dict) else None
-    if version != FORMAT:
-        raise StorageError(
-            f"{folder} has format {version}, and this gridrun reads format {FORMAT}. "
-            "If a later gridrun wrote it, upgrade."
-        )
-    try:
-        for cell in manifest["cells"]:
-            # A name becomes part of the paths that `report` writes.
-            if not re.fullmatch(r"\w[\w.-]*", cell["name"]):
-                raise StorageError(f'{folder}/manifest.json has a cell named "{cell["name"]}".')
-            itemgetter("key", "task", "axes", "space", "config")(cell)
-            itemgetter("config", "files", "summary")(manifest["datasets"][cell["dataset"]])
-        itemgetter("axes", "swept", "command", "versions", "code")(manifest)
-    except (KeyError, TypeError) as error:
-        raise StorageError(
-            f"{folder / 'manifest.json'} is damaged ({error!r}). Run the sweep into a new folder."
-        ) from None
-    return manifest  # type: ignore[no-any-return]
 
 
 def open_folder(folder: Path, cells: Path | None = None) -> SweepFolder:
@@ -150,40 +133,31 @@ def open_folder(folder: Path, cells: Path | None = None) -> SweepFolder:
         ) from None
 
 
-def _open(folder: Path, cells_folder: Path, manifest: Json) -> SweepFolder:
+def _open(folder: Path, cells_folder: Path, manifest: Manifest) -> SweepFolder:
     lines: dict[str, list[dict[str, str]]] = {}
     for line in _lines(folder / "results.csv"):
         lines.setdefault(line["cell"], []).append(line)
     timings = _lines(folder / "timings.csv") if (folder / "timings.csv").is_file() else []
     seconds = {line["cell"]: float(line["seconds"]) for line in timings if line["seconds"]}
-    not_results = {"cell", "status", "reason", "data", *manifest["axes"]}
-    cells = []
-    for cell in (cell for cell in manifest["cells"] if cell["name"] in lines):
-        name, dataset = cell["name"], cell["dataset"]
-        status = cast(Status, lines[name][0]["status"])
+    not_results = {"cell", "status", "reason", "data", *manifest.axes}
+    cells: list[Record] = []
+    for cell in (cell for cell in manifest.cells if cell.name in lines):
+        own, config = lines[cell.name], {"dataset": manifest.datasets[cell.dataset].config}
         rows = [
-            {column: csv_value(line[column]) for column in line if column not in not_results}
-            for line in lines[name]
+            {key: csv_value(line[key]) for key in line if key not in not_results} for line in own
         ]
-        cells.append(
-            CellRecord(
-                name=name,
-                path=cells_folder / name,
-                task=cell["task"],
-                axes=cell["axes"],
-                status=status,
-                reason=csv_text(lines[name][0]["reason"]),
-                rows=rows if status == "ok" else [],
-                seconds=seconds.get(name),
-                config={"dataset": manifest["datasets"][dataset]["config"], **cell["config"]},
-                dataset=dataset,
-                space=cell["space"],
-            )
+        record: Record = CellRecord(
+            **msgspec.structs.asdict(msgspec.structs.replace(cell, config=config | cell.config)),
+            path=cells_folder / cell.name,
+            format=manifest.format,
+            status=cast(Status, own[0]["status"]),
+            reason=csv_text(own[0]["reason"]),
+            rows=rows if own[0]["status"] == "ok" else [],
+            seconds=seconds.get(cell.name),
         )
-    summaries = {name: dataset["summary"] for name, dataset in manifest["datasets"].items()}
+        cells.append(record)
     compared = folder / COMPARISONS
-    comparisons = read_json(compared) if compared.is_file() else {}
-    return SweepFolder(folder, manifest, manifest["swept"], summaries, cells, comparisons)
+    return SweepFolder(folder, manifest, cells, read_json(compared) if compared.is_file() else {})
 
 
 def read_table(path: Path, column: str) -> list[list[str]]:

@@ -8,8 +8,8 @@ from typing import Any
 
 import yaml
 
-from gridrun.core.cell import Columns, Json, Result, Scalar
-from gridrun.core.step import Task
+from gridrun.core.plain import Json, Scalar
+from gridrun.core.result import Columns, Result
 from gridrun.store.checksums import CHECKSUMS, changed_files, checksums_file, read_checksums
 from gridrun.store.files import csv_field, csv_lines, encoded, json_bytes, partial_name, writing
 from gridrun.store.folder import Status
@@ -24,7 +24,7 @@ def outcome_files(status: Status, reason: str) -> Files:
     return {"record.json": json_bytes({"status": status, "reason": reason})}
 
 
-def result_files(result: Result, task: Task, schema: Json) -> Files:
+def result_files(result: Result[Any], task: str, schema: Json) -> Files:
     """Return the record of a cell that has a result."""
     record = {"status": "ok", "reason": "", "rows": result.rows, "seconds": result.seconds}
     files = {"record.json": json_bytes(record), "details.json": json_bytes(result.details)}

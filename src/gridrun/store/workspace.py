@@ -14,7 +14,7 @@ from gridrun.core.errors import StorageError
 from gridrun.core.system.processes import is_running
 from gridrun.core.system.signals import signals_held
 from gridrun.store.files import ignore_in_git, long_path, read_json, writing
-from gridrun.store.folder import read_manifest
+from gridrun.store.manifest import read_manifest
 
 _WORKSPACE = ".work-"
 
@@ -60,9 +60,7 @@ def finished_cells(folder: Path) -> dict[str, Path]:
     """Return the folder of each cell of an earlier sweep that has a result, by the cell's key."""
     if not (folder / "manifest.json").exists():
         return {}
-    cells = {
-        cell["key"]: folder / "cells" / cell["name"] for cell in read_manifest(folder)["cells"]
-    }
+    cells = {cell.key: folder / "cells" / cell.name for cell in read_manifest(folder).cells}
     return {key: path for key, path in cells.items() if _has_result(path)}
 
 

@@ -8,10 +8,9 @@ import numpy as np
 from scipy.special import expit
 
 from gridrun.classification.evaluation.scores import RankedScores
+from gridrun.classification.results import SampleSummary
 from gridrun.core.arrays import Flags, Floats
-from gridrun.core.cell import Json, Scalar
-
-Metric = Callable[[Flags, Floats], float]
+from gridrun.core.plain import Scalar
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +18,8 @@ class ScoredSample:
     """Scored rows. `scores` are log odds on the fitted scale."""
 
     name: str
-    label: str
+    # As in `SampleSummary`.
+    rows_of: str
     scores: Floats
     outcome: Flags
     balanced: bool
@@ -30,7 +30,7 @@ class ScoredSample:
     def ranking(self) -> RankedScores:
         return RankedScores.of(self.scores, self.outcome)
 
-    def row(self, features: int, metrics: Mapping[str, Metric]) -> dict[str, Scalar]:
+    def row(self, features: int, metrics: Mapping[str, Callable[..., float]]) -> dict[str, Scalar]:
         ranking = self.ranking
         auc, low, high = ranking.auc()
         row: dict[str, Scalar] = {
@@ -54,16 +54,6 @@ class ScoredSample:
                 row[name] = float(metric(self.outcome, expit(self.scores + self.shift)))
         return row
 
-    def summary(self) -> Json:
-        return {
-            "sample": self.name,
-            "label": self.label,
-            "balanced": self.balanced,
-            "curve": self.ranking.curve(self.shift),
-            "calibration": self.ranking.calibration(self.shift),
-        }
-
-    def notes(self) -> list[str]:
-        if self.ranking.has_both_classes:
-            return []
-        return [f"The {self.label} sample lacks one class or both, so it has no KS and no AUC."]
+    def summary(self) -> SampleSummary:
+        curves = self.ranking.curve(), self.ranking.calibration(self.shift)
+        return SampleSummary(self.name, self.rows_of, self.balanced, *curves)

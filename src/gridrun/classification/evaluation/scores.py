@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, ndtri
 
-from gridrun.classification.grouping.levels import DECIMALS
+from gridrun.classification.results import CalibrationBin, Curve
 from gridrun.core.arrays import Flags, Floats, Positions
-from gridrun.core.cell import SMALLEST_GROUP, Json
+from gridrun.core.privacy import SMALLEST_GROUP, is_describable
+from gridrun.preprocessing.answers import DECIMALS
 
 Z95 = float(ndtri(0.975))
 
@@ -93,23 +94,18 @@ class RankedScores:
         )
         return sizes, positives, expected / sizes
 
-    def curve(self, shift: float = 0.0) -> Json | None:
+    def curve(self) -> Curve | None:
         """The ROC and KS curves, in steps that are too coarse to show any one row."""
-        if not self.has_both_classes or self.size < SMALLEST_GROUP:
+        if not self.has_both_classes or not is_describable(self.size):
             return None
-        sizes, positives, probability = (v[::-1] for v in self._bins(100, SMALLEST_GROUP, shift))
-        shares = {"share": sizes, "tpr": positives, "fpr": sizes - positives}
-        curve = {name: [0.0, *_cumulative(rows).round(5).tolist()] for name, rows in shares.items()}
-        return curve | {"probability": [None, *probability.round(5).tolist()]}
+        sizes, positives, _ = (values[::-1] for values in self._bins(100, SMALLEST_GROUP, 0.0))
+        parts = (sizes, positives, sizes - positives)
+        return Curve(*([0.0, *_cumulative(rows).round(5).tolist()] for rows in parts))
 
-    def calibration(self, shift: float = 0.0) -> list[Json]:
+    def calibration(self, shift: float = 0.0) -> list[CalibrationBin]:
         """The predicted and the observed share of positives, by tenths of the score."""
-        if self.size < SMALLEST_GROUP:
-            return []
-        return [
-            {"rows": int(rows), "predicted": predicted, "observed": positives / rows}
-            for rows, positives, predicted in zip(*self._bins(10, 20, shift), strict=True)
-        ]
+        bins = zip(*self._bins(10, 20, shift), strict=True) if self.size else ()
+        return [CalibrationBin(int(n), predicted, yes / n) for n, yes, predicted in bins]
 
 
 def _cumulative(rows: Floats) -> Floats:

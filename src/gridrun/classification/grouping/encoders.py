@@ -8,12 +8,14 @@ from typing import Any, Protocol
 import numpy as np
 import pandas as pd
 
-from gridrun.classification.grouping.levels import GAP, Grouping, Levels, as_text, frame_of_groups
+from gridrun.classification.grouping.levels import GAP, Grouping, Levels, frame_of_groups
 from gridrun.classification.logistic.design import indicators
 from gridrun.core.arrays import Flags, Floats
-from gridrun.core.cell import SMALLEST_GROUP, Json
+from gridrun.core.plain import Json
+from gridrun.core.privacy import is_describable
 from gridrun.data.table import kind_of
-from gridrun.preprocessing.coding import UNSEEN, Coding, design, encode
+from gridrun.preprocessing.answers import as_text
+from gridrun.preprocessing.coding import Coding
 from gridrun.preprocessing.representations import Affine
 from gridrun.preprocessing.steps import as_matrix
 
@@ -122,7 +124,7 @@ class Points:
             unit = (column.span or 1.0) / scale
             return Input(column.name, label, label, False, column.low + mean * unit, unit, levels)
         label = as_text((Levels.between(column.cuts).names if column.cuts else column.levels)[part])
-        rare = column.is_text and self._rows[column.name].get(label, 0) < SMALLEST_GROUP
+        rare = column.is_text and not is_describable(self._rows[column.name].get(label, 0))
         return Input(column.name, label, None if rare else label, True, mean / scale, 1 / scale)
 
     def unseen(self, answers: pd.DataFrame) -> dict[str, Flags]:
@@ -130,12 +132,7 @@ class Points:
         return {name: levels.codes(answers[name]) > levels.gap for name, levels in known.items()}
 
     def saved(self) -> Json | None:
-        if self.affine is None:
-            return None
-        arrays = {name: getattr(self.affine, f"{name}_") for name in ("scale", "mean", "axes")}
-        return {"columns": [vars(column) for column in self.affine.columns_]} | {
-            name: None if array is None else array.tolist() for name, array in arrays.items()
-        }
+        return None if self.affine is None else self.affine.saved()
 
 
 def restored(saved: Json, answers: pd.DataFrame) -> tuple[Floats, Any]:
@@ -144,11 +141,6 @@ def restored(saved: Json, answers: pd.DataFrame) -> tuple[Floats, Any]:
         groupings = [Grouping(**g | {"levels": Levels(**g["levels"])}) for g in saved["groupings"]]
         groups = Groups(groupings, as_frame=False)
         return groups.transform(answers), sum(groups.unseen(answers).values(), 0)
-    columns = [Coding(**column) for column in saved["columns"]]
-    codes = encode(columns, answers)
-    points = design(columns, codes) * np.array(saved["scale"], dtype=np.float64)
-    if saved["mean"] is not None:
-        points -= np.array(saved["mean"], dtype=np.float64)
-    if saved["axes"] is not None:
-        points = points @ np.array(saved["axes"], dtype=np.float64)
-    return points, (codes[:, [not column.ordered for column in columns]] == UNSEEN).sum(axis=1)
+    affine = Affine.restored(saved)
+    unordered = (column for column in affine.columns_ if not column.ordered)
+    return affine.transform(answers), sum((c.unseen(answers[c.name]) for c in unordered), 0)

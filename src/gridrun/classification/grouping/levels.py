@@ -11,33 +11,25 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from gridrun.classification.logistic.terms import Term, looked_up
-from gridrun.core.arrays import Flags, Floats, Positions
-from gridrun.core.cell import SMALLEST_GROUP
+from gridrun.core.arrays import Flags, Positions
+from gridrun.core.privacy import is_describable
+from gridrun.core.words import counted
 from gridrun.data.table import kind_of
-from gridrun.preprocessing.coding import MOST_VALUES_UNBANDED
+from gridrun.preprocessing.answers import (
+    DECIMALS,
+    MOST_VALUES_UNBANDED,
+    as_text,
+    band_cuts,
+    band_of,
+    categories_of,
+    numbers_of,
+)
 
 GAP = "(no answer)"
 NO_GROUP = -1
-# Quantities are compared at this many decimals, so that 0.1 + 0.2 falls where 0.3 does.
-DECIMALS = 9
 
 # "values" are a quantity's few values, cut half-way between them; "ranges" are bins of many.
 Reading = Literal["nominal", "ordinal", "values", "ranges"]
-
-
-def as_text(value: object) -> str:
-    """Return an answer as the name of a level.
-
-    >>> as_text(17.0), as_text(True), as_text("SP")
-    ('17', 'yes', 'SP')
-    """
-    if isinstance(value, bool | np.bool_):
-        return "yes" if value else "no"
-    return f"{round(value, DECIMALS):.15g}" if isinstance(value, float) else str(value)
-
-
-def numbers_of(column: "pd.Series[Any]") -> Floats:
-    return column.to_numpy(np.float64, na_value=np.nan).round(DECIMALS)
 
 
 def _range_text(above: float | None, up_to: float | None) -> str:
@@ -68,10 +60,10 @@ class Levels:
             return cls("ordinal", tuple(map(as_text, column.cat.categories)))
         if kind != "numeric":
             return cls("nominal", tuple(sorted(set(map(as_text, column.dropna().unique())))))
-        numbers = numbers_of(column.dropna())
+        numbers = numbers_of(column.dropna()).round(DECIMALS)
         values = np.sort(pd.unique(numbers))
         if len(values) > MOST_VALUES_UNBANDED:
-            return cls.between(np.quantile(numbers, np.arange(1, bins) / bins).round(DECIMALS))
+            return cls.between(band_cuts(numbers, bins))
         names = tuple(map(as_text, values.tolist()))
         if not ordered or not names:
             return cls("nominal", names)
@@ -88,19 +80,18 @@ class Levels:
 
     def codes(self, column: "pd.Series[Any]") -> Positions:
         if self.reading in ("values", "ranges"):
-            numbers = numbers_of(column)
-            return np.where(np.isnan(numbers), self.gap, np.searchsorted(self.cuts, numbers))
-        values = pd.Categorical(column)
+            return np.asarray(band_of(numbers_of(column), self.cuts, self.gap))
+        answers, positions = categories_of(column)
         known = {name: code for code, name in enumerate(self.names)}
-        lookup = [known.get(as_text(value), self.gap + 1) for value in values.categories]
-        return looked_up([*lookup, self.gap], values.codes)
+        lookup = [known.get(as_text(answer), self.gap + 1) for answer in answers]
+        return looked_up([*lookup, self.gap], positions)
 
     def count(self, codes: Positions, weights: Any = None) -> Any:
         return np.bincount(codes, weights, self.gap + 2)
 
     def public(self, rows: Sequence[int]) -> tuple[bool, ...]:
         """Mark the levels that may be named to others: a rare answer may be one person's words."""
-        return tuple(self.reading != "nominal" or n >= SMALLEST_GROUP for n in rows[: self.gap])
+        return tuple(self.reading != "nominal" or is_describable(n) for n in rows[: self.gap])
 
     def in_words(self, members: Iterable[int], public: Sequence[bool]) -> str:
         """List some of the levels, fit for sharing."""
@@ -112,8 +103,8 @@ class Levels:
         else:
             words = [self.names[code] for code in answers if public[code]]
             if rare := len(answers) - len(words):
-                words.append(f"({rare} rare answer{'s' * (rare > 1)})")
-        return ", ".join(words + [GAP] * (self.gap in codes))
+                words.append(f"({counted(rare, 'rare answer')})")
+        return ", ".join([*words, GAP] if self.gap in codes else words)
 
     def _run_text(self, run: Sequence[int]) -> str:
         first, last = run[0], run[-1]

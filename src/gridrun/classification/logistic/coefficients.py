@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -12,25 +13,26 @@ from gridrun.classification.grouping.encoders import Groups, Input
 from gridrun.classification.logistic import Logistic
 from gridrun.classification.logistic.likelihood import Unsettled, wald_p
 from gridrun.classification.pipeline import Pipeline
+from gridrun.classification.results import Coefficient, EstimateStatus, Wald
 from gridrun.core.arrays import Flags
-from gridrun.core.cell import SMALLEST_GROUP, Json
+from gridrun.core.privacy import is_describable
 
 INTERCEPT = "(intercept)"
 # Some rows' answers, and their outcomes.
 AnswersAndOutcomes = tuple[pd.DataFrame, Flags]
 
 
-def _figures(coefficient: float, se: float) -> Json:
+def _wald(coefficient: float, se: float) -> Wald:
     with np.errstate(over="ignore"):
         ratio, low, high = np.exp(coefficient + Z95 * np.array([0, -se, se]))
-    p = float(wald_p(np.array(coefficient), np.array(se)))
-    figures = {"coefficient": coefficient, "se": se, "p": p}
-    return figures | {"odds_ratio": ratio, "low": low, "high": high}
+    return Wald(
+        coefficient, se, float(wald_p(np.array(coefficient), np.array(se))), ratio, low, high
+    )
 
 
 def coefficient_lines(
     pipeline: Pipeline, development: AnswersAndOutcomes, held_out: AnswersAndOutcomes, shift: float
-) -> list[Json]:
+) -> list[Coefficient]:
     """Return a line for the intercept and for each input, in the answers' own units."""
     model, encoder = pipeline.classifier, pipeline.encoder
     inputs = encoder.inputs()
@@ -39,28 +41,23 @@ def coefficient_lines(
         again = _refit(pipeline, inputs, held_out)
     except Unsettled:
         again = {}
-    lines = [
-        {"feature": INTERCEPT, "group": group, "answers": "", "status": "intercept"}
-        | _figures(model.intercept_[0] + moved, model.intercept_se_)
-        | {"rows": None, "share": None, "held_out": None}
-        for group, moved in {"": 0.0, **({"population": shift} if shift else {})}.items()
-    ]
-    lines[0] |= {"rows": len(development[1]), "share": development[1].mean()}
+    outcome, fitted = development[1], _wald(model.intercept_[0], model.intercept_se_)
+    lines = [Coefficient(len(outcome), INTERCEPT, "", "", "intercept", outcome.mean(), fitted)]
+    if shift:
+        moved = _wald(model.intercept_[0] + shift, model.intercept_se_)
+        lines.append(Coefficient(None, INTERCEPT, "population", "", "intercept", None, moved))
     for column, (about, (rows, positives)) in enumerate(zip(inputs, counts, strict=True)):
-        status = statuses[column]
-        figures = _figures(model.coef_[0, column] / about.unit, model.se_[column] / about.unit)
-        lines.append(
-            {"feature": about.feature, "group": about.label, "answers": about.words}
-            | {"status": status, **figures, "rows": rows}
-            | {"share": positives / rows if rows else None}
-            | {"held_out": again.get(column) if status in ("estimated", "separated") else None}
-        )
+        status, share = statuses[column], positives / rows if rows else None
+        fitted = _wald(model.coef_[0, column] / about.unit, model.se_[column] / about.unit)
+        refitted = again.get(column) if status in ("estimated", "separated") else None
+        names = about.feature, about.label, about.words
+        lines.append(Coefficient(rows, *names, status, share, fitted, refitted))
     return lines
 
 
-def _statuses(model: Logistic, inputs: list[Input]) -> list[str]:
+def _statuses(model: Logistic, inputs: list[Input]) -> list[EstimateStatus]:
     """Where each of a feature's answers has a column, the one that is implied is its reference."""
-    statuses = [str(status) for status in model.status_]
+    statuses = [cast(EstimateStatus, str(status)) for status in model.status_]
     for _, run in groupby(range(len(inputs)), key=lambda column: inputs[column].feature):
         columns = list(run)
         implied = [column for column in columns if statuses[column] in ("reference", "redundant")]
@@ -89,13 +86,13 @@ def _counts(
             chosen = about.low + about.unit * values > 0.5
         else:
             chosen = values != np.median(values)
-        is_counted = about.is_indicator or 0 < chosen.sum() < SMALLEST_GROUP
+        is_counted = about.is_indicator or (chosen.any() and not is_describable(chosen.sum()))
         yield int(chosen.sum()) if is_counted else None, int(outcome[chosen].sum())
 
 
 def _refit(
     pipeline: Pipeline, inputs: list[Input], held_out: AnswersAndOutcomes
-) -> dict[int, Json]:
+) -> dict[int, Wald]:
     """Return the figures of the inputs that the held-out rows can estimate."""
     answers, outcome = held_out
     model = pipeline.classifier
@@ -120,26 +117,26 @@ def _refit(
         if status in ("reference", "redundant") and rows == 0
     }
     return {
-        column: _figures(value / inputs[column].unit, se / inputs[column].unit)
+        column: _wald(value / inputs[column].unit, se / inputs[column].unit)
         for column, value, se, status in zip(
             columns, again.coef_[0], again.se_, again.status_, strict=True
         )
         if status == "estimated"
         and inputs[column].feature not in unanchored
-        and (sizes[column] or SMALLEST_GROUP) >= SMALLEST_GROUP
+        and (not sizes[column] or is_describable(sizes[column]))
     }
 
 
-def shareable(lines: list[Json]) -> list[Json]:
-    """Leave out the answers that too few rows gave."""
-    return [line for line in lines if line["rows"] is None or line["rows"] >= SMALLEST_GROUP]
-
-
-def coefficients_file(pipeline: Pipeline, lines: list[Json]) -> pd.DataFrame:
+def coefficients_file(pipeline: Pipeline, lines: list[Coefficient]) -> pd.DataFrame:
     """Return the lines as a flat table. It stays in the cell's folder, so it names every answer."""
-    flat = pd.DataFrame(lines).drop(columns="held_out").astype({"rows": "Int64"})
-    for name in _figures(0.0, 1.0):
-        flat[f"held_out_{name}"] = [(line["held_out"] or {}).get(name, np.nan) for line in lines]
+    names = ("feature", "group", "answers", "status")
+    flat = pd.DataFrame({name: [getattr(line, name) for line in lines] for name in names})
+    for name in Wald.__struct_fields__:
+        flat[name] = [getattr(line.fitted, name) for line in lines]
+    flat["rows"] = pd.array([line.rows for line in lines], dtype="Int64")
+    flat["share"] = np.array([line.share for line in lines], dtype=float)
+    for name in Wald.__struct_fields__:
+        flat[f"held_out_{name}"] = [getattr(line.held_out, name, np.nan) for line in lines]
     if isinstance(pipeline.encoder, Groups):
         named = [replace(g, public=(True,) * len(g.public)) for g in pipeline.encoder.groupings]
         words = [about.words for about in Groups(named, as_frame=True).inputs()]

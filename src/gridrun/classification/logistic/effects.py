@@ -1,33 +1,30 @@
 """A logistic model as a sum of log odds, one for each answer: what the calculator adds up."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
 from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
 from gridrun.classification.grouping.encoders import Groups, Points
-from gridrun.classification.grouping.levels import Levels, as_text
+from gridrun.classification.grouping.levels import Levels
 from gridrun.classification.pipeline import Pipeline
+from gridrun.classification.results import Effects, FeatureEffects
 from gridrun.core.arrays import Floats, Positions
-from gridrun.core.cell import SMALLEST_GROUP, Json
+from gridrun.core.privacy import is_describable
+from gridrun.preprocessing.answers import as_text
 from gridrun.preprocessing.coding import Coding, design, encode
 from gridrun.preprocessing.representations import Affine
 
 
 def effects_of(
     pipeline: Pipeline, answers: pd.DataFrame, pool: Positions, fitted: Positions
-) -> Json:
-    """Return the `intercept`, and the `parts` that the features add to it.
-
-    A part has `effects` for each code of its `levels`, and their `average` over the `pool`. That
-    of a quantity in no groups also has a `slope`, and a `typical` value.
-    """
+) -> Effects:
+    """Return the intercept, and what each feature adds to it, with its average over the `pool`."""
     encoder, model = pipeline.encoder, pipeline.classifier
     intercept, weights = float(model.intercept_[0]), model.coef_[0]
     if isinstance(encoder, Groups):
-        return {"intercept": intercept, "parts": list(_grouped(encoder, weights, answers, pool))}
+        return Effects(intercept, list(_grouped(encoder, weights, answers, pool)))
     # Only an affine preprocessing is saved, and so has a calculator.
     affine = cast(Affine, cast(Points, encoder).affine)
     weights = weights if affine.axes_ is None else affine.axes_ @ weights
@@ -37,36 +34,34 @@ def effects_of(
     for column, own in zip(affine.columns_, np.split(weights * affine.scale_, ends), strict=True):
         given = answers[column.name].take(fitted)
         counts = given.value_counts(dropna=False)
-        if len(given) - counts.iloc[0] < SMALLEST_GROUP:
+        if not is_describable(len(given) - counts.iloc[0]):
             # Any other answer's effect would describe the few who gave it.
             intercept += float(_log_odds(column, own, counts.index[:1])[0])
             continue
         shares = answers[column.name].take(pool).value_counts(normalize=True, dropna=False)
         average = float(shares.to_numpy() @ _log_odds(column, own, shares.index))
-        parts.append({"feature": column.name, "average": average} | _coded(column, own, given))
-    return {"intercept": intercept, "parts": parts}
+        parts.append(_coded(column, own, given, average))
+    return Effects(intercept, parts)
 
 
 def _grouped(
     groups: Groups, weights: Floats, answers: pd.DataFrame, pool: Positions
-) -> Iterator[Json]:
+) -> Iterator[FeatureEffects]:
     ends = np.cumsum([len(grouping.names) for grouping in groups.groupings])
     for grouping, own in zip(groups.groupings, np.split(weights, ends), strict=False):
-        yield {
-            "feature": grouping.feature,
-            "average": float(own[grouping.codes(answers[grouping.feature].take(pool))].mean()),
-            "levels": asdict(grouping.levels),
-            "rows": grouping.rows,
-            "public": grouping.public,
-            "effects": own[list(grouping.group_of)].tolist(),
-        }
+        average = float(own[grouping.codes(answers[grouping.feature].take(pool))].mean())
+        levels, effects = grouping.levels, own[list(grouping.group_of)].tolist()
+        about = levels.reading, levels.names, levels.cuts, grouping.rows, grouping.public
+        yield FeatureEffects(grouping.feature, average, *about, effects)
 
 
 def _log_odds(column: Coding, weights: Floats, values: Any) -> Floats:
     return design([column], encode([column], pd.DataFrame({column.name: values}))) @ weights
 
 
-def _coded(column: Coding, weights: Floats, given: "pd.Series[Any]") -> Json:
+def _coded(
+    column: Coding, weights: Floats, given: "pd.Series[Any]", average: float
+) -> FeatureEffects:
     levels, examples = _levels(column, given)
     rows = levels.count(levels.codes(given)).tolist()
     public = levels.public(rows)
@@ -74,11 +69,12 @@ def _coded(column: Coding, weights: Floats, given: "pd.Series[Any]") -> Json:
     # An answer that is none of an unordered column's levels sets none of its indicators.
     unknown = gap if column.ordered else 0.0
     effects = [effect if shown else unknown for effect, shown in zip(effects, public, strict=True)]
-    part = {"levels": asdict(levels), "rows": rows, "public": public}
+    about = levels.reading, levels.names, levels.cuts, rows, public
+    part = FeatureEffects(column.name, average, *about, [*effects, gap, unknown])
     if levels.reading == "ranges" and column.ordered:
         low, high = _log_odds(column, weights, [column.low, column.low + column.span])
-        part |= {"slope": (high - low) / (column.span or 1.0), "typical": float(given.median())}
-    return part | {"effects": [*effects, gap, unknown]}
+        part.slope, part.typical = (high - low) / (column.span or 1.0), float(given.median())
+    return part
 
 
 def _levels(column: Coding, given: "pd.Series[Any]") -> tuple[Levels, list[Any]]:

@@ -16,7 +16,7 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import validate_data
 
 from gridrun.core.arrays import NOISE, TIE, Floats, Labels, blocks, by_size, distance_factors
-from gridrun.core.cell import SMALLEST_GROUP
+from gridrun.core.privacy import SMALLEST_GROUP
 from gridrun.core.validation import check_choice, check_whole
 
 SMALLEST_SHARE = 0.02

@@ -13,14 +13,13 @@ Two questions are put to a seeded sample of the rows, whatever algorithm a cell 
 from collections.abc import Mapping
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 from scipy.special import bdtr
 
 from gridrun.clustering.describe.profile import common_slots
-from gridrun.core.arrays import Floats, Labels, squared_norms
-from gridrun.core.cell import Json
-from gridrun.preprocessing.coding import MOST_VALUES_UNBANDED
+from gridrun.clustering.results import Evidence, Gap, Verdict
+from gridrun.core.arrays import Flags, Floats, Labels, squared_norms
+from gridrun.preprocessing.answers import MOST_VALUES_UNBANDED
 from gridrun.preprocessing.group_counts import CodedAnswers, CodedColumn
 
 KS = (2, 3, 4, 5)
@@ -32,7 +31,7 @@ FEWEST_ROWS = 20
 Z_NEEDED = 4.0
 P_NEEDED = 0.01
 ITERATIONS = 8
-# On few coordinates, the luck of one start moves K-means as much as clusters do.
+# With few coordinates a single start of K-means is too noisy to compare, so it gets several.
 STARTS, FEW_COORDINATES = 4, 6
 # The width in which rows are counted, as a share of the way between two centres.
 WINDOW = 0.4
@@ -40,7 +39,7 @@ WINDOW = 0.4
 DEPTH = 0.8
 
 
-def weigh_evidence(coded: CodedAnswers, weights: Mapping[str, float]) -> Json:
+def weigh_evidence(coded: CodedAnswers, weights: Mapping[str, float]) -> Evidence:
     """Test the columns named in `weights`.
 
     The verdict is "none", "structure" (the answers go together, but no gap was found),
@@ -50,15 +49,17 @@ def weigh_evidence(coded: CodedAnswers, weights: Mapping[str, float]) -> Json:
     rows = rng.permutation(coded.slots.shape[1])[:ROWS_FOR_GAP]
     points, owners, steps = _coordinates(coded, weights, rows)
     if len(rows) < FEWEST_ROWS or len(set(owners)) < 2:
-        return {"verdict": "untested", "rows": len(rows)}
+        return Evidence("untested", len(rows))
     found = _against_shuffles(points[:ROWS_SHUFFLED], owners, rng)
-    if max(found["z"], found["covariation_z"]) < Z_NEEDED:
-        return {"verdict": "none", **found}
-    # Spread over their steps, a few items' answers do not fall on a lattice with gaps of its own.
+    if found.verdict == "none":
+        return found
+    # Ratings fall on a lattice, whose empty spaces would look like gaps. Jitter fills those.
     spread = points + steps * rng.uniform(-0.5, 0.5, points.shape)
     quantities = np.array([_is_continuous(column, rows) for column in coded.columns])
-    gap = _deepest_gap(spread, owners, quantities, rng)
-    return {"verdict": "separated" if gap["p"] < P_NEEDED else "structure", **found, "gap": gap}
+    found.gap = _deepest_gap(spread, owners, quantities, rng)
+    if found.gap.p is not None and found.gap.p < P_NEEDED:
+        found.verdict = "separated"
+    return found
 
 
 def _is_continuous(column: CodedColumn, rows: Labels) -> bool:
@@ -96,7 +97,7 @@ def _coordinates(
     return np.array(coordinates).T, np.array(owners), np.array(steps)
 
 
-def _against_shuffles(points: Floats, owners: Labels, rng: np.random.Generator) -> Json:
+def _against_shuffles(points: Floats, owners: Labels, rng: np.random.Generator) -> Evidence:
     points = points - points.mean(axis=0)
     columns, block = np.unique(owners, return_inverse=True)
     orders = np.tile(np.arange(len(points)), (len(columns), 1))
@@ -107,15 +108,9 @@ def _against_shuffles(points: Floats, owners: Labels, rng: np.random.Generator) 
         figures.append(_figures(np.take_along_axis(points.T, order, axis=1).T, inside, rng))
     own, shuffled = np.array(figures[0]), np.array(figures[1:])
     z = (own - shuffled.mean(axis=0)) / np.maximum(shuffled.std(axis=0, ddof=1), 1e-6)
-    return {
-        "rows": len(points),
-        "shuffles": SHUFFLES,
-        "explained": own[0],
-        "shuffled": shuffled[:, 0].mean(),
-        "z": z[0],
-        "covariation": own[1] ** 3 / max((shuffled[:, 1] ** 3).mean(), 1e-300),
-        "covariation_z": z[1],
-    }
+    verdict: Verdict = "none" if max(z) < Z_NEEDED else "structure"
+    covariation = own[1] ** 3 / max((shuffled[:, 1] ** 3).mean(), 1e-300)
+    return Evidence(verdict, len(points), own[0], shuffled[:, 0].mean(), z[0], covariation, z[1])
 
 
 def _figures(points: Floats, inside: float, rng: np.random.Generator) -> tuple[float, float]:
@@ -158,8 +153,8 @@ def _k_means(points: Floats, rng: np.random.Generator) -> tuple[list[Floats], fl
 
 
 def _deepest_gap(
-    points: Floats, owners: Labels, quantities: NDArray[np.bool_], rng: np.random.Generator
-) -> Json:
+    points: Floats, owners: Labels, quantities: Flags, rng: np.random.Generator
+) -> Gap:
     """Test each k for gaps between neighbouring centres. Each half of the rows checks the other."""
     counts = np.zeros((len(KS), 2), dtype=int)
     for learn, held in [(points[::2], points[1::2]), (points[1::2], points[::2])]:
@@ -171,16 +166,11 @@ def _deepest_gap(
                 counts[at] += _rows_along(held, owners, quantities, centres[[*pair]], centres)
     p = bdtr(counts[:, 0], counts.sum(axis=1), DEPTH / (1 + DEPTH))
     best = p.argmin()
-    return {
-        "rows": len(points),
-        "midway": int(counts[best, 0]),
-        "at_centres": int(counts[best, 1]),
-        "p": min(1.0, p[best] * len(KS)),
-    }
+    return Gap(len(points), int(counts[best, 0]), int(counts[best, 1]), min(1.0, p[best] * len(KS)))
 
 
 def _rows_along(
-    points: Floats, owners: Labels, quantities: NDArray[np.bool_], pair: Floats, centres: Floats
+    points: Floats, owners: Labels, quantities: Flags, pair: Floats, centres: Floats
 ) -> tuple[int, int]:
     """Count the rows midway between two centres, and those at the centre that has fewer."""
     offsets, across = centres - pair[0], pair[1] - pair[0]

@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from gridrun.clustering.indices import Scatter
+from gridrun.clustering.results import Centres, Histogram, Plane
 from gridrun.clustering.solution import Space
 from gridrun.core.arrays import Floats, Labels, first_least
-from gridrun.core.cell import SMALLEST_GROUP, Json
+from gridrun.core.privacy import masked
 from gridrun.preprocessing.group_counts import ratio
 
 HISTOGRAM_BINS = 15
@@ -18,10 +20,19 @@ def binned_counts(bins: Labels, labels: Labels, width: int) -> Labels:
     """Count each cluster's rows by bin, with 0 for a count too small to show."""
     size = (int(labels.max()) + 2) * width
     counts = np.bincount((labels + 1) * width + bins, minlength=size).reshape(-1, width)[1:]
-    return np.where(counts >= SMALLEST_GROUP, counts, 0)
+    return np.asarray(masked(counts, counts, 0))
 
 
-def distance_histogram(distances: Floats, labels: Labels) -> Json:
+def centres_of(spread: Scatter) -> Centres:
+    """Return the distances between the clusters' centres, and within each cluster."""
+    between = masked(spread.between_centres, np.minimum.outer(spread.sizes, spread.sizes))
+    within = masked(spread.mean_distances, spread.sizes)
+    return Centres(
+        "means" if spread.medoids is None else "medoids", between.tolist(), within.tolist()
+    )
+
+
+def distance_histogram(distances: Floats, labels: Labels) -> Histogram:
     """Bin the rows' distances to their centres. The outer bins take in all beyond them."""
     clustered = labels >= 0
     distances, labels = distances[clustered], labels[clustered]
@@ -29,7 +40,7 @@ def distance_histogram(distances: Floats, labels: Labels) -> Json:
     count = int(np.clip(len(labels) // 25, 4, HISTOGRAM_BINS))
     edges = np.linspace(max(mean - reach, 0), mean + reach, count + 1)
     counts = binned_counts(edges[1:-1].searchsorted(distances), labels, count)
-    return {"edges": edges, "counts": counts, "hidden": len(labels) - int(counts.sum())}
+    return Histogram(edges.tolist(), counts.tolist(), len(labels) - int(counts.sum()))
 
 
 class Map:
@@ -45,19 +56,19 @@ class Map:
         x, y = (self._edges[axis, 1:-1].searchsorted(coordinates[:, axis]) for axis in (0, 1))
         self._bins = x * self._side + y
 
-    def describe(self, labels: Labels) -> Json:
+    def describe(self, labels: Labels) -> Plane:
         counts = binned_counts(self._bins, labels, self._side**2)
         clusters, bins = np.nonzero(counts)
-        return {
-            "x_edges": self._edges[0],
-            "y_edges": self._edges[1],
-            "variance_shares": self._shares,
-            "cluster": clusters + 1,
-            "x": bins // self._side,
-            "y": bins % self._side,
-            "rows": counts[clusters, bins],
-            "hidden": len(labels) - int(counts.sum()),
-        }
+        return Plane(
+            x_edges=self._edges[0].tolist(),
+            y_edges=self._edges[1].tolist(),
+            variance_shares=self._shares.tolist(),
+            cluster=(clusters + 1).tolist(),
+            x=(bins // self._side).tolist(),
+            y=(bins % self._side).tolist(),
+            rows=counts[clusters, bins].tolist(),
+            hidden=len(labels) - int(counts.sum()),
+        )
 
 
 def _principal_plane(space: Space) -> tuple[Floats, Floats]:

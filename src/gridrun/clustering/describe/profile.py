@@ -4,10 +4,11 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gridrun.core.arrays import Floats, Labels
-from gridrun.core.cell import SMALLEST_GROUP, Columns, Json
+from gridrun.clustering.results import Profile, ProfileLines, ScaleEnds, Separator
+from gridrun.core.arrays import Flags, Floats, Labels
+from gridrun.core.privacy import is_describable, masked
+from gridrun.core.result import Columns, Figure
 from gridrun.preprocessing.group_counts import (
     CodedAnswers,
     CodedColumn,
@@ -20,20 +21,20 @@ MOST_ANSWERS = 30
 SEPARATORS = 3
 
 
-def without_small_groups(tally: GroupCounts) -> GroupCounts:
+def without_small_groups(counts: GroupCounts) -> GroupCounts:
     """Empty the groups too small to describe, so that no total gives them away either."""
-    large = tally.sizes >= SMALLEST_GROUP
-    return tally if large.all() else tally.merged(np.diag(large))
+    large = is_describable(counts.sizes)
+    return counts if large.all() else counts.merged(np.diag(large))
 
 
-def common_slots(coded: CodedAnswers) -> NDArray[np.bool_]:
+def common_slots(coded: CodedAnswers) -> Flags:
     """Mark the answers that may be named: a column's commonest, if enough rows gave them."""
     counts = np.bincount(coded.slots.ravel(), minlength=len(coded.owner))
     common = np.zeros(len(counts), dtype=bool)
     for column, gap in zip(coded.columns, coded.starts, strict=True):
         own = counts[gap + 1 : gap + 1 + len(column.levels)]
         common[gap + 1 + np.argsort(-own, kind="stable")[:MOST_ANSWERS]] = True
-    return common & (counts >= SMALLEST_GROUP)
+    return np.asarray(common & is_describable(counts))
 
 
 def _as_answered(column: CodedColumn, is_reversed: bool) -> Sequence[str]:
@@ -45,20 +46,19 @@ def _as_answered(column: CodedColumn, is_reversed: bool) -> Sequence[str]:
     return [f"{level} (reversed)" for level in column.levels]
 
 
-def _units(column: CodedColumn, is_reversed: bool) -> str:
-    """Say how to read a column's mean, where its numbers do not."""
-    if column.worded and column.points is not None and column.levels:
-        levels = _as_answered(column, is_reversed)
-        ends = (f"{column.points[at]:g} = {levels[at]}" for at in (0, -1))
-        return " … ".join(ends)
-    return "reversed" * is_reversed
+def _ends(column: CodedColumn, is_reversed: bool) -> ScaleEnds | None:
+    """Return the words at the ends of a column's scale, where its numbers do not show them."""
+    if not column.worded or column.points is None or not column.levels:
+        return None
+    levels = _as_answered(column, is_reversed)
+    return [(float(column.points[at]), levels[at]) for at in (0, -1)]
 
 
 class Profiler:
     """Describes groupings of one table's rows.
 
     A profile has a line for each ordered column's mean, and one for each common answer's share.
-    Lines take the place of slots: a column's mean stands where its gap would.
+    Both are indexed by `CodedAnswers`' slots: a column's mean takes the slot of its gap.
     """
 
     def __init__(
@@ -76,45 +76,46 @@ class Profiler:
         for column, gap in zip(coded.columns, coded.starts, strict=True):
             levels = _as_answered(column, column.name in reversed_items)
             self._answers[gap + 1 : gap + 1 + len(levels)] = levels
-        units = [_units(column, column.name in reversed_items) for column in coded.columns]
-        self._units = np.array(units, dtype=object)
+        self._reversed = [name in reversed_items for name in coded.names]
+        self._ends = list(map(_ends, coded.columns, self._reversed))
         self._common = common_slots(coded)
         shown = self._common.copy()
         shown[coded.starts] = ~coded.nominal
         self._lines = np.flatnonzero(shown)
 
-    def profile(self, tally: GroupCounts, used: NDArray[np.bool_]) -> tuple[Json, Columns]:
+    def profile(self, counts: GroupCounts, used: Flags) -> tuple[Profile, Columns]:
         """Return the profile as data and as a table. `used` marks the columns clustered on."""
         coded = self._coded
-        order = falling_order(tally.effect - 2 * self._describes)
+        order = falling_order(counts.effect - 2 * self._describes)
         rank = np.argsort(order)
         lines = self._lines[np.argsort(rank[coded.owner[self._lines]], kind="stable")]
         owners = coded.owner[lines]
-        values, overall = self._values(tally), self._values(tally.total)[0]
-        key = np.where(coded.nominal, self._telling_slots(tally), coded.starts)
-        roles = np.where(self._describes, "describe", np.where(used, "feature", "not selected"))
-        effect = np.where(tally.total.answered[0] >= SMALLEST_GROUP, tally.effect, np.nan)
-        deviations = ratio(values[:, key] - overall[key], self._spread(tally.total, key))
-        details = {
-            "columns": self._names[order].tolist(),
-            "questions": self._questions[order].tolist(),
-            "roles": roles[order].tolist(),
-            "units": self._units[order].tolist(),
-            "effect": effect[order],
-            "answer": self._answers[key[order]].tolist(),
-            "values": values[:, key[order]].T,
-            "z": deviations[:, order].T.round(3),
-            "lines": {
-                "column": rank[owners],
-                "answer": self._answers[lines].tolist(),
-                "overall": overall[lines],
-                "values": values[:, lines].T,
-            },
-        }
+        values, overall = self._values(counts), self._values(counts.total)[0]
+        key = np.where(coded.nominal, self._telling_slots(counts), coded.starts)
+        roles = np.where(self._describes, "describe", np.where(used, "feature", "not_selected"))
+        effect = masked(counts.effect, counts.total.answered[0])
+        deviations = ratio(values[:, key] - overall[key], self._spread(counts.total, key))
+        details = Profile(
+            columns=self._names[order].tolist(),
+            questions=self._questions[order].tolist(),
+            roles=roles[order].tolist(),
+            ends=[self._ends[at] for at in order],
+            reversed=[self._reversed[at] for at in order],
+            effect=effect[order].tolist(),
+            answer=self._answers[key[order]].tolist(),
+            values=values[:, key[order]].T.tolist(),
+            z=deviations[:, order].T.round(3).tolist(),
+            lines=ProfileLines(
+                rank[owners].tolist(),
+                self._answers[lines].tolist(),
+                overall[lines].tolist(),
+                values[:, lines].T.tolist(),
+            ),
+        )
         table: dict[str, Any] = {
             "column": self._names[owners],
             "question": self._questions[owners],
-            "role": roles[owners],
+            "role": np.where(roles == "not_selected", "not selected", roles)[owners],
             "effect": effect[owners],
             "statistic": np.where(lines == coded.starts[owners], "mean", "share"),
             "answer": self._answers[lines],
@@ -123,19 +124,23 @@ class Profiler:
         table |= {f"cluster_{at}": line[lines] for at, line in enumerate(values, start=1)}
         return details, table
 
-    def separators(self, pair: GroupCounts, used: NDArray[np.bool_]) -> list[Json]:
+    def separators(self, pair: GroupCounts, used: Flags) -> list[Separator]:
         """Return the columns that differ most between two groups, with each group's value."""
         values = self._values(pair)
         key = np.where(self._coded.nominal, self._telling_slots(pair), self._coded.starts)
         effect = np.where(used & np.isfinite(values[:, key]).all(axis=0), pair.effect, 0.0)
         return [
-            {"column": self._names[at], "question": self._questions[at], "effect": effect[at]}
-            | self._contrast(values, at, key[at])
+            Separator(
+                self._names[at],
+                self._questions[at],
+                effect[at],
+                *self._contrast(values, at, key[at]),
+            )
             for at in falling_order(effect)[:SEPARATORS]
             if effect[at] > 1e-9
         ]
 
-    def _contrast(self, values: Floats, at: int, key: int) -> Json:
+    def _contrast(self, values: Floats, at: int, key: int) -> tuple[str | None, list[Figure]]:
         """Return two groups' values. For ordered words, the share above the most telling cut."""
         column = self._coded.columns[at]
         if column.worded and column.points is not None:
@@ -145,20 +150,19 @@ class Profiler:
                 above = own[:, ::-1].cumsum(axis=1)[:, ::-1][:, slots[1:] - slots[1]]
                 cut = falling_order(abs(above[0] - above[1]))[0]
                 ends = self._answers[[slots[1 + cut], key + len(column.levels)]]
-                return {"answer": " … ".join(dict.fromkeys(ends)), "values": above[:, cut]}
-        return {"answer": self._answers[key], "values": values[:, key]}
+                return " … ".join(dict.fromkeys(ends)), above[:, cut].tolist()
+        return self._answers[key], values[:, key].tolist()
 
-    def _values(self, tally: GroupCounts) -> Floats:
-        values = tally.shares.copy()
-        values[:, self._coded.starts] = tally.means
-        values[tally.answered[:, self._coded.owner] < SMALLEST_GROUP] = np.nan
-        return values
+    def _values(self, counts: GroupCounts) -> Floats:
+        values = counts.shares.copy()
+        values[:, self._coded.starts] = counts.means
+        return np.asarray(masked(values, counts.answered[:, self._coded.owner]))
 
-    def _telling_slots(self, tally: GroupCounts) -> Labels:
+    def _telling_slots(self, counts: GroupCounts) -> Labels:
         """Return each column's common answer whose share differs most between the groups."""
         coded = self._coded
-        gaps = np.nan_to_num(tally.shares - tally.total.shares)
-        spread = (tally.answered[:, coded.owner] * gaps**2).sum(axis=0)
+        gaps = np.nan_to_num(counts.shares - counts.total.shares)
+        spread = (counts.answered[:, coded.owner] * gaps**2).sum(axis=0)
         # With no common answer, the gap's slot comes first.
         scores = np.where(self._common, spread.round(6), -1.0)
         slots: Labels = np.lexsort((-scores, coded.owner))[coded.starts]

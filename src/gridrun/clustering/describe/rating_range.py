@@ -1,10 +1,10 @@
 """Which range a table's items are rated on, when the answers need not reach its ends."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
+from gridrun.data.inference.ratings import commonest_range
 from gridrun.preprocessing.group_counts import CodedColumn
 
 # So few rows at an end of an item's answers may be a tail that stopped short of the scale's end.
@@ -17,10 +17,7 @@ class RatingRange:
     """The scale that most of the columns share. Its ends are NaN if none is a rating."""
 
     def __init__(self, columns: Sequence[CodedColumn]) -> None:
-        counts = Counter(map(_ends, columns))
-        ranked = [(n, pair[1] - pair[0], pair) for pair, n in counts.items() if pair]
-        *_, self._commonest = max((e for e in ranked if e[1] > 0), default=[(np.nan, np.nan)])
-        self.low, self.high = self._commonest
+        self.low, self.high = self._commonest = commonest_range(map(_ends, columns))
         typical = [column for column in columns if _ends(column) == self._commonest]
         # An ordinal column states its levels, used or not.
         if typical and all(column.kind == "numeric" for column in typical):

@@ -5,12 +5,18 @@ from functools import cached_property
 from itertools import compress
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gridrun.clustering.describe.rating_range import RatingRange
-from gridrun.core.arrays import Floats
-from gridrun.core.cell import SMALLEST_GROUP, Json
-from gridrun.core.errors import ConfigError, suggest
+from gridrun.clustering.results import (
+    ContraryItem,
+    Rating,
+    Reliability,
+    ScaleAlpha,
+    ScaleMeans,
+    StraightLiners,
+)
+from gridrun.core.arrays import Flags, Floats
+from gridrun.core.privacy import is_describable, masked
 from gridrun.preprocessing.group_counts import CodedAnswers, GroupCounts, ratio
 
 NAMING_RULES = ("mean", "all_items")
@@ -35,15 +41,6 @@ def item_rest_correlations(items: Floats) -> Floats:
     rest = centred.sum(axis=1, keepdims=True) - centred
     norms = np.sqrt((centred**2).sum(axis=0) * (rest**2).sum(axis=0))
     return ratio((centred * rest).sum(axis=0), norms)
-
-
-def check_naming_rule(rule: object) -> None:
-    """Refuse an unknown `profile.names`."""
-    if rule not in NAMING_RULES:
-        raise ConfigError(
-            f'profile.names is "{rule}", and must be {" or ".join(NAMING_RULES)}.'
-            + suggest(str(rule), NAMING_RULES)
-        )
 
 
 class Ratings:
@@ -74,54 +71,45 @@ class Ratings:
         self._left_out = list(compress(coded.names, is_feature & ~self._all))
 
     @cached_property
-    def reliability(self) -> Json | None:
+    def reliability(self) -> Reliability | None:
         """Alpha overall and by scale, the items that run against theirs, and straight-liners."""
         if self._all.sum() < 2:
             return None
         scales = [self._scale(name, items) for name, items in self._scales.items()]
-        overall = self._scale("All items", self._all)
+        overall = self._scale(None, self._all)
         # An item with a scale of its own is judged against that one alone. The others were never
         # said to belong together, so only a correlation beyond chance counts against them.
         declared = set(np.array(self._coded.names)[self._declared])
-        overall["against"] = [
+        overall.against = [
             item
-            for item in overall["against"]
-            if item["item"] not in declared and item["r"] * overall["rows"] ** 0.5 < -2
+            for item in overall.against
+            if item.item not in declared and item.r * overall.rows**0.5 < -2
         ]
-        return {
-            "scales": [overall, *scales],
-            "left_out": self._left_out,
-            "straight_liners": self._straight_liners(),
-        }
+        return Reliability([overall, *scales], self._left_out, self._straight_liners())
 
-    def describe(self, tally: GroupCounts, used: NDArray[np.bool_], rule: str) -> Json:
-        """Return the clusters' names, mean answers and scale means, as far as they have any."""
-        check_naming_rule(rule)
-        found: Json = {}
-        if self._scales:
-            found["scale_means"] = {
-                "scales": list(self._scales),
-                "values": _mean_over(tally, self._members).T,
-                "overall": _mean_over(tally.total, self._members)[0],
-            }
-        if self._dominate(used):
-            items = self.items & used
-            means = _mean_over(tally, items[None])[:, 0]
-            found["names"] = [
-                None if np.isnan(mean) else self._name(mean, item_means, rule)
-                for mean, item_means in zip(means, tally.means[:, items], strict=True)
-            ]
-            found["rating"] = {
-                "rule": rule,
-                "low": self.low,
-                "high": self.high,
-                "items": int(items.sum()),
-                "columns": list(compress(self._coded.names, items)),
-                "mean_answer": means,
-            }
-        return found
+    def scale_means(self, counts: GroupCounts) -> ScaleMeans | None:
+        """Return each cluster's mean on each declared scale."""
+        if not self._scales:
+            return None
+        means, overall = (_mean_over(each, self._members) for each in (counts, counts.total))
+        return ScaleMeans(list(self._scales), means.T.tolist(), overall[0].tolist())
 
-    def _dominate(self, columns: NDArray[np.bool_]) -> bool:
+    def rate(
+        self, counts: GroupCounts, used: Flags, rule: str
+    ) -> tuple[Rating | None, list[str | None]]:
+        """Return the clusters' mean answers and their names, if most columns are ratings."""
+        if not self._dominate(used):
+            return None, []
+        items = self.items & used
+        means = _mean_over(counts, items[None])[:, 0]
+        names = [
+            None if np.isnan(mean) else self._name(mean, item_means, rule)
+            for mean, item_means in zip(means, counts.means[:, items], strict=True)
+        ]
+        columns = list(compress(self._coded.names, items))
+        return Rating(rule, self.low, self.high, len(columns), columns, means.tolist()), names
+
+    def _dominate(self, columns: Flags) -> bool:
         return bool(2 * (self.items & columns).sum() >= max(columns.sum(), 1))
 
     def _name(self, mean: float, item_means: Floats, rule: str) -> str:
@@ -131,25 +119,26 @@ class Ratings:
         high = positions[np.isfinite(positions)] >= HIGH
         return "high" if high.all() else "hybrid" if high.any() else "undecided"
 
-    def _values(self, items: NDArray[np.bool_]) -> tuple[list[str], Floats]:
+    def _values(self, items: Flags) -> tuple[list[str], Floats]:
         columns = [self._coded.columns[at] for at in np.flatnonzero(items)]
         values = np.array([column.values for column in columns]).T
         return [column.name for column in columns], values
 
-    def _scale(self, name: str, items: NDArray[np.bool_]) -> Json:
+    def _scale(self, name: str | None, items: Flags) -> ScaleAlpha:
         names, values = self._values(items)
         values = values[~np.isnan(values).any(axis=1)]
-        found: Json = {"scale": name, "items": len(names), "rows": len(values), "against": []}
-        if len(values) < SMALLEST_GROUP:
-            return found | {"alpha": np.nan, "mean": np.nan}
-        correlations = item_rest_correlations(values)
+        if not is_describable(len(values)):
+            return ScaleAlpha(name, len(names), len(values))
+        against, correlations = [], item_rest_correlations(values)
         for at in np.flatnonzero(correlations < -1e-9):
             signs = np.where(np.arange(len(names)) == at, -1, 1)
-            alpha = cronbach_alpha(values * signs)
-            found["against"].append({"item": names[at], "r": correlations[at], "alpha": alpha})
-        return found | {"alpha": cronbach_alpha(values), "mean": values.mean()}
+            against.append(
+                ContraryItem(names[at], correlations[at], cronbach_alpha(values * signs))
+            )
+        alpha = cronbach_alpha(values)
+        return ScaleAlpha(name, len(names), len(values), against, alpha, float(values.mean()))
 
-    def _straight_liners(self) -> Json | None:
+    def _straight_liners(self) -> StraightLiners | None:
         """Count the rows that ticked one box throughout, before any item was reversed."""
         if self.items.sum() < FEWEST_FOR_STRAIGHT_LINE:
             return None
@@ -158,10 +147,10 @@ class Ratings:
         ticked = np.where(np.isin(names, list(self._reversed)), mirrors - values, values)
         enough = np.isfinite(ticked).sum(axis=1) >= FEWEST_FOR_STRAIGHT_LINE
         same = np.fmin.reduce(ticked, axis=1) == np.fmax.reduce(ticked, axis=1)
-        return {"rows": int((enough & same).sum()), "of": len(ticked), "items": len(names)}
+        return StraightLiners(int((enough & same).sum()), len(ticked), len(names))
 
 
-def _mean_over(tally: GroupCounts, members: NDArray[np.bool_]) -> Floats:
+def _mean_over(counts: GroupCounts, members: Flags) -> Floats:
     """Return each group's mean answer to each set of items."""
-    answered = np.where(tally.answered >= SMALLEST_GROUP, tally.answered, 0)
-    return ratio(np.nan_to_num(tally.means * answered) @ members.T, answered @ members.T)
+    answered = masked(counts.answered, counts.answered, 0)
+    return ratio(np.nan_to_num(counts.means * answered) @ members.T, answered @ members.T)

@@ -5,8 +5,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from gridrun.clustering.hierarchy import jump_ratios, suggest_k
+from gridrun.clustering.results import Dendrogram, Jump, LastStages
 from gridrun.core.arrays import Floats, Labels
-from gridrun.core.cell import Json
 
 LAST_STAGES = 15
 DENDROGRAM_LEAVES = 30
@@ -51,15 +52,18 @@ class Schedule:
         )
 
     @cached_property
-    def last_stages(self) -> Json:
-        """The end of the table by column, with the clusters left after each stage.
-
-        It is for sharing, so the clusters' sizes stand in for the cases that name them.
-        """
-        shared = self.table.drop(columns=["cluster_1", "cluster_2"])
-        last = {str(name): column.to_numpy()[-LAST_STAGES:] for name, column in shared.items()}
-        size_1, size_2 = self._sizes[self._children[-LAST_STAGES:]].T
-        return last | {"size_1": size_1, "size_2": size_2, "clusters": self._rows - last["stage"]}
+    def last_stages(self) -> LastStages:
+        """The end of the table, with the clusters left after each stage, and Ward's jump."""
+        names = ("stage", "coefficient", "first_1", "first_2", "next_stage")
+        columns = {name: self.table[name].to_numpy()[-LAST_STAGES:].tolist() for name in names}
+        columns["size_1"], columns["size_2"] = self._sizes[self._children[-LAST_STAGES:]].T.tolist()
+        columns["clusters"] = [self._rows - stage for stage in columns["stage"]]
+        last = LastStages(self.ward, self.tied_merges, **columns)
+        if self.ward:
+            ratios = jump_ratios(self.linkage)
+            finite = [ratio if np.isfinite(ratio) else None for ratio in ratios.values()]
+            last.jump = Jump(suggest_k(self.linkage), list(ratios), finite)
+        return last
 
     @cached_property
     def tied_merges(self) -> int:
@@ -88,16 +92,13 @@ class Schedule:
         merges = np.array([[position[left], position[right]] for left, right in above], np.intp)
         return np.array(nodes), merges.reshape(-1, 2)
 
-    def dendrogram(self, labels: Labels) -> Json:
+    def dendrogram(self, labels: Labels) -> Dendrogram:
         """Return the top of the tree, and the cluster (from 1) of each leaf."""
         nodes, merges = self.top(min(DENDROGRAM_LEAVES, self._rows))
-        within_clusters = labels.max() < len(nodes)
-        return {
-            "leaf_sizes": self._sizes[nodes],
-            "leaf_clusters": labels[self._first_case[nodes]] + 1 if within_clusters else None,
-            "merges": merges,
-            "heights": self.linkage[len(self.linkage) - len(merges) :, 2],
-        }
+        leaf_clusters = (labels[self._first_case[nodes]] + 1).tolist()
+        heights = self.linkage[len(self.linkage) - len(merges) :, 2].tolist()
+        clusters = leaf_clusters if labels.max() < len(nodes) else None
+        return Dendrogram(self._sizes[nodes].tolist(), clusters, merges.tolist(), heights)
 
     def splits(self, labels: Labels) -> list[tuple[list[int], list[int]]]:
         """Return the clusters on the two sides of each split, from the root down."""

@@ -9,15 +9,13 @@ from scipy.spatial.distance import cdist
 
 from gridrun.clustering.compare import adjusted_rand
 from gridrun.clustering.hierarchy import cut_tree, linkage_of
+from gridrun.clustering.results import DISSOLVED, DOUBTFUL, STABLE, Bootstrap, RowOrder
 from gridrun.clustering.solution import Space
 from gridrun.core.arrays import Floats, Labels
-from gridrun.core.cell import Json
 
 # Clusters the listed rows afresh, in that order.
 Refit = Callable[[Labels], Labels]
 
-# Hennig's readings of a cluster's mean Jaccard.
-STABLE, DOUBTFUL, DISSOLVED = 0.75, 0.6, 0.5
 MOST_ROWS_SHUFFLED = 5000
 MOST_ROWS_IN_MATRIX = 1500
 
@@ -78,7 +76,7 @@ def best_jaccards(labels: Labels, found: Labels, clusters: int) -> Floats:
     return np.where(sizes[1:, 0] > 0, jaccards[1:, 1:].max(axis=1), np.nan)
 
 
-def bootstrap_jaccard(labels: Labels, refit: Refit, resamples: int, seed: int = 0) -> Json:
+def bootstrap_jaccard(labels: Labels, refit: Refit, resamples: int, seed: int = 0) -> Bootstrap:
     """Return each cluster's mean Jaccard over the resamples that drew it (Hennig's method)."""
     clusters = int(labels.max()) + 1
     jaccards = np.array(
@@ -89,19 +87,13 @@ def bootstrap_jaccard(labels: Labels, refit: Refit, resamples: int, seed: int = 
     )
     drawn = np.maximum(np.isfinite(jaccards).sum(axis=0), 1)
     means = np.nansum(jaccards, axis=0) / drawn
-    return {
-        "resamples": resamples,
-        "jaccard": means,
-        "dissolved": (jaccards <= DISSOLVED).sum(axis=0) / drawn,
-        "recovered": (jaccards > STABLE).sum(axis=0) / drawn,
-        "verdicts": [
-            "stable" if mean >= STABLE else "doubtful" if mean >= DOUBTFUL else "unstable"
-            for mean in means.round(9)
-        ],
-    }
+    dissolved = (jaccards <= DISSOLVED).sum(axis=0) / drawn
+    readings = np.searchsorted([DOUBTFUL, STABLE], means.round(9), side="right")
+    verdicts = np.take(["unstable", "doubtful", "stable"], readings)
+    return Bootstrap(resamples, means.tolist(), dissolved.tolist(), verdicts.tolist())
 
 
-def order_agreement(labels: Labels, refit: Refit, shuffles: int, seed: int = 0) -> Json:
+def order_agreement(labels: Labels, refit: Refit, shuffles: int, seed: int = 0) -> RowOrder:
     """Return the adjusted Rand index between the clusters and those of the rows shuffled."""
     rng, count = np.random.default_rng(seed), len(labels)
     rows = np.arange(count)
@@ -110,10 +102,4 @@ def order_agreement(labels: Labels, refit: Refit, shuffles: int, seed: int = 0) 
         labels = refit(rows)
     orders = (rng.permutation(len(rows)) for _ in range(shuffles))
     indices = [adjusted_rand(labels[order], refit(rows[order])) for order in orders]
-    return {
-        "shuffles": shuffles,
-        "rows": len(rows),
-        "sampled": len(rows) < count,
-        "median": float(np.median(indices)),
-        "least": min(indices),
-    }
+    return RowOrder(shuffles, len(rows), len(rows) < count, float(np.median(indices)), min(indices))

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
-from gridrun.core.arrays import TIE, Floats, Labels, blocks, in_threads, squared_norms
+from gridrun.core.arrays import TIE, Flags, Floats, Labels, blocks, in_threads, squared_norms
 
 Singles = NDArray[np.float32]
 
@@ -76,7 +76,7 @@ class NearestSearch:
             neighbours[part], costs[part] = found
         return neighbours, costs
 
-    def together(self, queries: Labels, targets: Labels) -> NDArray[np.bool_]:
+    def together(self, queries: Labels, targets: Labels) -> Flags:
         if self.groups is not None:
             queries, targets = self.groups[queries], self.groups[targets]
         return np.asarray(queries[:, None] == targets)

@@ -6,11 +6,10 @@ pair with the lower rows.
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gridrun.clustering.hierarchy.merges import Merges, grow
 from gridrun.clustering.hierarchy.nearest import NearestSearch
-from gridrun.core.arrays import Floats, Labels
+from gridrun.core.arrays import Flags, Floats, Labels
 
 FEW = 500
 
@@ -54,7 +53,7 @@ def _due(stale: Labels, cost: Floats) -> Labels:
 
 
 def _mutual_pairs(
-    alive: Labels, fresh: NDArray[np.bool_], partner: Labels, cost: Floats
+    alive: Labels, fresh: Flags, partner: Labels, cost: Floats
 ) -> tuple[Labels, Labels]:
     partners = partner[alive]
     mutual = (partner[partners] == alive) & (alive < partners) & fresh[alive] & fresh[partners]

@@ -6,9 +6,8 @@ import numpy as np
 
 from gridrun.core.arrays import Floats
 from gridrun.core.errors import DataError
-from gridrun.core.words import counted
+from gridrun.core.words import counted, listed
 from gridrun.data.columns.raw import RawColumn
-from gridrun.data.text import listed
 
 # What programs write for a gap, as `answer_key` gives it. Among text, these can be real answers.
 GAP_MARKS = frozenset({"na", "n/a", "nan", "null", "<na>", "."})

@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 
 from gridrun.core.arrays import Flags, Floats
 from gridrun.core.errors import DataError
+from gridrun.core.words import listed
 from gridrun.data.columns.codes import Codes, to_codes
 from gridrun.data.columns.numbers import Decimal, parse_numbers
-from gridrun.data.text import PLAIN_NUMBER, YAML_BOOLEANS, answer_key, listed, number_text, tidy
+from gridrun.data.text import PLAIN_NUMBER, YAML_BOOLEANS, answer_key, number_text, tidy
 
 _EXACT_INTEGERS = 2.0**53
 _BLANKS = pa.array(["", "#N/A", "#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"])
@@ -113,12 +114,12 @@ class RawColumn:
         return [self.labels.get(key) or spelling[key] for key in self.keys]
 
     @cached_property
-    def tally(self) -> Counter[str]:
+    def answer_counts(self) -> Counter[str]:
         """The rows that give each answer."""
-        tally: Counter[str] = Counter()
+        counted_rows: Counter[str] = Counter()
         for answer, count in zip(self.answers, self.counts.tolist(), strict=True):
-            tally[answer] += count
-        return tally
+            counted_rows[answer] += count
+        return counted_rows
 
     @cached_property
     def words(self) -> dict[int, str]:

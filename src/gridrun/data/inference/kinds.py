@@ -1,7 +1,6 @@
 """Give a column its kind and levels, and turn any file's column into that kind."""
 
 import hashlib
-import statistics
 import string
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -12,14 +11,14 @@ import pandas as pd
 
 from gridrun.core.arrays import Floats
 from gridrun.core.errors import DataError
+from gridrun.core.words import listed
 from gridrun.data.columns.codes import code_type
 from gridrun.data.columns.quantities import GAP_MARKS, mostly_numbers, quantities
 from gridrun.data.columns.raw import RawColumn
+from gridrun.data.inference.ratings import commonest_range, rating_ends
 from gridrun.data.table import Kind
-from gridrun.data.text import PLAIN_NUMBER, YAML_BOOLEANS, answer_key, listed, number_text
+from gridrun.data.text import PLAIN_NUMBER, YAML_BOOLEANS, answer_key, number_text
 
-# As in a rating from 0 to 10.
-LONGEST_RATING = 10
 _TAIL_SPANS = 10
 _YES = frozenset(
     {"yes", "y", "true", "t", "si", "sí", "sim", "oui", "ja", "pass", "passed", "checked", "high"}
@@ -133,14 +132,6 @@ def reversed_item(typing: Typing, column: RawColumn, scale: Sequence[RawColumn])
     return replace(typing, mirror=float(numbers.min() + numbers.max()) if numbers.size else 0.0)
 
 
-def rating_ends(column: RawColumn) -> tuple[float, float] | None:
-    """Return the lowest and highest answer of a column of small whole numbers."""
-    numbers = column.numbers[np.isfinite(column.numbers)]
-    if not numbers.size or (numbers % 1).any() or np.ptp(numbers) > LONGEST_RATING:
-        return None
-    return float(numbers.min()), float(numbers.max())
-
-
 def possible_range(column: RawColumn) -> tuple[float, float] | None:
     """Return the limits past which a new number is taken for a code or a slip, and no answer.
 
@@ -150,7 +141,7 @@ def possible_range(column: RawColumn) -> tuple[float, float] | None:
     if not numbers.size or not (span := float(np.ptp(numbers))):
         return None
     low, high = float(numbers.min()), float(numbers.max())
-    room = max(span / 2, 2.0) if rating_ends(column) else _TAIL_SPANS * span
+    room = max(span / 2, 2.0) if rating_ends(column.numbers) else _TAIL_SPANS * span
     is_never_negative = low >= 0
     return max(low - room, 0.0) if is_never_negative else low - room, high + room
 
@@ -160,12 +151,12 @@ def rated_alike(item: RawColumn, others: Sequence[RawColumn]) -> list[RawColumn]
 
     Columns that are named like the item, as Q1 is like Q7, go before the rest.
     """
-    ends = {other.name: pair for other in others if (pair := rating_ends(other))}
+    ends = {other.name: pair for other in others if (pair := rating_ends(other.numbers))}
     stem = item.name.rstrip(string.digits)
     names = [name for name in ends if name.rstrip(string.digits) == stem] or list(ends)
-    if not names or not (own := rating_ends(item)):
+    if not names or not (own := rating_ends(item.numbers)):
         return []
-    low, high = statistics.mode(ends[name] for name in names)
+    low, high = commonest_range(ends[name] for name in names)
     holds = low <= own[0] and own[1] <= high
     return [other for other in others if holds and ends.get(other.name) == (low, high)]
 
@@ -228,7 +219,7 @@ def _coded_levels(column: RawColumn) -> list[str]:
         )
     numbers = np.unique(quantities(column))
     numbers = numbers[~np.isnan(numbers)]
-    if not (numbers % 1).any() and numbers[-1] - numbers[0] <= 10:
+    if rating_ends(numbers):
         # A point of the scale that no one chose is still a step.
         numbers = np.arange(numbers[0], numbers[-1] + 1)
     return [number_text(number) for number in numbers.tolist()]

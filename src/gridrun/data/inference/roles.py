@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from gridrun.core.errors import DataError, suggest
-from gridrun.core.words import counted
+from gridrun.core.words import counted, listed
 from gridrun.data.columns.quantities import mostly_numbers, without_gap_marks
 from gridrun.data.columns.raw import RawColumn
 from gridrun.data.inference.kinds import (
@@ -15,17 +15,17 @@ from gridrun.data.inference.kinds import (
     learn,
     level_named,
     rated_alike,
-    rating_ends,
     reversed_item,
     write_in,
     yes_among,
 )
+from gridrun.data.inference.ratings import rating_ends
 from gridrun.data.inference.screen import CONSTANT, EMPTY, Finding, screen, write_ins
 from gridrun.data.log import Log
 from gridrun.data.readers.header import is_unnamed
 from gridrun.data.spec.columns import ColumnPlan
+from gridrun.data.summary import LeftOut
 from gridrun.data.table import Target
-from gridrun.data.text import listed
 from gridrun.data.transform.derive import add_derived
 
 
@@ -64,7 +64,9 @@ class Roles:
         self.features = [name for name in plan.candidates if self._stays(name)]
         self.describe = [name for name in plan.describe if name == plan.target or self._stays(name)]
         if not self.features:
-            reasons = [f"{name}: {why}" for name, why in self.left_out.items()]
+            reasons = [
+                f"{name}: {LeftOut(name, why).reason}" for name, why in self.left_out.items()
+            ]
             raise DataError(
                 f"{plan.header.file} has no column left to use as a feature"
                 f"{f' ({listed(reasons)})' if reasons else ''}. Name some in dataset.features. If "
@@ -99,7 +101,7 @@ class Roles:
             name for name in self.plan.candidates if name in self.columns and name != item.name
         ]
         alike = rated_alike(item, [self.columns[name] for name in names])
-        if ends := rating_ends(alike[0] if alike else item):
+        if ends := rating_ends((alike[0] if alike else item).numbers):
             self.log.notes.append(
                 f'"{item.name}" is reversed as a rating from {ends[0]:g} to {ends[1]:g}. '
                 "dataset.ordinal can state its levels."
@@ -164,7 +166,7 @@ class Roles:
     def _stays(self, name: str) -> bool:
         plan, column = self.plan, self._cleaned(name)
         vouched = self._is_vouched(name)
-        finding = EMPTY if not len(column.values) else None if vouched else screen(column)
+        finding = None if vouched and len(column.values) else screen(column)
         if finding is None or self._overrules(name, column, finding):
             return True
         if finding != EMPTY or not is_unnamed(name):
@@ -180,8 +182,9 @@ class Roles:
         if finding.personal and not mostly_numbers(column):
             raise DataError(
                 f"{column.title} is named in dataset.features or dataset.describe, but is taken "
-                f"for personal data ({finding.why}), and its values would show in tables meant for "
-                "sharing. Leave it out, or list it in dataset.nominal if they are categories."
+                f"for personal data ({LeftOut(name, finding.why).reason}), and its values would "
+                "show in tables meant for sharing. Leave it out, or list it in dataset.nominal if "
+                "they are categories."
             )
         return True
 

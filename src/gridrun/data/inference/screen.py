@@ -1,13 +1,18 @@
-"""Recognise the columns that are no answers: ids, timestamps, free text, constants."""
+"""Recognise the columns that are no answers: ids, timestamps, free text, constants.
+
+The rules are tried from the top down, and the first that holds decides. To add a guess, write a
+test of a column and put it in the list for its sort of column.
+"""
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
-from gridrun.core.cell import SMALLEST_GROUP
+from gridrun.core.plain import Item
+from gridrun.core.privacy import is_describable
 from gridrun.data.columns.quantities import mostly_numbers
 from gridrun.data.columns.raw import RawColumn
 from gridrun.data.inference.kinds import fully_labelled
@@ -58,7 +63,9 @@ EMPTY = Finding("empty", personal=False)
 CONSTANT = Finding("constant", personal=False)
 ID = Finding("id", is_id=True)
 TIMESTAMP = Finding("timestamp")
-FREE_TEXT = Finding("free text")
+FREE_TEXT = Finding("free_text")
+TOO_MANY_ANSWERS = Finding("too_many_answers")
+TOOL_RECORD = Finding("tool_record", personal=False)
 
 
 def named_like_id(name: str) -> bool:
@@ -66,31 +73,16 @@ def named_like_id(name: str) -> bool:
     return _has_word(name, _ID_WORD)
 
 
-def screen(column: RawColumn) -> Finding | None:
-    """Return what a column is, unless it is an answer."""
-    if not len(column.values):
-        return EMPTY
-    if column.meta.hint == "record":
-        return Finding("the survey tool's own record", personal=False)
-    if fully_labelled(column) and len(column.values) <= MOST_LEVELS:
-        if len(column.tally) > max(_SCALE_POINTS, 0.9 * column.counts.sum()):
-            return ID
-        return CONSTANT if len(column.tally) == 1 else None
-    if column.meta.hint == "time":
-        return TIMESTAMP
-    return _screen_numbers(column) if mostly_numbers(column) else _screen_text(column)
-
-
 def write_ins(columns: Iterable[RawColumn]) -> dict[str, set[str]]:
     """Find the answers in one person's own words, as an "Other" box leaves among set answers."""
     plain = [column for column in columns if not column.meta.labels]
     uses: Counter[str] = Counter()
     for column in plain:
-        uses.update({answer_key(answer): count for answer, count in column.tally.items()})
+        uses.update({answer_key(answer): count for answer, count in column.answer_counts.items()})
     return {
         column.name: {
             answer
-            for answer in column.tally
+            for answer in column.answer_counts
             if uses[answer_key(answer)] == 1 and _is_wordy(answer, column)
         }
         for column in plain
@@ -108,71 +100,164 @@ def _has_word(name: str, pattern: re.Pattern[str]) -> bool:
     return len(words) <= 5 and any(map(pattern.fullmatch, words))
 
 
-def _screen_numbers(column: RawColumn) -> Finding | None:
-    numbers = column.numbers
-    finite = numbers[np.isfinite(numbers)]
-    if not finite.size:
-        return None
-    low, high = float(finite.min()), float(finite.max())
-    if low == high and finite.size == numbers.size:
-        return ID if len(column.codes) == 1 and named_like_id(column.name) else CONSTANT
-    # Days since 1900, as spreadsheets count them, dates like 20240131, or seconds since 1970.
-    if _has_word(column.name, _TIME_WORD) and (25_000 < low <= high < 55_000 or low > 19_000_000):
-        return TIMESTAMP
-    if low < 0 or (finite != np.floor(finite)).any():
-        return None
-    filled = int(column.counts.sum())
-    distinct = len(np.unique(finite)) + numbers.size - finite.size
-    if named_like_id(column.name) and (distinct > _SCALE_POINTS or distinct == filled or low > 99):
-        return ID
-    if _has_word(column.name, _CODE_WORD) and distinct == filled and filled > _SCALE_POINTS:
-        return ID if low > 999 or high - low < 2 * filled else None
-    return ID if _too_unique(distinct, filled, low, high) or _counts_rows(column) else None
+class _Numbers:
+    """The tests of a column that holds numbers."""
+
+    def __init__(self, column: RawColumn) -> None:
+        self.column, numbers = column, column.numbers
+        finite = numbers[np.isfinite(numbers)]
+        self.others = numbers.size - finite.size
+        ends = (finite.min(), finite.max()) if finite.size else (np.nan, np.nan)
+        self.low, self.high = map(float, ends)
+        self.are_counts = bool(self.low >= 0 and (finite == np.floor(finite)).all())
+        self.filled = int(column.counts.sum())
+        self.distinct = len(np.unique(finite)) + self.others if self.are_counts else 0
+
+    def is_id_of_only_row(self) -> bool:
+        return (
+            self.is_constant() and len(self.column.codes) == 1 and named_like_id(self.column.name)
+        )
+
+    def is_constant(self) -> bool:
+        return self.low == self.high and not self.others
+
+    def is_date(self) -> bool:
+        """Days since 1900, as spreadsheets count them; dates like 20240131; or Unix seconds."""
+        is_in_range = 25_000 < self.low <= self.high < 55_000 or self.low > 19_000_000
+        return is_in_range and _has_word(self.column.name, _TIME_WORD)
+
+    def has_fractions_or_signs(self) -> bool:
+        return not self.are_counts
+
+    def is_named_id(self) -> bool:
+        varies = self.distinct > _SCALE_POINTS or self.distinct == self.filled or self.low > 99
+        return varies and named_like_id(self.column.name)
+
+    def is_named_code(self) -> bool:
+        is_unique = self.distinct == self.filled > _SCALE_POINTS
+        return is_unique and _has_word(self.column.name, _CODE_WORD)
+
+    def is_long_or_dense_code(self) -> bool:
+        return self.is_named_code() and (self.low > 999 or self.high - self.low < 2 * self.filled)
+
+    def repeats_too_seldom(self) -> bool:
+        """Measurements in this range would repeat by chance far more often than these do."""
+        span, filled = self.high - self.low + 1, self.filled
+        by_chance, repeats = filled + span * np.expm1(-filled / span), filled - self.distinct
+        same_length = len(str(int(self.low))) == len(str(int(self.high)))
+        long_codes = self.low >= 1e6 and same_length and filled >= 10
+        return bool(repeats <= filled / 10 and (long_codes or by_chance >= max(5, 4 * repeats)))
+
+    def counts_the_rows(self) -> bool:
+        """The numbers rise from row to row: by steps of one, or for a long way."""
+        if len(self.column.values) != len(self.column.codes) or len(self.column.codes) < 6:
+            return False
+        steps = np.diff(self.column.spread(self.column.numbers, np.nan))
+        return bool((steps > 0).all() and (len(steps) >= 20 or np.median(steps) == 1))
 
 
-def _too_unique(distinct: int, filled: int, low: float, high: float) -> bool:
-    """Measurements in this range would repeat by chance far more often than these do."""
-    span = high - low + 1
-    by_chance = filled + span * np.expm1(-filled / span)
-    repeats = filled - distinct
-    long_codes = low >= 1e6 and len(str(int(low))) == len(str(int(high))) and filled >= 10
-    return bool(repeats <= filled / 10 and (long_codes or by_chance >= max(5, 4 * repeats)))
+class _Texts:
+    """The tests of a column that holds text."""
+
+    def __init__(self, column: RawColumn) -> None:
+        self.name, self.rows, self.filled = column.name, len(column.codes), column.counts.sum()
+        self.sample = [fold(text) for text in column.values[:_SAMPLE].to_pylist()]
+        # Joining the spellings of an answer is slow, and matters only where the answers are few.
+        has_many = len(self.sample) == _SAMPLE
+        self.counts = column.counts if has_many else np.array(list(column.answer_counts.values()))
+        self.distinct, self.single = len(self.counts), int((self.counts == 1).sum())
+        self.words = sum(len(text.split()) for text in self.sample) / len(self.sample)
+
+    def mostly(self, test: Callable[[str], object]) -> bool:
+        return 2 * sum(1 for text in self.sample if test(text)) > len(self.sample)
+
+    def is_named_id_or_person(self) -> bool:
+        varies = self.distinct > _SCALE_POINTS or 2 * self.distinct > self.filled
+        is_person = _has_word(self.name, _NAME_WORD) and not _has_word(self.name, _PLACE_WORD)
+        return varies and (named_like_id(self.name) or is_person) and self.words <= 5
+
+    def differs_in_every_row(self) -> bool:
+        return bool(self.distinct >= 0.95 * self.filled >= 0.85 * self.rows > 5)
+
+    def is_prose_in_every_row(self) -> bool:
+        are_sentences = self.mostly(lambda text: text.endswith((".", "!", "?")))
+        is_prose = self.words > 4 or are_sentences or _has_word(self.name, _COMMENT_WORD)
+        return is_prose and self.differs_in_every_row()
+
+    def has_many_lone_answers(self) -> bool:
+        single, filled = self.single, self.filled
+        mostly = 2 * single > filled and self.rows >= 20
+        return bool(
+            mostly or (single >= 10 and 2 * single > self.distinct and 10 * single > filled)
+        )
+
+    def is_sparse_write_in(self) -> bool:
+        is_rare = self.single >= 2 and not is_describable(self.counts.max())
+        return bool(is_rare and 2 * self.filled < self.rows)
+
+    def is_named_comment(self) -> bool:
+        return _has_word(self.name, _COMMENT_WORD) and self.words >= 3
+
+    def has_too_many_answers(self) -> bool:
+        rare = self.counts[~is_describable(self.counts)].sum()
+        return bool(self.distinct > MOST_LEVELS or (self.distinct > 30 and 2 * rare > self.filled))
 
 
-def _counts_rows(column: RawColumn) -> bool:
-    """Recognise numbers that rise from row to row: by equal steps, or for a long way."""
-    if len(column.values) != len(column.codes) or len(column.codes) < 6:
-        return False
-    steps = np.diff(column.spread(column.numbers, np.nan))
-    return bool((steps > 0).all() and (len(steps) >= 20 or np.median(steps) == 1))
+def _is_labelled(column: RawColumn) -> bool:
+    return fully_labelled(column) and len(column.values) <= MOST_LEVELS
 
 
-def _screen_text(column: RawColumn) -> Finding | None:
-    name, rows, filled = column.name, len(column.codes), int(column.counts.sum())
-    sample = [fold(text) for text in column.values[:_SAMPLE].to_pylist()]
-    if 2 * sum(1 for text in sample if _TIME.fullmatch(text)) > len(sample):
-        return TIMESTAMP
-    many = len(sample) == _SAMPLE
-    counts = column.counts if many else np.array(list(column.tally.values()))
-    distinct, single = len(counts), int((counts == 1).sum())
-    if distinct == 1:
-        return CONSTANT if filled > 1 else FREE_TEXT
-    if 2 * sum(1 for text in sample if _EMAIL.fullmatch(text)) > len(sample):
-        return ID
-    words = sum(len(text.split()) for text in sample) / len(sample)
-    varied = distinct > _SCALE_POINTS or 2 * distinct > filled
-    personal = _has_word(name, _NAME_WORD) and not _has_word(name, _PLACE_WORD)
-    if varied and (named_like_id(name) or personal) and words <= 5:
-        return ID
-    if distinct >= 0.95 * filled >= 0.85 * rows > 5:
-        sentences = sum(text[-1] in ".!?" for text in sample if text) > len(sample) / 2
-        return FREE_TEXT if words > 4 or sentences or _has_word(name, _COMMENT_WORD) else ID
-    mostly_single = 2 * single > filled and rows >= 20
-    often_single = single >= 10 and 2 * single > distinct and 10 * single > filled
-    sparse = single >= 2 and counts.max() < SMALLEST_GROUP and 2 * filled < rows
-    if mostly_single or often_single or sparse or (_has_word(name, _COMMENT_WORD) and words >= 3):
-        return FREE_TEXT
-    rare = counts[counts < SMALLEST_GROUP].sum()
-    if distinct > MOST_LEVELS or (distinct > 30 and 2 * rare > filled):
-        return Finding("too many different answers")
-    return None
+def _labels_each_row(column: RawColumn) -> bool:
+    most_answers = max(_SCALE_POINTS, 0.9 * column.counts.sum())
+    return _is_labelled(column) and len(column.answer_counts) > most_answers
+
+
+# Each rule is a test, and what a column that passes it is. None is an answer.
+Rules = list[tuple[Callable[[Item], bool], Finding | None]]
+
+_BY_WHAT_THE_FILE_SAYS: Rules[RawColumn] = [
+    (lambda column: not len(column.values), EMPTY),
+    (lambda column: column.meta.hint == "record", TOOL_RECORD),
+    (_labels_each_row, ID),
+    (lambda column: _is_labelled(column) and len(column.answer_counts) == 1, CONSTANT),
+    (_is_labelled, None),
+    (lambda column: column.meta.hint == "time", TIMESTAMP),
+]
+_FOR_NUMBERS: Rules[_Numbers] = [
+    (_Numbers.is_id_of_only_row, ID),
+    (_Numbers.is_constant, CONSTANT),
+    (_Numbers.is_date, TIMESTAMP),
+    (_Numbers.has_fractions_or_signs, None),
+    (_Numbers.is_named_id, ID),
+    (_Numbers.is_long_or_dense_code, ID),
+    (_Numbers.is_named_code, None),
+    (_Numbers.repeats_too_seldom, ID),
+    (_Numbers.counts_the_rows, ID),
+]
+_FOR_TEXTS: Rules[_Texts] = [
+    (lambda texts: texts.mostly(_TIME.fullmatch), TIMESTAMP),
+    (lambda texts: texts.distinct == 1 and texts.filled > 1, CONSTANT),
+    (lambda texts: texts.distinct == 1, FREE_TEXT),
+    (lambda texts: texts.mostly(_EMAIL.fullmatch), ID),
+    (_Texts.is_named_id_or_person, ID),
+    (_Texts.is_prose_in_every_row, FREE_TEXT),
+    (_Texts.differs_in_every_row, ID),
+    (_Texts.has_many_lone_answers, FREE_TEXT),
+    (_Texts.is_sparse_write_in, FREE_TEXT),
+    (_Texts.is_named_comment, FREE_TEXT),
+    (_Texts.has_too_many_answers, TOO_MANY_ANSWERS),
+]
+
+
+def screen(column: RawColumn) -> Finding | None:
+    """Return what a column is, unless it is an answer."""
+    for holds, finding in _BY_WHAT_THE_FILE_SAYS:
+        if holds(column):
+            return finding
+    if mostly_numbers(column):
+        return _first_finding(_FOR_NUMBERS, _Numbers(column))
+    return _first_finding(_FOR_TEXTS, _Texts(column))
+
+
+def _first_finding(rules: Rules[Item], subject: Item) -> Finding | None:
+    return next((finding for holds, finding in rules if holds(subject)), None)

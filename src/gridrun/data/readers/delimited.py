@@ -16,12 +16,11 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from gridrun.core.errors import DataError
-from gridrun.core.words import counted
+from gridrun.core.words import counted, listed
 from gridrun.data.columns.codes import text_bytes
 from gridrun.data.readers.header import HEAD_ROWS, Head, is_unnamed, read_head
 from gridrun.data.readers.source import Source, reading
 from gridrun.data.spec.files import File
-from gridrun.data.text import listed
 
 # Arrow parses twice as fast in blocks that fit the processor's cache; we then work on many at once.
 BLOCK_BYTES = 1 << 19

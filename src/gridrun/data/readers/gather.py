@@ -70,7 +70,7 @@ def gather(
     log.notes.extend(source.notes)
     log.step("read", pile.read)
     if pile.empty:
-        log.step("not empty", pile.read - pile.empty)
+        log.step("not_empty", pile.read - pile.empty)
     for sieve in sieves:
         sieve.report(source.file, log)
     columns = {name: _finish(_concatenate(pile.pieces.pop(name)), source, na) for name in held}
@@ -169,7 +169,7 @@ def _without_totals(rows: RawRows, log: Log) -> RawRows:
     while len(rows.places) > 2 and _ends_in_totals(list(rows.columns.values())):
         rows = rows.take(rows.places < rows.places[-1])
     if len(rows.places) < size:
-        log.step("not a row of totals", len(rows.places))
+        log.step("not_totals", len(rows.places))
     return rows
 
 

@@ -10,11 +10,12 @@ from typing import Any
 import pyarrow as pa
 import pyreadstat
 
+from gridrun.core.words import listed
 from gridrun.data.columns.numbers import Decimal
 from gridrun.data.columns.raw import Meta
 from gridrun.data.readers.source import Source, check_size, reading
 from gridrun.data.spec.files import File
-from gridrun.data.text import answer_key, listed, tidy
+from gridrun.data.text import answer_key, tidy
 
 # Bounds what the library holds as Python objects at one time.
 BLOCK_CELLS = 20_000_000

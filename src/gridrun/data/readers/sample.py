@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from gridrun.core.words import listed
 from gridrun.data.columns.raw import RawColumn
 from gridrun.data.log import Log
 from gridrun.data.readers.demo import demo_source
@@ -12,7 +13,7 @@ from gridrun.data.readers.gather import RawRows, gather
 from gridrun.data.readers.source import Source, open_source
 from gridrun.data.spec import DatasetSpec, SampleSpec
 from gridrun.data.spec.names import Header
-from gridrun.data.text import fold, listed
+from gridrun.data.text import fold
 from gridrun.data.transform.join import match_rows
 from gridrun.data.transform.keep import Sieve
 

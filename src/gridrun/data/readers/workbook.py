@@ -10,10 +10,11 @@ from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
 from gridrun.core.errors import DataError, suggest
 from gridrun.core.system.memory import require_memory
+from gridrun.core.words import listed
 from gridrun.data.readers.header import HEAD_ROWS, read_head
 from gridrun.data.readers.source import Source, reading
 from gridrun.data.spec.files import File
-from gridrun.data.text import fold, listed, number_text
+from gridrun.data.text import fold, number_text
 
 # A sheet is held whole, as a grid that reaches its farthest cell.
 _CELL_BYTES = 100

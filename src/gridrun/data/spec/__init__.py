@@ -163,8 +163,9 @@ def _demo(node: Setting) -> tuple[Demo, Setting]:
     for key, value in node.value.items():
         both = isinstance(value, Mapping) and isinstance(merged.get(key), Mapping)
         merged[key] = {**merged[key], **value} if both else value
-    rows = demo["rows"].whole(20) if demo["rows"] else 600
-    return Demo(rows, demo["seed"].whole(0) if demo["seed"] else 0), Setting(merged, node.key)
+    return Demo(demo["rows"].whole(20) or 600, demo["seed"].whole(0) or 0), Setting(
+        merged, node.key
+    )
 
 
 def _joins(node: Setting) -> tuple[Join, ...]:
@@ -250,7 +251,7 @@ def _derive(rule: Setting) -> Derive:
     rule.section((operation,) if operation == "ratio" else (operation, "at_least"))
     if not inputs or (operation == "ratio" and len(inputs) != 2):
         raise rule[operation].wrong("two columns" if operation == "ratio" else "a list of columns")
-    return Derive(operation, inputs, rule["at_least"].whole(1) if rule["at_least"] else None)
+    return Derive(operation, inputs, rule["at_least"].whole(1))
 
 
 def _layout(layout: Setting) -> Layout:

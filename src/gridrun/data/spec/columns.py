@@ -4,11 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from gridrun.core.errors import ConfigError, DataError
+from gridrun.core.words import listed
 from gridrun.data.inference.kinds import Stated
 from gridrun.data.inference.screen import named_like_id
 from gridrun.data.spec import DatasetSpec, Derive
 from gridrun.data.spec.names import Header
-from gridrun.data.text import fold, listed
+from gridrun.data.text import fold
 from gridrun.data.transform.derive import ahead, behind
 
 
@@ -113,9 +114,9 @@ def _barred(
     """Return the columns that are never features, with the reason."""
     sources = behind([target] if target else [], derive)
     return (
-        dict.fromkeys(ahead(sources, derive), "derived from the target or its sources")
-        | dict.fromkeys(sources, "the target is computed from it")
-        | dict.fromkeys(excluded, "in dataset.exclude")
+        dict.fromkeys(ahead(sources, derive), "from_target")
+        | dict.fromkeys(sources, "behind_target")
+        | dict.fromkeys(excluded, "excluded")
     )
 
 

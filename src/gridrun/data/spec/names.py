@@ -5,8 +5,9 @@ from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 
 from gridrun.core.errors import DataError, suggest
+from gridrun.core.words import listed
 from gridrun.data.spec import Layout
-from gridrun.data.text import fold, listed
+from gridrun.data.text import fold
 
 
 class Header:

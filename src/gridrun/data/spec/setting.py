@@ -5,7 +5,15 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from gridrun.core.errors import ConfigError, suggest
+from gridrun.core.errors import ConfigError
+from gridrun.core.validation import (
+    bad_value,
+    check_between,
+    check_choice,
+    check_flag,
+    check_keys,
+    check_whole,
+)
 from gridrun.data.text import number_text
 
 
@@ -29,20 +37,13 @@ class Setting:
 
     def wrong(self, expected: str) -> ConfigError:
         """Return the error for a value that is not what it should be."""
-        if not self:
-            return ConfigError(f"{self.key} is missing: give {expected}.")
-        return ConfigError(f"{self.key} must be {expected}, not {self.value!r}.")
+        return bad_value(self.key, self.value, expected)
 
     def section(self, keys: Collection[str], short_for: str | None = None) -> "Setting":
         """Check that it is a mapping with known keys. A lone value can stand for one of them."""
-        if self and not self.is_mapping:
-            if short_for is None:
-                raise self.wrong(f"a mapping with the keys {', '.join(keys)}")
+        if self and not self.is_mapping and short_for:
             return Setting({short_for: self.value}, self.key)
-        for name in map(str, self.value or ()):
-            if name not in keys:
-                help_ = suggest(name, keys) or f" Its keys are {', '.join(keys)}."
-                raise ConfigError(f'{self.key} has no key "{name}".{help_}')
+        check_keys(self.key, self.value if self else {}, keys)
         return self
 
     def entries(self, example: str) -> dict[str, "Setting"]:
@@ -79,25 +80,16 @@ class Setting:
 
     def number(self, low: float = -math.inf, high: float = math.inf) -> float:
         """Read a finite number within bounds."""
-        if type(self.value) in (int, float) and low <= self.value <= high and self.value < math.inf:
-            return float(self.value)
-        bounds = f" from {low:g} to {high:g}" if high < math.inf else f" of {low:g} or more"
-        raise self.wrong("a number" + (bounds if low > -math.inf else ""))
+        return check_between(self.key, self.value, low, high)
 
-    def whole(self, low: int) -> int:
-        """Read a whole number."""
-        if type(self.value) is not int or self.value < low:
-            raise self.wrong(f"a whole number of {low} or more")
-        return self.value
+    def whole(self, low: int) -> int | None:
+        """Read a whole number that may be absent."""
+        return check_whole(self.key, self.value, low) if self else None
 
     def flag(self) -> bool:
         """Read true or false."""
-        if self and not isinstance(self.value, bool):
-            raise self.wrong("true or false")
-        return bool(self.value)
+        return bool(self) and check_flag(self.key, self.value)
 
     def choice(self, options: Collection[str]) -> str:
         """Read one of a few words."""
-        if self.text() not in options:
-            raise self.wrong("one of " + ", ".join(f'"{option}"' for option in options))
-        return self.text()
+        return check_choice(self.key, self.text(), options)

@@ -8,12 +8,12 @@ import pyarrow as pa
 
 from gridrun.core.arrays import Floats
 from gridrun.core.errors import DataError
+from gridrun.core.words import listed
 from gridrun.data.columns.numbers import Decimal
 from gridrun.data.columns.quantities import without_gap_marks
 from gridrun.data.columns.raw import RawColumn
 from gridrun.data.inference.kinds import Typing, in_order
 from gridrun.data.spec import Derive
-from gridrun.data.text import listed
 
 
 def add_derived(

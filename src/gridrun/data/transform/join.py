@@ -7,10 +7,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gridrun.core.errors import DataError
-from gridrun.core.words import counted
+from gridrun.core.words import counted, listed
 from gridrun.data.columns.raw import RawColumn
 from gridrun.data.log import Log
-from gridrun.data.text import answer_key, listed
+from gridrun.data.text import answer_key
 
 Places = NDArray[np.intp]
 
@@ -49,7 +49,7 @@ def match_rows(left: Sequence[RawColumn], right: Sequence[RawColumn], key: str, 
 def _report(matches: Places, available: int, file: str, log: Log) -> None:
     matched = matches[matches >= 0]
     uses = np.bincount(matched, minlength=available)
-    log.step(f"join {file}", len(matches))
+    log.step("join", len(matches), file)
     if len(matched) < len(matches):
         log.warnings.append(
             f"{len(matches) - len(matched):,} of {len(matches):,} rows have no match in {file}, "

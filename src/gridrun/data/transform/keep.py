@@ -7,19 +7,19 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from gridrun.core.arrays import Flags
-from gridrun.core.cell import SMALLEST_GROUP
 from gridrun.core.errors import DataError
-from gridrun.core.words import counted
+from gridrun.core.privacy import is_describable
+from gridrun.core.words import counted, listed
 from gridrun.data.columns.quantities import quantities, without_gap_marks
 from gridrun.data.columns.raw import RawColumn
 from gridrun.data.log import Log
 from gridrun.data.spec import Keep
-from gridrun.data.text import listed, number_text
+from gridrun.data.text import number_text
 
 
 @dataclass
 class Sieve:
-    """A condition on some columns, with a tally of what it has seen."""
+    """A condition on some columns, with a count of what it has seen."""
 
     rule: Keep
     columns: Sequence[str]
@@ -33,7 +33,7 @@ class Sieve:
         """Narrow down the rows that are still in."""
         for name in self.columns:
             column = column_of(name)
-            self._examples = self._examples or sorted(column.tally)
+            self._examples = self._examples or sorted(column.answer_counts)
             alive = alive & self._passes(column, alive)
         self.passed += int(alive.sum())
         return alive
@@ -51,7 +51,7 @@ class Sieve:
                 f"{self.key}.{self.rule.column} names {counted(unfound, 'value')} that no row of "
                 f"{file} has. Check the spelling."
             )
-        log.step(f"keep {self.rule.column}{self._condition()}", self.passed)
+        log.step("keep", self.passed, self.rule.column + self._condition())
 
     def _passes(self, column: RawColumn, alive: Flags) -> Flags:
         rule = self.rule
@@ -70,7 +70,7 @@ class Sieve:
     def _condition(self) -> str:
         rule = self.rule
         # Lists of values can be lists of people, so only one that many rows share is shown.
-        if rule.among and len(rule.among) == 1 and self.passed >= SMALLEST_GROUP:
+        if rule.among and len(rule.among) == 1 and is_describable(self.passed):
             return f" = {rule.among[0]}"
         bounds = ((" from ", rule.low), (" up to ", rule.high))
         return "".join(word + number_text(bound) for word, bound in bounds if bound is not None)

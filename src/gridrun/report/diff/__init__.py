@@ -4,21 +4,21 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from gridrun.core.cell import Scalar
+from gridrun.core.plain import Scalar
+from gridrun.core.study import study_kinds
 from gridrun.report.diff.causes import causes
-from gridrun.report.ranking import RANKED_BY, TASKS, best_cells
-from gridrun.report.sections.clustering.tables.indices import indices_of, winners
-from gridrun.report.table import Heading, ReportTable
+from gridrun.report.ranking import best_first, metrics_of, winners
+from gridrun.report.table import ReportTable, headed
 from gridrun.store.files import csv_value, read_csv
-from gridrun.store.folder import CellRecord, SweepFolder
+from gridrun.store.folder import Record, SweepFolder
 
 Changes = list[list[Scalar]]
-Pair = tuple[CellRecord, CellRecord]
+Pair = tuple[Record, Record]
 # The adjusted Rand index between two runs of a cell, or None where a folder lacks the labels.
-Agreement = Callable[[CellRecord, CellRecord], float | None]
+Agreement = Callable[[Record, Record], float | None]
 
 # These only rearrange results.csv, which is compared cell by cell.
-_FROM_RESULTS = ("table1.csv", "ranking.csv", "unfinished.csv")
+FROM_RESULTS = ("table1.csv", "ranking.csv", "unfinished.csv")
 _ABSENT = "(absent)"
 
 
@@ -62,22 +62,19 @@ def compare(a: SweepFolder, b: SweepFolder, tolerance: Tolerance, agree: Agreeme
     files = list(_changed_tables(a, b, pairs, tolerance, whole=not (added or removed)))
     differs = any((added, removed, changed, relabelled, coefficients, files))
     cause_title = "Likely causes" if differs else "Other inputs, with the same results"
+    new_winners = _changed_winners(a, b, pairs) if differs else []
     sections = [
         (cause_title, ("Kind", "What", "A", "B"), causes(a, b, pairs)),
         ("Cells added", ("Cell",), added),
         ("Cells removed", ("Cell",), removed),
-        (
-            "Changed winners",
-            ("Best by", "A", "B"),
-            _changed_winners(a, b, pairs) if differs else [],
-        ),
+        ("Changed winners", ("Best by", "A", "B"), new_winners),
         ("Changed results", ("Cell", "Figure", "A", "B"), changed),
         ("Changed labels", ("Cell", "Adjusted Rand index"), relabelled),
         ("Changed coefficients", ("Cell", "Term", "A", "B"), coefficients),
         ("Other changed tables", ("Table", "Changes", "First at", "A", "B"), files),
     ]
     tables = [
-        ReportTable("diff", title, [Heading(label, ".8g") for label in labels], rows)
+        ReportTable("diff", title, headed(*labels, format=".8g"), rows)
         for title, labels, rows in sections
         if rows
     ]
@@ -92,7 +89,7 @@ def compare(a: SweepFolder, b: SweepFolder, tolerance: Tolerance, agree: Agreeme
     return Difference(differs, summary, tables)
 
 
-def _identity(cell: CellRecord, one_dataset: bool) -> frozenset[tuple[str, Scalar]]:
+def _identity(cell: Record, one_dataset: bool) -> frozenset[tuple[str, Scalar]]:
     axes = {**cell.axes, "dataset": None} if one_dataset else cell.axes
     return frozenset((axis, value) for axis, value in axes.items() if value is not None)
 
@@ -114,7 +111,7 @@ def _changed_results(pair: Pair, tolerance: Tolerance) -> Changes:
     return [[before.name, *row] for row in _unequal(_figures(before), _figures(after), tolerance)]
 
 
-def _figures(cell: CellRecord) -> dict[str, Scalar]:
+def _figures(cell: Record) -> dict[str, Scalar]:
     return {
         f"{row.get('sample') or ''} {column}".strip(): value
         for row in cell.rows
@@ -130,7 +127,7 @@ def _changed_coefficients(pair: Pair, tolerance: Tolerance) -> Changes:
     return [[pair[0].name, *row] for row in _unequal(before, after, tolerance)]
 
 
-def _coefficients(cell: CellRecord) -> dict[str, Scalar]:
+def _coefficients(cell: Record) -> dict[str, Scalar]:
     columns = [
         cell.column("coefficients.csv", name) or [] for name in ("feature", "group", "coefficient")
     ]
@@ -151,16 +148,16 @@ def _changed_winners(a: SweepFolder, b: SweepFolder, pairs: list[Pair]) -> Chang
     ]
 
 
-def _winners(folder: SweepFolder, known_as: Mapping[str, CellRecord]) -> dict[str, list[str]]:
+def _winners(folder: SweepFolder, known_as: Mapping[str, Record]) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {}
-    for task in TASKS:
-        for cell in best_cells(folder, task)[:1]:
-            found[f"{RANKED_BY[task]}, of all cells"] = [known_as.get(cell.name, cell).name]
-    cells = folder.finished("clustering")
-    for index in indices_of(cells):
-        for first, *_ in winners(cells, index):
-            cell = known_as.get(first.name, first)
-            found.setdefault(f"{index.column} in {cell.space}", []).append(cell.name)
+    for kind in study_kinds().values():
+        if not (cells := folder.finished(kind.name)):
+            continue
+        best = best_first(cells)[0]
+        found[f"{kind.ranked_by.name}, of all cells"] = [known_as.get(best.name, best).name]
+        for metric in metrics_of(cells) if kind.compares_within_space else ():
+            for cell in (known_as.get(first.name, first) for first in winners(cells, metric)):
+                found.setdefault(f"{metric.name} in {cell.space}", []).append(cell.name)
     return found
 
 
@@ -171,18 +168,14 @@ def _changed_tables(
     places = [(before.name, after.name) for before, after in pairs]
     renamed = any(before != after for before, after in places)
     in_a, in_b = _table_files(a), _table_files(b)
-    for before, after in [("", "")] * (whole and not renamed) + places:
+    for before, after in [("", ""), *places] if whole and not renamed else places:
         first, second = in_a.get(before, {}), in_b.get(after, {})
         # Which cells are described depends on what was asked for.
         for name in {**first, **second} if first and second else ():
             label = f"{before}/{name}".lstrip("/")
             if name not in first or name not in second:
-                yield [
-                    label,
-                    None,
-                    None,
-                    *("" if name in one else _ABSENT for one in (first, second)),
-                ]
+                present = ("" if name in files else _ABSENT for files in (first, second))
+                yield [label, None, None, *present]
             elif changes := _unequal(_entries(first[name]), _entries(second[name]), tolerance):
                 yield [label, len(changes), *changes[0]]
 
@@ -191,7 +184,7 @@ def _table_files(folder: SweepFolder) -> dict[str, dict[str, Path]]:
     """Return the tables by name, under each cell's name. The whole sweep's are under ""."""
     files: dict[str, dict[str, Path]] = {}
     for file in folder.table_files():
-        if file.name not in _FROM_RESULTS:
+        if file.name not in FROM_RESULTS:
             cell = file.relative_to(folder.path / "tables").parent.name
             files.setdefault(cell, {})[file.name] = file
     return files

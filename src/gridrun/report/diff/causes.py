@@ -4,14 +4,14 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from gridrun.core.cell import Scalar
-from gridrun.store.folder import CellRecord, SweepFolder
+from gridrun.core.plain import Scalar
+from gridrun.store.folder import Record, SweepFolder
 
 HASH_DIGITS = 12
 
 
 def causes(
-    a: SweepFolder, b: SweepFolder, pairs: Sequence[tuple[CellRecord, CellRecord]]
+    a: SweepFolder, b: SweepFolder, pairs: Sequence[tuple[Record, Record]]
 ) -> list[list[Scalar]]:
     """List each data file, config key, version and piece of code that changed."""
     found = [
@@ -22,23 +22,21 @@ def causes(
     found += [
         ("config", *change) for one, other in pairs for change in _changes(one.config, other.config)
     ]
-    found += [
-        ("version", *change) for change in _changes(a.manifest["versions"], b.manifest["versions"])
-    ]
+    found += [("version", *change) for change in _changes(a.manifest.versions, b.manifest.versions)]
     found += [("code", *change) for change in _changes(_code(a), _code(b))]
     return [list(cause) for cause in dict.fromkeys(found)]
 
 
 def _files(folder: SweepFolder, dataset: str) -> dict[str, str]:
-    files = folder.manifest["datasets"][dataset]["files"]
+    files = folder.manifest.datasets[dataset].files
     return {
-        f"dataset.{key}": f"{file['name']} (sha256 {file['sha256'][:HASH_DIGITS]})"
+        f"dataset.{key}": f"{file.name} (sha256 {file.sha256[:HASH_DIGITS]})"
         for key, file in files.items()
     }
 
 
 def _code(folder: SweepFolder) -> dict[str, str]:
-    return {name: hashed[:HASH_DIGITS] for name, hashed in folder.manifest["code"].items()}
+    return {name: hashed[:HASH_DIGITS] for name, hashed in folder.manifest.code.items()}
 
 
 def _changes(

@@ -1,15 +1,10 @@
 """The layout of a figure that has a labelled row for each thing, and panels beside the labels."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
-from gridrun.core.cell import Json
+from gridrun.core.plain import Json
 from gridrun.report.figures.chart import SOFT
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-    from gridrun.report.figures.sheet import Sheet
+from gridrun.report.figures.hints import Axes, Sheet
 
 _LINE, _PADDING, _MOST_LINES, _INDENT = 10, 4, 3, 8
 # About so many characters fill a line of the widest labels.
@@ -26,7 +21,7 @@ class LabelledRows:
     """Writes each row's `label`: in bold if it is a `heading`, and above its `note`, if any."""
 
     def __init__(
-        self, sheet: "Sheet", rows: Sequence[Json], widest: float, least_height: float = 0
+        self, sheet: Sheet, rows: Sequence[Json], widest: float, least_height: float = 0
     ) -> None:
         self._sheet = sheet
         self.top = y = sheet.height + 4
@@ -37,7 +32,7 @@ class LabelledRows:
         grouped = any(row.get("heading") for row in rows)
         for row in rows:
             bold = bool(row.get("heading"))
-            x = 2 + _INDENT * (grouped and not bold)
+            x = 2 + _INDENT if grouped and not bold else 2
             lines = sheet.wrap(row["label"], widest - x, _MOST_LINES, bold=bold)
             notes = sheet.wrap(row["note"], widest - x, 2, 7) if row.get("note") else []
             height = max(len(lines + notes) * _LINE + _PADDING, least_height)
@@ -58,7 +53,7 @@ class LabelledRows:
         """Draw a line above each row, or above each heading if there are any."""
         self._sheet.lines([[(2, y), (self._sheet.width - 2, y)] for y in self._rules])
 
-    def panel(self, left: float, right: float, label: str) -> "Axes":
+    def panel(self, left: float, right: float, label: str) -> Axes:
         """Add axes beside the rows, in which a row's y is its centre."""
         axes = self._sheet.panel((left, self.top, right - left, self.bottom - self.top), label)
         axes.set_ylim(self.bottom, self.top)

@@ -21,7 +21,7 @@ from matplotlib.textpath import text_to_path
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Affine2D, ScaledTranslation
 
-from gridrun.core.cell import Json
+from gridrun.core.plain import Json
 from gridrun.report.figures.chart import INK, RULE, SOFT, Chart
 from gridrun.report.render.entries import one_line
 from gridrun.report.render.layout import wrap

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from gridrun.report.render.entries import Shown, number_columns, spans
+from gridrun.report.render.entries import Shown, full_title, number_columns, spans, thinned
 from gridrun.report.render.latex_text import FONT_SIZE, escape_latex, tenths_wide
-from gridrun.report.render.layout import Medium, Part, fit, thinned, wrap
+from gridrun.report.render.layout import Medium, TablePart, fit, wrap
 from gridrun.report.table import ReportTable
 
 # What the article class's page holds: its width less a margin for error, and its lines.
@@ -27,7 +27,7 @@ class _Piece:
 
 
 def _entry_width(one: Shown, marked: bool) -> int:
-    minus = 40 * (one.is_number and one.text.startswith("-"))
+    minus = 40 if one.is_number and one.text.startswith("-") else 0
     return round((tenths_wide(one.text) + minus) * (_BOLD if one.best else 1))
 
 
@@ -36,7 +36,7 @@ _PAGE = Medium(PAGE_WIDTH, _GAP, tenths_wide, _entry_width)
 
 def to_latex(table: ReportTable) -> str:
     """Return a table as floats that each fit a page. Those after the first keep its number."""
-    title = table.title.removeprefix("Table 1. ") + f" ({table.cell})" * bool(table.cell)
+    title = full_title(table).removeprefix("Table 1. ")
     room = PAGE_LINES - 1.4 * len(wrap(f"Table 00: {title}, continued", _CAPTION, tenths_wide))
     notes = list(_notes(" ".join(table.notes)))
     # The notes stay with the last rows.
@@ -59,22 +59,19 @@ def _notes(text: str) -> Iterator[_Piece]:
 
 
 def _float(caption: str, pieces: Sequence[_Piece], continued: bool) -> str:
-    lines = [
-        _MAKE_ROOM,
-        r"\begin{table}[!htbp]",
-        *[r"\addtocounter{table}{-1}"] * continued,
-        rf"\sloppy\caption{{{caption}{', continued' * continued}}}",
-        _SETUP,
-        *(line for piece in pieces for line in (r"\par\medskip", *piece.source)),
-        r"\end{table}",
-    ]
-    return "\n".join(lines) + "\n"
+    lines = [_MAKE_ROOM, r"\begin{table}[!htbp]"]
+    if continued:
+        lines.append(r"\addtocounter{table}{-1}")
+        caption += ", continued"
+    lines += [rf"\sloppy\caption{{{caption}}}", _SETUP]
+    lines += [line for piece in pieces for line in (r"\par\medskip", *piece.source)]
+    return "\n".join([*lines, r"\end{table}"]) + "\n"
 
 
-def _tabulars(part: Part, room: float) -> Iterator[_Piece]:
+def _tabulars(part: TablePart, room: float) -> Iterator[_Piece]:
     """Yield a table's rows, as many at a time as fit a page."""
-    table, widths, rows = part.table, part.widths, thinned(part.table, part.rows)
-    kinds = ["lr"[is_number] for is_number in number_columns(rows, len(widths))]
+    table, widths, rows = part.table, part.widths, thinned(part.rows, part.table.stubs)
+    kinds = ["r" if is_number else "l" for is_number in number_columns(rows, len(widths))]
     headings, head_height = _headings(table, widths, kinds)
     head = [
         rf"\begin{{tabular}}{{@{{}}{''.join(kinds)}@{{}}}}",
@@ -94,7 +91,8 @@ def _tabulars(part: Part, room: float) -> Iterator[_Piece]:
             lines, used, starts_block = [], head_height, False
         shown = row if lines else whole
         used += _height(shown, widths) + 0.5 * starts_block
-        lines.append(r"\addlinespace " * starts_block + _line(list(map(_entry, shown, widths))))
+        line = _line(list(map(_entry, shown, widths)))
+        lines.append(rf"\addlinespace {line}" if starts_block else line)
     yield _Piece([*head, *lines, *foot], used)
 
 
@@ -113,10 +111,12 @@ def _headings(
         for label, span in level:
             end = start + span
             words = wrap(label, _PAGE.total(widths[start:end]), tenths_wide)
-            kind = "@{}" * (start == 0) + "c" + "@{}" * (end == len(widths))
-            entries.append(rf"\multicolumn{{{span}}}{{{kind}}}{{{_stacked(words, 'c')}}}")
-            trim = "l" * (start > 0) + "r" * (end < len(widths))
-            rules += [rf"\cmidrule({trim}){{{start + 1}-{end}}}"] * bool(label)
+            # The table's outer edges have no padding, and the rules are not trimmed there.
+            left, left_trim = ("@{}", "") if start == 0 else ("", "l")
+            right, right_trim = ("@{}", "") if end == len(widths) else ("", "r")
+            entries.append(rf"\multicolumn{{{span}}}{{{left}c{right}}}{{{_stacked(words, 'c')}}}")
+            if label:
+                rules.append(rf"\cmidrule({left_trim}{right_trim}){{{start + 1}-{end}}}")
             start, tallest = end, max(tallest, len(words))
         lines += [_line(entries), " ".join(rules)]
         height += tallest + 0.5
@@ -127,11 +127,8 @@ def _headings(
 
 def _stacked(lines: Sequence[str], kind: str) -> str:
     text = r"\\".join(map(escape_latex, lines))
-    return (
-        text
-        if len(lines) == 1
-        else rf"\begin{{tabular}}[b]{{@{{}}{kind}@{{}}}}{text}\end{{tabular}}"
-    )
+    stack = rf"\begin{{tabular}}[b]{{@{{}}{kind}@{{}}}}{text}\end{{tabular}}"
+    return text if len(lines) == 1 else stack
 
 
 def _entry(one: Shown, width: int) -> str:
@@ -153,4 +150,4 @@ def _breakable(text: str, width: int) -> str:
 
 def _line(entries: Sequence[str]) -> str:
     # A rule before the line would read an opening bracket as its own argument.
-    return "{}" * entries[0].startswith("(") + " & ".join(entries) + r" \\"
+    return ("{}" if entries[0].startswith("(") else "") + " & ".join(entries) + r" \\"

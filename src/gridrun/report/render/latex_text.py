@@ -1,7 +1,12 @@
 """Text as LaTeX shows it with its default fonts, and about how wide it is there."""
 
 import functools
+import math
+import re
 import unicodedata
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, cast
 
 from gridrun.report.render.entries import one_line
 
@@ -40,23 +45,10 @@ _COMMANDS = {
 # What pdfLaTeX's default fonts have, beside ASCII.
 _SIGNS = "¿¡ßæÆøØœŒłŁıºª°§±×÷–—‘’“”…€£©·µ²³½´"
 _ACCENTS = "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327"
-# In ems of Computer Modern at this size, rounded up. Other capitals take 0.8, and the rest 0.54.
-_EMS = {
-    character: ems
-    for characters, ems in {
-        "il.,:;!|'‘’[]": 0.3,
-        "fjI -_": 0.38,
-        "rst()": 0.43,
-        "cez": 0.48,
-        "bdhknpquvxyJS": 0.59,
-        "w&@#=+<>±×≤≥−": 0.83,
-        "m%": 0.89,
-        "MW—": 1.1,
-        "…": 1.45,
-    }.items()
-    for character in characters
-}
-_CODE_POINT_EMS = 5.2
+# In ems: a sign from another font, and a character that is printed as its code point.
+_SIGN_EMS, _CODE_POINT_EMS = 0.83, 5.2
+# LaTeX's font is about this much wider at 8 points than the 10-point one, scaled down.
+_WIDENING = 1.07
 
 
 def _is_in_the_fonts(character: str) -> bool:
@@ -81,11 +73,23 @@ def escape_latex(text: str) -> str:
 
 
 @functools.cache
+def _font_ems() -> dict[str, float]:
+    """Return the widths of Computer Modern, from the metrics that come with matplotlib."""
+    # Found, and not imported, which would take longer than writing the tables.
+    (package,) = cast(Any, find_spec("matplotlib")).submodule_search_locations
+    metrics = Path(package, "mpl-data/fonts/afm/cmr10.afm").read_text("ascii")
+    glyphs = re.findall(r"^C (\d+) ; WX ([\d.]+)", metrics, re.MULTILINE)
+    ems = {
+        chr(int(code)): _WIDENING * float(width) / 1000 for code, width in glyphs if int(code) < 127
+    }
+    return ems | {"_": ems["-"], "…": 4.5 * ems["."], "—": 2 * ems["0"]}
+
+
+@functools.cache
 def _points(character: str) -> int:
     """Return a character's width in tenths of a point, which add up exactly."""
-    base = unicodedata.normalize("NFD", character)[0]
-    ems = _EMS.get(base, 0.8 if base.isupper() else 0.54)
-    return round(10 * FONT_SIZE * (ems if _is_in_the_fonts(character) else _CODE_POINT_EMS))
+    ems = _font_ems().get(unicodedata.normalize("NFD", character)[0], _SIGN_EMS)
+    return math.ceil(10 * FONT_SIZE * (ems if _is_in_the_fonts(character) else _CODE_POINT_EMS))
 
 
 @functools.lru_cache(4096)

@@ -3,20 +3,15 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 
-from gridrun.report.render.entries import (
-    Shown,
-    number_columns,
-    one_line,
-    shown_rows,
-    side_by_side,
-    spans,
-)
+from gridrun.report.render.entries import Shown, number_columns, one_line, shown_rows, spans
 from gridrun.report.table import ReportTable
 
 Measure = Callable[[str], int]
 
-# In characters: text is squeezed so far to keep a table in one part, or at last to fit at all.
+# Widths in characters to which text is wrapped: the first two to keep a table in fewer parts, and
+# the last only if it would not fit at all.
 _NARROW, _NARROWER, _NARROWEST = 24, 15, 6
 _PIECE = re.compile(r"[^ _/]*[ _/]+|[^ _/]+")
 
@@ -68,7 +63,7 @@ class Medium:
 
 
 @dataclass(frozen=True)
-class Part:
+class TablePart:
     """Columns of a table that fit side by side."""
 
     table: ReportTable
@@ -77,19 +72,13 @@ class Part:
     widths: list[int]
 
 
-def thinned(table: ReportTable, rows: list[list[Shown]]) -> list[list[Shown]]:
-    """Return rows that are formatted already with their repeated stubs left blank."""
-    stubs = shown_rows(replace(table, headings=table.headings[: table.stubs]))
-    return [own + row[len(own) :] for own, row in zip(stubs, rows, strict=True)]
-
-
-def fit(table: ReportTable, medium: Medium) -> list[Part]:
+def fit(table: ReportTable, medium: Medium) -> list[TablePart]:
     """Return a table in as few parts as fit. Numbers never wrap."""
     needs = _Needs(table, medium)
 
     def split(characters: int) -> list[ReportTable]:
         widths = [width + medium.gap for width in needs.least(characters)]
-        return side_by_side(table, widths, medium.room + medium.gap)
+        return _side_by_side(table, widths, medium.room + medium.gap)
 
     def overflows(characters: int) -> bool:
         widths = needs.least(characters)
@@ -99,16 +88,39 @@ def fit(table: ReportTable, medium: Medium) -> list[Part]:
     fitting = [n for n in (_NARROW, _NARROWER) if not overflows(n)] or [_NARROWEST]
     characters, parts = min(((n, split(n)) for n in fitting), key=lambda pair: len(pair[1]))
     if len(parts) == 1:
-        return [Part(table, needs.rows, needs.widths(characters))]
+        return [TablePart(table, needs.rows, needs.widths(characters))]
     # A heading that spanned many columns may need more room over a few.
     return [fitted for part in parts for fitted in fit(part, medium)]
+
+
+def _side_by_side(table: ReportTable, widths: Sequence[int], room: int) -> list[ReportTable]:
+    """Split a table that is too wide, between groups of columns where they fit, repeating stubs."""
+    stubs = list(range(table.stubs))
+    room -= sum(widths[: table.stubs])
+    rest = range(table.stubs, len(table.headings))
+    parts: list[list[int]] = [[]]
+    for over, run in groupby(rest, key=lambda column: table.headings[column].over[:1]):
+        group = list(run)
+        whole = over and sum(widths[column] for column in group) <= room
+        for unit in [group] if whole else [[column] for column in group]:
+            if parts[-1] and sum(widths[column] for column in parts[-1] + unit) > room:
+                parts.append([])
+            parts[-1] += unit
+    return [
+        replace(
+            table,
+            headings=[table.headings[column] for column in stubs + part],
+            rows=[[row[column] for column in stubs + part] for row in table.rows],
+        )
+        for part in parts
+    ]
 
 
 class _Needs:
     """The widths that a table's columns want."""
 
     def __init__(self, table: ReportTable, medium: Medium) -> None:
-        self.rows = rows = shown_rows(table, repeat_stubs=True)
+        self.rows = rows = shown_rows(table)
         self._table, self._medium, self._character = table, medium, medium.measure("0")
         self._numbers = number_columns(rows, len(table.headings))
         self._entries, self._usual = [], []
@@ -124,7 +136,7 @@ class _Needs:
         narrow = characters * self._character
         # A long text gets a third more, or it would take many lines.
         widths = [
-            width if is_number else min(width, narrow + narrow // 3 * (width > 5 * narrow))
+            width if is_number else min(width, narrow * 4 // 3 if width > 5 * narrow else narrow)
             for width, is_number in zip(self._entries, self._numbers, strict=True)
         ]
 

@@ -1,58 +1,55 @@
 """Tables for a terminal of any width."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import zip_longest
 
 from rich.cells import cell_len
 from rich.text import Text
+from tabulate import tabulate
 
-from gridrun.report.render.entries import Shown, number_columns, one_line, spans
-from gridrun.report.render.layout import Medium, Part, fit, thinned, wrap
+from gridrun.report.render.entries import (
+    Shown,
+    full_title,
+    number_columns,
+    one_line,
+    spans,
+    thinned,
+)
+from gridrun.report.render.layout import Medium, TablePart, fit, wrap
 from gridrun.report.table import ReportTable
 
 GAP = 2
+_BOLD = "\x1b[1m{}\x1b[0m"
 
 
 def to_terminal(table: ReportTable, width: int) -> Text:
     """Return a table that wraps its text, and is split into parts where that is not enough."""
     medium = Medium(width, GAP, cell_len, lambda one, marked: cell_len(one.text) + marked)
-    text = Text()
-    title = table.title if table.cell is None else f"{table.title} ({table.cell})"
-    text.append("\n".join(wrap(title, width, cell_len)) + "\n", "bold")
-    for number, part in enumerate(fit(table, medium)):
-        text.append("\n" if number else "")
-        for line in _lines(part):
-            line.rstrip()
-            text.append(line).append("\n")
-    return text.append("\n".join(wrap(" ".join(table.notes), width, cell_len)), "dim")
+    title, notes = (
+        "\n".join(wrap(text, width, cell_len))
+        for text in (full_title(table), " ".join(table.notes))
+    )
+    body = Text.from_ansi("\n\n".join("\n".join(_lines(part)) for part in fit(table, medium)))
+    return Text.assemble((title, "bold"), "\n", body, "\n", (notes, "dim"))
 
 
-def _entries(part: Part) -> list[list[Shown]]:
-    """Mark best values with a star, which survives a pipe as bold does not."""
-    rows = thinned(part.table, part.rows)
-    marked = [any(row[column].best for row in rows) for column in range(len(part.widths))]
-    return [
-        [
-            Shown(one.text + ("*" if one.best else " " * has_marks), one.best, one.is_number)
-            for one, has_marks in zip(row, marked, strict=True)
-        ]
-        for row in rows
-    ]
-
-
-def _lines(part: Part) -> Iterator[Text]:
-    table, widths, rows = part.table, part.widths, _entries(part)
-    to_right = number_columns(rows, len(widths))
-    for level in spans(table.headings):
+def _lines(part: TablePart) -> Iterator[str]:
+    headings, widths = part.table.headings, part.widths
+    for level in spans(headings):
         remaining = iter(widths)
         spanned = [sum(next(remaining) + GAP for _ in range(span)) - GAP for _, span in level]
         labels = [_ruled(label, width) for (label, _), width in zip(level, spanned, strict=True)]
-        yield from _wrapped(labels, spanned, [False] * len(level), is_heading=True)
-    labels = [Shown(heading.label) for heading in table.headings]
-    yield from _wrapped(labels, widths, to_right, is_heading=True)
-    yield Text("─" * (sum(widths) + GAP * (len(widths) - 1)))
-    for row in rows:
-        yield from _wrapped(row, widths, to_right)
+        yield from _aligned([labels], spanned, [False] * len(level), is_heading=True)
+    rows = thinned(part.rows, part.table.stubs)
+    to_right = number_columns(rows, len(widths))
+    yield from _aligned([[Shown(h.label) for h in headings]], widths, to_right, is_heading=True)
+    yield "─" * (sum(widths) + GAP * (len(widths) - 1))
+    # Best values get a star, which survives a pipe as bold does not.
+    for at in (at for at in range(len(widths)) if any(row[at].best for row in rows)):
+        for row in rows:
+            row[at] = replace(row[at], text=row[at].text + ("*" if row[at].best else " "))
+    yield from _aligned(rows, widths, to_right)
 
 
 def _ruled(label: str, width: int) -> Shown:
@@ -63,17 +60,23 @@ def _ruled(label: str, width: int) -> Shown:
     return Shown(f"{'─' * (spare // 2)} {label} {'─' * (spare - spare // 2)}")
 
 
-def _wrapped(
-    row: Sequence[Shown], widths: Sequence[int], to_right: Sequence[bool], is_heading: bool = False
-) -> Iterator[Text]:
-    columns = [wrap(one.text, width, cell_len) for one, width in zip(row, widths, strict=True)]
-    if is_heading:
-        height = max(map(len, columns))
-        columns = [[""] * (height - len(lines)) + lines for lines in columns]
-    for pieces in zip_longest(*columns, fillvalue=""):
-        line = Text()
-        for piece, one, width, right in zip(pieces, row, widths, to_right, strict=True):
-            padding = " " * (width - cell_len(piece))
-            line.append(padding + piece if right else piece + padding, "bold" if one.best else None)
-            line.append(" " * GAP)
-        yield line
+def _aligned(
+    rows: list[list[Shown]], widths: list[int], to_right: list[bool], is_heading: bool = False
+) -> list[str]:
+    """Wrap rows into lines. Headings stand at the bottom of their row, and entries at the top."""
+    # tabulate makes a column as wide as its widest entry, which this first line is.
+    lines: list[Sequence[str]] = [["-" * width for width in widths]]
+    for row in rows:
+        cells = [wrap(one.text, width, cell_len) for one, width in zip(row, widths, strict=True)]
+        cells = [
+            list(map(_BOLD.format, own)) if one.best else own
+            for one, own in zip(row, cells, strict=True)
+        ]
+        if is_heading:
+            cells = [[""] * (max(map(len, cells)) - len(own)) + own for own in cells]
+        lines += zip_longest(*cells, fillvalue="")
+    aligned = ["right" if right else "left" for right in to_right]
+    text = tabulate(
+        lines, tablefmt="plain", colalign=aligned, disable_numparse=True, preserve_whitespace=True
+    )
+    return text.split("\n")[1:]

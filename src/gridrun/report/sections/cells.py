@@ -1,74 +1,53 @@
-"""Tables as the page shows them. Their text stays raw, for the template to escape."""
+"""Tables about the cells themselves: all of them, their notes, and those with no result."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import Any
 
-from gridrun.core.cell import Scalar
-from gridrun.report.ranking import best_cells, score
-from gridrun.report.render.entries import number_columns, shown_rows, spans
-from gridrun.report.render.layout import thinned
-from gridrun.report.sections.clustering.tables.indices import axis_label
-from gridrun.report.table import Heading, ReportTable
-from gridrun.report.words import held_out
+from gridrun.core.plain import Scalar, grouped
+from gridrun.report.ranking import best_first
+from gridrun.report.sections.study import StudyReport
+from gridrun.report.table import Heading, ReportTable, by_columns, headed
+from gridrun.report.words import axis_label, axis_texts
 from gridrun.store.folder import SweepFolder
 
-# Text longer than this may wrap.
-_SHORT = 26
+# More than this would push the results off the screen.
+FEW_NOTES = 8
 
 
-@dataclass(frozen=True)
-class PageTable:
-    """A table, with each heading and entry as its text and its classes."""
-
-    table: ReportTable
-    spans: list[list[tuple[str, int]]]
-    labels: list[tuple[str, str]]
-    rows: list[list[tuple[str, str]]]
-
-
-def for_page(table: ReportTable) -> PageTable:
-    """Lay a table out. A stub that repeats is kept, and hidden until the rows are sorted."""
-    rows = shown_rows(table, repeat_stubs=True)
-    numbers = number_columns(rows, len(table.headings))
-    kinds = [
-        "n" if is_number else "long" if any(len(row[at].text) > _SHORT for row in rows) else ""
-        for at, is_number in enumerate(numbers)
-    ]
-    entries = [
-        [
-            (one.text, (kind + " best" * one.best + " same" * (one.text != thin.text)).strip())
-            for one, thin, kind in zip(row, thin_row, kinds, strict=True)
-        ]
-        for row, thin_row in zip(rows, thinned(table, rows), strict=True)
-    ]
-    labels = [(heading.label, kind) for heading, kind in zip(table.headings, kinds, strict=True)]
-    return PageTable(table, spans(table.headings), labels, entries)
-
-
-def cells_table(folder: SweepFolder) -> ReportTable:
+def cells_table(folder: SweepFolder, reports: Sequence[StudyReport[Any]]) -> ReportTable:
     """List every cell under the name that `gridrun report` takes, best first."""
-    clusterings, models = (best_cells(folder, task) for task in ("clustering", "classification"))
-    cells = [*clusterings, *models, *(cell for cell in folder.cells if cell.status != "ok")]
-    axes: Sequence[str] = folder.swept
-    columns: dict[Heading, list[Scalar]] = {
-        Heading("Cell"): [cell.name for cell in cells],
-        **{
-            Heading(axis_label(axis)): [
-                None if cell.axes[axis] is None else str(cell.axes[axis]) for cell in cells
-            ]
-            for axis in axes
-        },
-        Heading("Status"): [cell.status for cell in cells],
-        Heading("Clusters"): [
-            cell.rows[0].get("clusters") if cell.rows else None for cell in cells
-        ],
-        Heading("Gower silhouette"): [score(c) if c.task == "clustering" else None for c in cells],
-        Heading("Held-out AUC", ".1%"): [
-            held_out(cell).get("auc") if cell.task == "classification" else None for cell in cells
-        ],
-        Heading("Time (s)", ".2f"): [cell.seconds for cell in cells],
-    }
-    columns = {key: own for key, own in columns.items() if any(v is not None for v in own)}
-    return ReportTable(
-        "cells", "Every cell", list(columns), list(zip(*columns.values(), strict=True))
+    cells = [cell for report in reports for cell in best_first(report.cells)]
+    cells += [cell for cell in folder.cells if cell.status != "ok"]
+    columns: dict[Heading, list[Scalar]] = {Heading("Cell"): [cell.name for cell in cells]}
+    for axis in folder.manifest.swept:
+        columns[Heading(axis_label(axis))] = [axis_texts(cell, [axis])[0] for cell in cells]
+    columns[Heading("Status")] = [cell.status for cell in cells]
+    for heading, column in (item for report in reports for item in report.overview().items()):
+        columns[heading] = [cell.value(column) for cell in cells]
+    columns[Heading("Time (s)", ".2f")] = [cell.seconds for cell in cells]
+    return by_columns(
+        "cells", "Every cell", {h: own for h, own in columns.items() if set(own) != {None}}
     )
+
+
+def notes_table(folder: SweepFolder, reports: Sequence[StudyReport[Any]]) -> ReportTable:
+    """List what the cells say of themselves, such as a warning from an algorithm, once each."""
+    by_task = {report.kind.name: report for report in reports}
+    cells = (cell for cell in folder.cells if cell.status == "ok")
+    said = ((note, cell.name) for cell in cells for note in by_task[cell.task].notes(cell))
+    rows: list[list[Scalar]] = [
+        [same[0][0], len(same), same[0][1]] for same in grouped(said, lambda pair: pair[0])
+    ]
+    headings = headed("Note", "Cells", "First of them")
+    return ReportTable("notes", "Notes on cells", headings, rows, headline=len(rows) <= FEW_NOTES)
+
+
+def unfinished_table(folder: SweepFolder) -> ReportTable:
+    """List the cells that have no result, once for each reason."""
+    unfinished = (cell for cell in folder.cells if cell.status != "ok")
+    rows: list[list[Scalar]] = [
+        [cells[0].status, cells[0].reason, len(cells), cells[0].name]
+        for cells in grouped(unfinished, lambda cell: (cell.status, cell.reason))
+    ]
+    headings = headed("Status", "Reason", "Cells", "First of them")
+    return ReportTable("unfinished", "Cells with no result", headings, rows, headline=True)

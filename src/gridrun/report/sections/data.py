@@ -1,159 +1,127 @@
-"""Tables about the data: the rows left after each step, and how each column was typed."""
+"""What a report says of the data: the rows left after each step, and how each column was typed."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import pairwise
 
-from gridrun.core.cell import Json, Scalar
-from gridrun.report.table import Heading, ReportTable
-from gridrun.store.folder import SweepFolder
+from gridrun.core.plain import Scalar, grouped
+from gridrun.core.result import Details, RowsLeft
+from gridrun.core.words import first_few
+from gridrun.data.summary import DataSummary
+from gridrun.report.table import Heading, ReportTable, headed
+from gridrun.report.words import step_words
+from gridrun.store.folder import CellRecord, Record, SweepFolder
 
 # Past this share of the rows, what cleaning drops can change what a study is about.
 NOTABLE_LOSS = 0.2
 _NAMES_SHOWN = 12
 
+Lines = Iterator[list[Scalar]]
+
 
 def data_tables(folder: SweepFolder) -> list[ReportTable]:
-    """Return the tables of rows and of columns, for all the sweep's datasets together."""
-    if not folder.datasets:
-        return []
-    return [_kinds(folder), _rows(folder), _columns(folder)]
+    """Return the tables of the columns' kinds, the rows and the columns, for all the datasets."""
+    notes = list(dict.fromkeys(note for data in folder.datasets.values() for note in data.notes))
+    kinds = ReportTable(
+        "data_kinds",
+        "How the columns were taken",
+        headed("taken as", "columns", "names"),
+        [],
+        notes,
+        headline=True,
+    )
+    headings = [*headed("step", "rows left", "dropped"), Heading("share left", ".1%")]
+    rows = ReportTable("data_rows", "Rows left after each step", headings, [], headline=True)
+    headings = headed("column", "use", "kind", "levels", "gaps", "question")
+    return [
+        _filled(kinds, folder, lambda name: _kinds(folder.datasets[name])),
+        _filled(rows, folder, lambda name: _rows(folder, name)),
+        _filled(
+            ReportTable("data_columns", "Columns", headings, []),
+            folder,
+            lambda name: _columns(folder.datasets[name]),
+        ),
+    ]
 
 
 def data_warnings(folder: SweepFolder) -> list[str]:
     """Return what a reader must not miss about the data."""
     warnings = []
-    for key, summary in folder.datasets.items():
-        warnings += summary["warnings"]
-        for _, steps in _routes(folder, key):
-            counts = [step for step in steps if step["step"] != "read"]
-            counts = counts if counts and counts[0]["step"] == "not empty" else steps
-            first, last = counts[0]["rows"], counts[-1]["rows"]
+    for name, summary in folder.datasets.items():
+        warnings += summary.warnings
+        for own in _study_steps(folder, name).values() or [[]]:
+            steps = [*summary.steps, *own]
+            # Empty rows were never people, so losing them does not count.
+            steps = steps[1:] if any(step.step == "not_empty" for step in steps) else steps
+            first, last = steps[0].rows, steps[-1].rows
             if first - last > NOTABLE_LOSS * first:
-                _, worst = max(pairwise(counts), key=lambda pair: pair[0]["rows"] - pair[1]["rows"])
+                _, worst = max(pairwise(steps), key=lambda pair: pair[0].rows - pair[1].rows)
                 warnings.append(
-                    f"Cleaning drops {1 - last / first:.0%} of the rows of {summary['name']}: "
-                    f'{last:,} of {first:,} are left. Most go at the step "{worst["step"]}". '
+                    f"Cleaning drops {1 - last / first:.0%} of the rows of {summary.name}: "
+                    f'{last:,} of {first:,} are left. Most go at the step "{step_words(worst)}". '
                     "The results describe only the rows that are left."
                 )
     return list(dict.fromkeys(warnings))
 
 
-def _routes(folder: SweepFolder, key: str) -> Iterator[tuple[str, list[Json]]]:
-    """Yield each task's steps, from the file to the rows that its cells use."""
-    loaded = folder.datasets[key]["steps"]
-    # Cells that share a dataset and a task drop the same rows, so one of them speaks for all.
-    cells = {
-        cell.task: cell
-        for cell in reversed(folder.cells)
-        if cell.dataset == key and cell.status == "ok"
-    }
-    for task, cell in sorted(cells.items()):
-        yield task if len(cells) > 1 else "", [*loaded, *cell.details.get("steps", [])]
-    if not cells:
-        yield "", loaded
+def synthetic_datasets(folder: SweepFolder, cell: Record | None) -> tuple[str, bool]:
+    """Name the synthetic datasets of a cell or of the sweep, and say whether all are."""
+    names = [cell.dataset] if cell else list(folder.datasets)
+    synthetic = [name for name in names if folder.datasets[name].synthetic]
+    return "; ".join(synthetic), synthetic == names
 
 
-def _table(
-    folder: SweepFolder,
-    name: str,
-    title: str,
-    headings: list[Heading],
-    rows: dict[str, list[list[Scalar]]],
-    notes: list[str],
-    headline: bool = False,
-) -> ReportTable:
-    """Stack the datasets' rows, and name the dataset where there are several."""
-    if len(rows) == 1:
-        [(key, only)] = rows.items()
-        title = f"{title}: {folder.datasets[key]['name']}"
-        return ReportTable(name, title, headings, only, notes, headline=headline)
-    lines: list[list[Scalar]] = [[key, *line] for key, each in rows.items() for line in each]
-    return ReportTable(
-        name, title, [Heading("dataset"), *headings], lines, notes, 2, None, headline
-    )
+def _study_steps(folder: SweepFolder, dataset: str) -> dict[str, list[RowsLeft]]:
+    """Return each study's own steps. Its cells all drop the same rows, so one speaks for all."""
+    done = (cell for cell in folder.cells if cell.dataset == dataset and cell.status == "ok")
+    firsts: list[CellRecord[Details]] = [own[0] for own in grouped(done, lambda cell: cell.task)]
+    return dict(sorted((cell.task, cell.details.steps) for cell in firsts))
 
 
-def _rows(folder: SweepFolder) -> ReportTable:
-    rows: dict[str, list[list[Scalar]]] = {}
-    for key, summary in folder.datasets.items():
-        loaded = len(summary["steps"])
-        rows[key] = _counted(summary["steps"], "")
-        for task, steps in _routes(folder, key):
-            rows[key] += _counted(steps, f"{task}: " if task else "")[loaded:]
-        if summary.get("external"):
-            rows[key] += _counted(summary["external"]["steps"], "external: ")
-    headings = [
-        Heading("step"),
-        Heading("rows left"),
-        Heading("dropped"),
-        Heading("share left", ".1%"),
-    ]
-    return _table(folder, "data_rows", "Rows left after each step", headings, rows, [], True)
+def _filled(table: ReportTable, folder: SweepFolder, lines: Callable[[str], Lines]) -> ReportTable:
+    """Give a table each dataset's lines, and name the dataset where there are several."""
+    if len(folder.datasets) == 1:
+        [(name, summary)] = folder.datasets.items()
+        return replace(table, title=f"{table.title}: {summary.name}", rows=list(lines(name)))
+    rows: list[list[Scalar]] = [[name, *line] for name in folder.datasets for line in lines(name)]
+    return replace(table, headings=[Heading("dataset"), *table.headings], rows=rows, stubs=2)
 
 
-def _counted(steps: list[Json], prefix: str) -> list[list[Scalar]]:
+def _rows(folder: SweepFolder, dataset: str) -> Lines:
+    summary, by_task = folder.datasets[dataset], _study_steps(folder, dataset)
+    yield from _counted(summary.steps, "")
+    for task, steps in by_task.items():
+        lines = _counted([*summary.steps, *steps], f"{task}: " if len(by_task) > 1 else "")
+        yield from lines[len(summary.steps) :]
+    if summary.external:
+        yield from _counted(summary.external.steps, "external: ")
+
+
+def _counted(steps: list[RowsLeft], prefix: str) -> list[list[Scalar]]:
     return [
-        [
-            prefix + step["step"],
-            step["rows"],
-            before["rows"] - step["rows"],
-            step["rows"] / steps[0]["rows"],
-        ]
+        [prefix + step_words(step), step.rows, before.rows - step.rows, step.rows / steps[0].rows]
         for before, step in pairwise([steps[0], *steps])
     ]
 
 
-def _kinds(folder: SweepFolder) -> ReportTable:
+def _kinds(summary: DataSummary) -> Lines:
     """Group the columns by what was done with them, which fits a screen where a list would not."""
-    rows: dict[str, list[list[Scalar]]] = {}
-    for key, summary in folder.datasets.items():
-        groups: dict[str, list[str]] = {}
-        for column in sorted(summary["columns"], key=lambda column: column["role"] != "feature"):
-            use = "id" if column["role"] == "id" else f"{column['role']}, {column['kind']}"
-            groups.setdefault(use, []).append(column["name"])
-        ids = groups.pop("id", [])
-        for column in summary["left_out"]:
-            groups.setdefault(f"left out: {column['why']}", []).append(column["name"])
-        if others := [name for name in ids if name not in groups.get("left out: id", [])]:
-            groups["id"] = others
-        rows[key] = [[use, len(names), _some(names)] for use, names in groups.items()]
-    notes = [note for summary in folder.datasets.values() for note in summary["notes"]]
-    headings = [Heading("taken as"), Heading("columns"), Heading("names")]
-    title = "How the columns were taken"
-    return _table(folder, "data_kinds", title, headings, rows, list(dict.fromkeys(notes)), True)
+    used = sorted(summary.columns, key=lambda column: column.role != "feature")
+    guessed_ids = {column.name for column in summary.left_out if column.why == "id"}
+    uses = [(f"{c.role}, {c.kind}", c.name) for c in used if c.role != "id"]
+    uses += [(f"left out: {column.reason}", column.name) for column in summary.left_out]
+    uses += [("id", c.name) for c in used if c.role == "id" and c.name not in guessed_ids]
+    for same in grouped(uses, lambda use: use[0]):
+        names = [name if len(name) <= 40 else f"{name[:39]}…" for _, name in same]
+        yield [same[0][0], len(names), first_few(names, _NAMES_SHOWN)]
 
 
-def _some(names: list[str]) -> str:
-    shown = ", ".join(name if len(name) <= 40 else name[:39] + "…" for name in names[:_NAMES_SHOWN])
-    return shown + (f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else "")
-
-
-def _columns(folder: SweepFolder) -> ReportTable:
-    rows: dict[str, list[list[Scalar]]] = {}
-    for key, summary in folder.datasets.items():
-        used = {column["name"] for column in summary["columns"]}
-        rows[key] = [
-            [
-                each["name"],
-                each["role"],
-                _kind(each),
-                each["levels"],
-                each["gaps"],
-                each["question"],
-            ]
-            for each in summary["columns"]
-        ]
-        rows[key] += [
-            [each["name"], f"left out: {each['why']}", None, None, None, None]
-            for each in summary["left_out"]
-            if each["name"] not in used
-        ]
-    headings = [Heading(label) for label in ("column", "use", "kind", "levels", "gaps", "question")]
-    return _table(folder, "data_columns", "Columns", headings, rows, [])
-
-
-def _kind(column: Json) -> str | None:
-    if column["role"] == "id":
-        return None
-    order = f": {' < '.join(column['order'])}" if column["order"] else ""
-    return f"{column['kind']}{', reversed' if column['reversed'] else ''}{order}"
+def _columns(summary: DataSummary) -> Lines:
+    for column in summary.columns:
+        kind = f"{column.kind}, reversed" if column.reversed else column.kind
+        kind += f": {' < '.join(column.order)}" if column.order else ""
+        about = column.levels, column.gaps, column.question
+        yield [column.name, column.role, None if column.role == "id" else kind, *about]
+    used = {column.name for column in summary.columns}
+    for other in (other for other in summary.left_out if other.name not in used):
+        yield [other.name, f"left out: {other.reason}", None, None, None, None]

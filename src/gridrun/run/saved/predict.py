@@ -1,15 +1,18 @@
 """Applying a saved cell's model to new rows. The model is JSON: nothing it names is imported."""
 
+import pkgutil
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
-from gridrun.core.cell import Json
 from gridrun.core.errors import StorageError
+from gridrun.core.plain import Json
+from gridrun.core.study import study_kind
 from gridrun.data.new_rows import load_new_rows
 from gridrun.store.checksums import require_unchanged
-from gridrun.store.files import long_path, read_json
+from gridrun.store.files import DAMAGE, long_path, read_json
+from gridrun.store.migrations import migrate_model
 
 # These say why a row has no prediction, so they stay.
 _COUNTS = ["gaps", "unseen", "unseen_answers"]
@@ -29,14 +32,12 @@ def predict_file(cell: Path, file: Path, read: Json) -> Prediction:
     """Apply a cell's model to a file. `read` has the user's settings for that file."""
     saved = _saved_model(long_path(cell))
     try:
-        model = saved["model"]
+        model = migrate_model(saved, long_path(cell))["model"]
         new = load_new_rows(saved["schema"], file, model["features"], read)
-        if saved["task"] == "clustering":
-            from gridrun.clustering.predict import predict
-        else:
-            from gridrun.classification.predict import predict
-        predicted = predict(model, new.table)
-    except (KeyError, IndexError, TypeError, ValueError) as error:
+        predicted = pkgutil.resolve_name(study_kind(saved["task"]).predictor or "")(
+            model, new.table
+        )
+    except DAMAGE as error:
         raise StorageError(
             f"{cell / 'model.json'} is damaged ({error!r}). Run the sweep again."
         ) from None

@@ -5,21 +5,22 @@ from dataclasses import replace
 from pathlib import Path
 
 from gridrun.core.errors import StorageError
-from gridrun.report.build import write_outputs
-from gridrun.report.table import ReportTable
+from gridrun.report.build import write_report
+from gridrun.report.document import Document
 from gridrun.run.aggregate import aggregate
 from gridrun.store.cache import Cache
 from gridrun.store.checksums import changed_files
 from gridrun.store.files import long_path, write_file
-from gridrun.store.folder import COMPARISONS, SweepFolder, open_folder, read_manifest
+from gridrun.store.folder import COMPARISONS, SweepFolder, open_folder
+from gridrun.store.manifest import read_manifest
 from gridrun.store.publish import publish
 from gridrun.store.workspace import workspace_in
 
 
-def rebuild_report(path: Path, also: Sequence[str]) -> tuple[list[ReportTable], list[Path]]:
+def rebuild_report(path: Path, also: Sequence[str]) -> tuple[Document, list[Path]]:
     """Describe the leading cells and those in `also`.
 
-    Return the tables, and the new names of the user's files that were in the way.
+    Return the report, and the new names of the user's files that were in the way.
     """
     folder, cache = long_path(path), Cache.default(reads=False)
     read_manifest(folder)
@@ -38,13 +39,8 @@ def rebuild_report(path: Path, also: Sequence[str]) -> tuple[list[ReportTable], 
                 raise StorageError(f"{cell.path} is missing. Run the sweep again.")
             cell.check()
         draft = replace(sweep, path=workspace / "new")
-        try:
-            tables = write_outputs(draft, page=True, cache=cache, also=named, pdf=True)
-        except KeyError as error:
-            raise StorageError(
-                f"{path} is damaged: its cells lack {error}. Run it again."
-            ) from None
-        return tables, publish(draft.path, folder)
+        document = write_report(draft, page=True, cache=cache, also=named, in_full=True)
+        return document, publish(draft.path, folder)
 
 
 def _opened_into(draft: Path, folder: Path, cache: Cache) -> SweepFolder:

@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from gridrun.config.steps import make_cell
 from gridrun.core.errors import DataError, StorageError
+from gridrun.core.study import study_kind
 from gridrun.data.load import load_dataset
 from gridrun.data.spec import DatasetSpec
 from gridrun.data.spec.locate import locate
@@ -16,6 +17,7 @@ from gridrun.run.checks import make_study
 from gridrun.run.users_code import importable_from
 from gridrun.store.cache import file_digest
 from gridrun.store.folder import SweepFolder
+from gridrun.store.migrations import migrate_config
 
 
 def refit(folder: SweepFolder, name: str, data: Path | None) -> Mapping[str, Any]:
@@ -23,14 +25,14 @@ def refit(folder: SweepFolder, name: str, data: Path | None) -> Mapping[str, Any
     record = folder.cell(name)
     if record.status != "ok" or not (config_file := record.file("config.yaml")):
         raise StorageError(f"{name} has no fit in {folder.path}. {record.reason}".strip())
-    config = yaml.safe_load(config_file.read_bytes())
+    config = migrate_config(yaml.safe_load(config_file.read_bytes()), record.format)
     spec = DatasetSpec.from_config(
         config["dataset"] | ({"path": str(data)} if data else {}), record.dataset
     )
-    external = record.task == "classification"
-    recorded = folder.manifest["datasets"][record.dataset]["files"]
+    external = study_kind(record.task).reads_external
+    recorded = folder.manifest.datasets[record.dataset].files
     for key, file in locate(spec, external).items():
-        if file_digest(file) != recorded[key]["sha256"]:
+        if file_digest(file) != recorded[key].sha256:
             raise DataError(
                 f"{file.name} has changed since the sweep, so the fit would not be {name}."
             )

@@ -2,24 +2,24 @@
 
 from collections.abc import Hashable, Sequence
 
-from gridrun.core.cell import grouped
-from gridrun.run.plan import PlannedCell
+from gridrun.core.cell import Cell
+from gridrun.core.plain import grouped
 
-Bundle = list[PlannedCell]
+Bundle = list[Cell]
 
 MANY_FITS = 16
 
 
-def shared_fit(planned: PlannedCell) -> Hashable:
+def shared_fit(cell: Cell) -> Hashable:
     """Equal for the cells that cut one tree."""
-    cell = planned.cell
-    return (planned.space, cell.algo.key) if cell.algo.facts.hierarchy else planned.name
+    return (cell.space, cell.algo.key) if cell.algo.facts.hierarchy else cell.name
 
 
-def make_bundles(cells: Sequence[PlannedCell], jobs: int) -> list[Bundle]:
+def make_bundles(cells: Sequence[Cell], jobs: int) -> list[Bundle]:
     """Bundle the cells of each space, then halve the largest until every job has enough to do."""
-    bundles = grouped(cells, lambda planned: (planned.cell.task, planned.space))
-    # Two for each job even out their unknown lengths, unless many fits of one space do so.
+    bundles = grouped(cells, lambda cell: (cell.task, cell.space))
+    # Bundles differ in length, so each job gets two, to even out when the jobs end. Halves of
+    # one space with many fits are about equal already, so there one each is enough.
     is_even = len(bundles) == 1 and len(grouped(cells, shared_fit)) >= MANY_FITS * jobs
     wanted = jobs if is_even and jobs.bit_count() == 1 else 2 * jobs
     while jobs > 1 and len(bundles) < wanted:
@@ -35,8 +35,8 @@ def make_bundles(cells: Sequence[PlannedCell], jobs: int) -> list[Bundle]:
 def _halves(bundle: Bundle) -> list[Bundle]:
     """Deal out the fits in turn, trees first since they take longest."""
     fits = sorted(grouped(bundle, shared_fit), key=_trees, reverse=True)
-    return [[planned for fit in fits[start::2] for planned in fit] for start in (0, 1)]
+    return [[cell for fit in fits[start::2] for cell in fit] for start in (0, 1)]
 
 
 def _trees(bundle: Bundle) -> int:
-    return len({shared_fit(planned) for planned in bundle if planned.cell.algo.facts.hierarchy})
+    return len({shared_fit(cell) for cell in bundle if cell.algo.facts.hierarchy})

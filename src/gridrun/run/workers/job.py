@@ -1,26 +1,14 @@
 """What a launched job is told. It is kept in the sweep's folder, which every machine can reach."""
 
 import pickle
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from gridrun.core.cell import Cell, Json
+from gridrun.core.cell import Cell
+from gridrun.core.plain import Json
 from gridrun.run.users_code import UsersCode
 from gridrun.store.cache import Cache
 from gridrun.store.records import Files, write_cell
-
-
-@dataclass(frozen=True)
-class Assignment:
-    """A cell to compute, and where its record goes."""
-
-    name: str
-    key: str
-    cell: Cell
-    config: Json
-    # The user's own modules that it runs, with their fingerprints.
-    modules: Mapping[str, str]
 
 
 @dataclass(frozen=True)
@@ -29,7 +17,7 @@ class Job:
 
     # Where it is kept. The sweep calls it off by removing this file.
     file: Path
-    cells: list[Assignment]
+    cells: list[Cell]
     users_code: UsersCode
     table_file: Path
     schema: Json
@@ -41,15 +29,15 @@ class Job:
     timeout: float | None
     working_directory: Path
 
-    def unfinished(self) -> list[Assignment]:
+    def unfinished(self) -> list[Cell]:
         """Return the cells that have no record yet."""
         return [cell for cell in self.cells if not (self.cells_folder / cell.name).is_dir()]
 
-    def record(self, cell: Assignment, files: Files) -> None:
+    def record(self, cell: Cell, files: Files) -> None:
         """Write a cell's record into the sweep's folder."""
         write_cell(self.cells_folder / cell.name, cell.config, files)
 
 
 def read_job(file: Path) -> Job:
-    """Return an order that this sweep wrote."""
+    """Return a job that this sweep wrote."""
     return pickle.loads(file.read_bytes())  # type: ignore[no-any-return]

@@ -23,34 +23,33 @@ def job_count(plan: Plan) -> int:
     return plan.settings.jobs or (configured if configured > 0 else int(cpu_count()))
 
 
-def launch(plan: Plan, orders: Sequence[Job], pool: Pool, logs: Path) -> None:
-    """Run the orders until each cell has a record."""
-    for order in orders:
-        write_file(order.file, pickle.dumps(order))
+def launch(plan: Plan, jobs: Sequence[Job], pool: Pool, logs: Path) -> None:
+    """Run the jobs until each cell has a record."""
+    for job in jobs:
+        write_file(job.file, pickle.dumps(job))
     if hydra_api.is_local(plan.hydra):
-        _launch_here(plan, orders, pool)
+        _launch_here(plan, jobs, pool)
     else:
         pool.close()
-        _launch_elsewhere(plan, orders, logs)
+        _launch_elsewhere(plan, jobs, logs)
 
 
-def _launch_here(plan: Plan, orders: Sequence[Job], pool: Pool) -> None:
+def _launch_here(plan: Plan, jobs: Sequence[Job], pool: Pool) -> None:
     from joblib import Parallel, delayed
 
     # Each thread only watches a worker, since joblib's own processes all end when one is killed.
     run = Parallel(
-        min(job_count(plan), len(orders)),
+        min(job_count(plan), len(jobs)),
         backend="threading",
         batch_size=1,
         verbose=plan.hydra.hydra.launcher.verbose,
     )
-    run(delayed(supervise)(order, pool) for order in orders)
+    run(delayed(supervise)(job, pool) for job in jobs)
 
 
-def _launch_elsewhere(plan: Plan, orders: Sequence[Job], logs: Path) -> None:
-    jobs = [partial(supervise_alone, order.file) for order in orders]
+def _launch_elsewhere(plan: Plan, jobs: Sequence[Job], logs: Path) -> None:
     try:
-        hydra_api.launch(plan.hydra, jobs, logs)
+        hydra_api.launch(plan.hydra, [partial(supervise_alone, job.file) for job in jobs], logs)
     except GridrunError:
         raise
     except Exception as error:

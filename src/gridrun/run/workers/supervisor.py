@@ -18,23 +18,23 @@ class _TimedOut(Exception):
     """A cell has had all its time."""
 
 
-def supervise_alone(order_file: Path) -> None:
+def supervise_alone(job_file: Path) -> None:
     """Run a bundle as a launcher's job, perhaps on another machine."""
-    # A sweep that has ended has removed its orders.
-    if order_file.is_file():
+    # A sweep that has ended has removed its jobs.
+    if job_file.is_file():
         with Pool() as pool:
-            supervise(read_job(order_file), pool)
+            supervise(read_job(job_file), pool)
 
 
-def supervise(order: Job, pool: Pool) -> None:
+def supervise(job: Job, pool: Pool) -> None:
     """Run a bundle until each of its cells has a record, or the sweep ends."""
     score_together, died_once = True, set[str]()
     with suppress(CalledOff):
-        while cells := order.unfinished():
-            watch = _Watch(order, pool)
+        while cells := job.unfinished():
+            watch = _Watch(job, pool)
             try:
-                with pool.worker(order.memory) as worker:
-                    worker.start(work, order.file, score_together)
+                with pool.worker(job.memory) as worker:
+                    worker.start(work, job.file, score_together)
                     worker.wait(watch)
             except (ChildDied, _TimedOut) as ending:
                 watch.raise_if_called_off()
@@ -46,26 +46,26 @@ def supervise(order: Job, pool: Pool) -> None:
                     # Something else may have killed it, or taken its memory.
                     died_once.add(suspect)
                 else:
-                    _fail(order, suspect, str(ending))
+                    _fail(job, suspect, str(ending))
 
 
-def _fail(order: Job, name: str, reason: str) -> None:
-    for cell in order.unfinished():
+def _fail(job: Job, name: str, reason: str) -> None:
+    for cell in job.unfinished():
         if cell.name == name:
-            order.record(cell, outcome_files("failed", reason))
+            job.record(cell, outcome_files("failed", reason))
 
 
 class _Watch:
     """Keeps each cell's time, from the worker's word of which cells it is working for."""
 
-    def __init__(self, order: Job, pool: Pool) -> None:
-        self._order, self._pool = order, pool
+    def __init__(self, job: Job, pool: Pool) -> None:
+        self._job, self._pool = job, pool
         self._seconds: dict[str, float] = defaultdict(float)
         self._since = time.monotonic()
         self.current: Sequence[str] = ()
 
     def __call__(self, names: Sequence[str] | None) -> None:
-        now, timeout = time.monotonic(), self._order.timeout or math.inf
+        now, timeout = time.monotonic(), self._job.timeout or math.inf
         for name in self.current:
             self._seconds[name] += (now - self._since) / len(self.current)
         self._since = now
@@ -76,5 +76,5 @@ class _Watch:
             self.current = names
 
     def raise_if_called_off(self) -> None:
-        if self._pool.is_closed or not self._order.file.is_file():
+        if self._pool.is_closed or not self._job.file.is_file():
             raise CalledOff

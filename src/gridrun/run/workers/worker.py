@@ -14,12 +14,12 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from gridrun.config.steps import steps_of
+from gridrun.core.cell import Cell
 from gridrun.core.errors import GridrunError, Skipped, StorageError
 from gridrun.core.system.processes import report_progress
 from gridrun.run.checks import open_study
-from gridrun.run.users_code import import_quietly, importable_from, step_targets, users_modules
-from gridrun.run.workers.job import Assignment, Job, read_job
+from gridrun.run.users_code import code_names, import_quietly, importable_from, users_modules
+from gridrun.run.workers.job import Job, read_job
 from gridrun.store.records import outcome_files, result_files
 
 # Fits wait to be scored together, but not so long that a stop would lose much.
@@ -34,25 +34,25 @@ _VARYING = (
 )
 
 
-def work(order_file: Path, together: bool) -> None:
-    """Compute and record an order's unfinished cells. Without `together`, each is scored alone."""
-    order = read_job(order_file)
-    os.chdir(order.working_directory)
-    with importable_from(order.working_directory):
-        if cells := order.unfinished():
-            _Worker(order, cells).run(together)
+def work(job_file: Path, together: bool) -> None:
+    """Compute and record a job's unfinished cells. Without `together`, each is scored alone."""
+    job = read_job(job_file)
+    os.chdir(job.working_directory)
+    with importable_from(job.working_directory):
+        if cells := job.unfinished():
+            _Worker(job, cells).run(together)
     # The next bundle may need this one's memory.
     gc.collect()
 
 
 class _Worker:
-    def __init__(self, order: Job, cells: Sequence[Assignment]) -> None:
-        self._order, self._cells = order, cells
-        order.users_code.install()
+    def __init__(self, job: Job, cells: Sequence[Cell]) -> None:
+        self._job, self._cells = job, cells
+        job.users_code.install()
         # Before the first stage, so that imports count against no cell's timeout.
-        import_quietly(step_targets(s for cell in cells for s in steps_of(cell.cell)))
-        self._study = open_study(cells[0].cell.task, order.table_file, order.threads)
-        self._waiting: list[tuple[Assignment, Any]] = []
+        import_quietly(code_names(cells))
+        self._study = open_study(cells[0].task, job.table_file, job.threads)
+        self._waiting: list[tuple[Cell, Any]] = []
         self._warnings: dict[str, list[str]] = {}
 
     def run(self, together: bool) -> None:
@@ -67,7 +67,7 @@ class _Worker:
                     self._score()
                     since = time.monotonic()
                 with self._stage(cell):
-                    self._waiting.append((cell, self._study.fit(cell.cell)))
+                    self._waiting.append((cell, self._study.fit(cell)))
                 if alone:
                     self._score()
             self._score()
@@ -80,15 +80,15 @@ class _Worker:
                 if not shared:
                     self._study.share([fit])
                 result = self._study.finish(fit)
-                files = result_files(result, cell.cell.task, self._order.schema)
+                files = result_files(result, cell.task, self._job.schema)
                 if messages := self._warnings.pop(cell.name):
                     files["warnings.txt"] = "\n".join(dict.fromkeys(messages)).encode()
                 # The user's code may have been edited since the key was made.
-                if not cell.modules or users_modules(steps_of(cell.cell)) == cell.modules:
-                    self._order.cache.put(cell.key, files)
-                self._order.record(cell, files)
+                if not cell.modules or users_modules(code_names([cell])) == cell.modules:
+                    self._job.cache.put(cell.key, files)
+                self._job.record(cell, files)
 
-    def _shared(self, waiting: Sequence[tuple[Assignment, Any]]) -> bool:
+    def _shared(self, waiting: Sequence[tuple[Cell, Any]]) -> bool:
         report_progress(tuple(cell.name for cell, _ in waiting))
         try:
             self._study.share([fit for _, fit in waiting])
@@ -98,7 +98,7 @@ class _Worker:
         return True
 
     @contextmanager
-    def _stage(self, cell: Assignment) -> Iterator[None]:
+    def _stage(self, cell: Cell) -> Iterator[None]:
         """Announce a stage, keep its warnings, and record an error as the cell's outcome."""
         report_progress((cell.name,))
         messages = self._warnings.setdefault(cell.name, [])
@@ -111,10 +111,10 @@ class _Worker:
         except StorageError:
             raise
         except Skipped as error:
-            self._order.record(cell, outcome_files("skipped", str(error)))
+            self._job.record(cell, outcome_files("skipped", str(error)))
         except BaseException as error:
             files = outcome_files("failed", _reason(error))
-            self._order.record(cell, files | {"traceback.txt": traceback.format_exc().encode()})
+            self._job.record(cell, files | {"traceback.txt": traceback.format_exc().encode()})
 
 
 def _reason(error: BaseException) -> str:

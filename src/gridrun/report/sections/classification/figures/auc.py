@@ -1,31 +1,28 @@
 """The classifiers side by side: each one's AUC on the held-out rows, with its interval."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
 
-from gridrun.core.cell import Json
+from gridrun.core.plain import Json
 from gridrun.report.figures.chart import GREY, Chart, colour
+from gridrun.report.figures.hints import Sheet
 from gridrun.report.figures.rows import LabelledRows
-from gridrun.report.ranking import over_seeds, score, standing
-from gridrun.report.words import held_out, setting_name
-from gridrun.store.folder import SweepFolder
-
-if TYPE_CHECKING:
-    from gridrun.report.figures.sheet import Sheet
+from gridrun.report.ranking import mean_score, over_seeds, standing
+from gridrun.report.sections.classification import ClassifierRecord
+from gridrun.report.words import setting_name
 
 MOST_ROWS, MOST_SEEDS = 20, 5
 
 
-def charts(folder: SweepFolder) -> Iterator[Chart]:
+def charts(finished: Sequence[ClassifierRecord]) -> Iterator[Chart]:
     """Yield the comparison, if there is more than one model."""
-    cells = [cell for cell in folder.finished("classification") if score(cell) is not None]
+    cells = [cell for cell in finished if mean_score([cell])]
     if len(cells) < 2:
         return
     rows: list[Json] = [
         {
             "label": setting_name(seeds[0], cells),
             "seeds": [
-                [held_out(cell).get(key) for key in ("auc_low", "auc", "auc_high")]
+                [cell.value(key) for key in ("auc_low", "auc", "auc_high")]
                 for cell in seeds[:MOST_SEEDS]
             ],
         }
@@ -33,15 +30,14 @@ def charts(folder: SweepFolder) -> Iterator[Chart]:
     ]
     caption = "On the held-out rows, with DeLong's 95% interval. An AUC of 50% is guessing."
     if (seeds := max(map(len, over_seeds(cells)))) > 1:
-        caption += (
-            " Each seed has its own line" + f", up to {MOST_SEEDS}" * (seeds > MOST_SEEDS) + "."
-        )
+        most = f", up to {MOST_SEEDS}" if seeds > MOST_SEEDS else ""
+        caption += f" Each seed has its own line{most}."
     if len(rows) > MOST_ROWS:
         caption += f" Only the best {MOST_ROWS} of {len(rows):,} settings are drawn."
     yield Chart("auc", "The classifiers' AUC", caption, draw, rows[:MOST_ROWS])
 
 
-def draw(sheet: "Sheet", settings: list[Json]) -> None:
+def draw(sheet: Sheet, settings: list[Json]) -> None:
     """Draw a row for each setting, and in it a line for each seed."""
     rows = LabelledRows(sheet, settings, 200, 14 + 4 * max(len(row["seeds"]) for row in settings))
     axes = rows.panel(rows.right, sheet.width - 14, "Area under the ROC curve")

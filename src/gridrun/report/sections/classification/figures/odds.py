@@ -2,40 +2,36 @@
 
 from collections.abc import Iterator, Sequence
 from math import ceil, floor, log10
-from typing import TYPE_CHECKING
 
-from gridrun.core.cell import Json, grouped
+from gridrun.classification.results import ClassifierDetails, Coefficient, Wald
+from gridrun.core.plain import Json, grouped
 from gridrun.report.figures.chart import SOFT, Chart, in_parts, look, pages
+from gridrun.report.figures.hints import Axes, Sheet
 from gridrun.report.figures.rows import LabelledRows, lines_of
-from gridrun.report.sections.clustering.tables.profile import column_label
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-    from gridrun.report.figures.sheet import Sheet
+from gridrun.report.sections.classification.words import STATUSES
+from gridrun.report.words import column_label
 
 # In powers of ten: the axis goes no further.
 _REACH = 3
 _FITS = ("Development rows", "Refitted on the held-out rows")
-_NO_INTERVAL = {"reference": "reference", "redundant": "redundant", "separated": "penalised"}
 
 
-def charts(details: Json) -> Iterator[Chart]:
+def charts(details: ClassifierDetails) -> Iterator[Chart]:
     """Yield the forest plot, in as many parts as pages it needs."""
-    lines = [line for line in details.get("coefficients", ()) if line["status"] != "intercept"]
+    lines = [line for line in details.coefficients or () if line.status != "intercept"]
     blocks = [
-        [_heading(own[0]["feature"], details), *map(_row, own)]
-        for own in grouped(lines, lambda line: line["feature"])
+        [_heading(own[0].feature, details), *map(_row, own)]
+        for own in grouped(lines, lambda line: line.feature)
     ]
     ends = [end for block in blocks for row in block for fit in row["fits"] for end in fit or ()]
     if not ends:
         return
     limits = max(min(*ends, -0.1), -_REACH), min(max(*ends, 0.1), _REACH)
     caption = (
-        f"How each answer multiplies the odds that {details['target']['rule']}, the other features "
+        f"How each answer multiplies the odds that {details.target}, the other features "
         "being equal, with 95% intervals. Figures on the right are the development rows'."
     )
-    if details["tuned"]:
+    if details.tuned:
         caption += (
             " Those rows also chose the groups and features, so their intervals are too narrow; "
             "the held-out rows' are valid."
@@ -49,28 +45,28 @@ def charts(details: Json) -> Iterator[Chart]:
     )
 
 
-def _heading(feature: str, details: Json) -> Json:
-    label = column_label(feature, details["questions"].get(feature, ""))
+def _heading(feature: str, details: ClassifierDetails) -> Json:
+    label = column_label(feature, details.questions.get(feature, ""))
     return {"label": label, "heading": True, "fits": [], "text": ""}
 
 
-def _row(line: Json) -> Json:
-    fits = [_interval(fit) for fit in (line, line["held_out"])]
-    ratio = "–" if line["odds_ratio"] is None else f"{line['odds_ratio']:.3g}"
+def _row(line: Coefficient) -> Json:
+    fits = [_interval(fit) for fit in (line.fitted, line.held_out)]
+    ratio = "–" if line.fitted.odds_ratio is None else f"{line.fitted.odds_ratio:.3g}"
     return {
-        "label": line["answers"] or line["group"],
-        "fits": fits if line["status"] == "estimated" else [],
-        "text": _NO_INTERVAL.get(line["status"], ratio),
+        "label": line.answers or line.group,
+        "fits": fits if line.status == "estimated" else [],
+        "text": STATUSES.get(line.status, ratio),
     }
 
 
-def _interval(fit: Json | None) -> list[float] | None:
+def _interval(fit: Wald | None) -> list[float] | None:
     """Return the logarithms of an odds ratio and of its interval's ends, if it has them."""
-    figures = [(fit or {}).get(key) for key in ("low", "odds_ratio", "high")]
+    figures = [fit.low, fit.odds_ratio, fit.high] if fit else [None]
     return [log10(figure) for figure in figures if figure] if all(figures) else None
 
 
-def draw(sheet: "Sheet", data: Json) -> None:
+def draw(sheet: Sheet, data: Json) -> None:
     """Draw each group's two estimates above each other."""
     has = [any(row["fits"] and row["fits"][at] for row in data["rows"]) for at in (0, 1)]
     sheet.legend([(label, look(at)) for at, label in enumerate(_FITS) if has[at]])
@@ -92,7 +88,7 @@ def draw(sheet: "Sheet", data: Json) -> None:
     rows.rule()
 
 
-def _log_axis(axes: "Axes", limits: Sequence[float]) -> None:
+def _log_axis(axes: Axes, limits: Sequence[float]) -> None:
     margin = 0.04 * (limits[1] - limits[0])
     low, high = limits[0] - margin, limits[1] + margin
     steps = (1, 1.25, 1.5, 2, 3, 5, 6.5, 8) if high - low < 0.7 else (1, 2, 5)

@@ -1,40 +1,40 @@
 """The share of positives and the mean score, by the model's groups and by answer."""
 
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Mapping, Sequence
 
-from gridrun.core.cell import Json
-from gridrun.report.figures.chart import INK, SOFT, Chart, colour, in_parts, mean_or_share, pages
+import msgspec
+
+from gridrun.classification.results import Breakdown, ClassifierDetails
+from gridrun.core.plain import Json
+from gridrun.report.figures.chart import INK, SOFT, Chart, colour, in_parts, pages
+from gridrun.report.figures.hints import Sheet
 from gridrun.report.figures.rows import LabelledRows, lines_of
-from gridrun.report.sections.clustering.tables.profile import column_label
-
-if TYPE_CHECKING:
-    from gridrun.report.figures.sheet import Sheet
+from gridrun.report.words import column_label, mean_or_share
 
 _TITLES = {"group": "the model's groups", "answer": "answer"}
 
 
-def charts(details: Json) -> Iterator[Chart]:
+def charts(details: ClassifierDetails) -> Iterator[Chart]:
     """Yield a figure for the groups and one for the answers, in parts that fit a page."""
-    target = details["target"]
+    target = details.target
     for by, words in _TITLES.items():
-        if not (profiles := _distinct(details["profiles"], by)):
+        if not (profiles := _distinct(details.profiles, by)):
             continue
-        groups = [group for profile in profiles for group in profile["groups"]]
-        scores = [group["mean_score"] for group in groups if group["mean_score"] is not None]
+        groups = [group for profile in profiles for group in profile.groups]
+        scores = [group.mean_score for group in groups if group.mean_score is not None]
         about = {
-            "prevalence": details["prevalence"],
-            "highest": max(group["share"] for group in groups),
-            "score": target["column"],
+            "prevalence": details.prevalence,
+            "highest": max(group.share for group in groups),
+            "score": target.column,
             "scores": [min(scores), max(scores)] if scores else None,
         }
-        title = f"Share of positives{' and mean score' * bool(scores)} by {words}"
+        title = f"Share of positives{' and mean score' if scores else ''} by {words}"
         caption = (
-            f"A row is positive if {target['rule']}. The dashed line is the share among all the "
-            f"rows, {details['prevalence']:.1%}. Held-out rows are not counted, and each column is "
+            f"A row is positive if {target}. The dashed line is the share among all the "
+            f"rows, {details.prevalence:.1%}. Held-out rows are not counted, and each column is "
             "taken alone."
         )
-        blocks = [_block(profile, details["questions"]) for profile in profiles]
+        blocks = [_block(profile, details.questions) for profile in profiles]
         parts = pages(blocks, lambda block: sum(map(lines_of, block)))
         yield from in_parts(
             Chart(f"positives_by_{by}", title, caption, draw, None),
@@ -42,25 +42,26 @@ def charts(details: Json) -> Iterator[Chart]:
         )
 
 
-def _distinct(profiles: Sequence[Json], by: str) -> list[Json]:
-    """Drop a feature that a describe column repeats, as one does that puts its codes in words."""
+def _distinct(profiles: Sequence[Breakdown], by: str) -> list[Breakdown]:
+    """Keep the last of any with equal figures: a describe column may be a feature in words."""
     by_figures = {
-        repr(sorted((g["rows"], g["share"], g["mean_score"]) for g in profile["groups"])): profile
+        repr(sorted((g.rows, g.share, g.mean_score) for g in profile.groups)): profile
         for profile in profiles
-        if profile["by"] == by and len(profile["groups"]) > 1
+        if profile.by == by and len(profile.groups) > 1
     }
     return list(by_figures.values())
 
 
-def _block(profile: Json, questions: Json) -> list[Json]:
-    groups: Sequence[Json] = profile["groups"]
-    if not profile["ordered"]:
-        groups = sorted(groups, key=lambda group: -group["share"])
-    label = column_label(profile["feature"], questions.get(profile["feature"], ""))
-    return [{"label": label, "heading": True}, *(g | {"label": g["group"]} for g in groups)]
+def _block(profile: Breakdown, questions: Mapping[str, str]) -> list[Json]:
+    groups = profile.groups if profile.ordered else sorted(profile.groups, key=lambda g: -g.share)
+    heading = {
+        "label": column_label(profile.feature, questions.get(profile.feature, "")),
+        "heading": True,
+    }
+    return [heading, *(msgspec.structs.asdict(group) | {"label": group.group} for group in groups)]
 
 
-def draw(sheet: "Sheet", data: Json) -> None:
+def draw(sheet: Sheet, data: Json) -> None:
     """Draw each group's count of rows, its share as a bar, and its mean score as a dot."""
     sheet.reach(10)
     rows = LabelledRows(sheet, data["rows"], 190)
@@ -86,7 +87,7 @@ def draw(sheet: "Sheet", data: Json) -> None:
     rows.rule()
 
 
-def _column(sheet: "Sheet", left: float, heading: str, texts: dict[float, str]) -> float:
+def _column(sheet: Sheet, left: float, heading: str, texts: dict[float, str]) -> float:
     """Write a column of numbers, and return where the next can start."""
     right = left + max(sheet.width_of(text, 7) for text in (heading, *texts.values()))
     sheet.text(right, 7, heading, "right", 7, SOFT)

@@ -1,14 +1,15 @@
 """The tables that show one classifier: its coefficients or its rules, and its groups."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from gridrun.core.cell import Json, Scalar
-from gridrun.report.table import Entry, Heading, ReportTable
-from gridrun.store.folder import CellRecord
+from gridrun.classification.results import ClassifierDetails, Coefficient, Rule, Wald
+from gridrun.core.plain import Scalar
+from gridrun.report.sections.classification.words import STATUSES, condition_words
+from gridrun.report.table import Entry, Heading, ReportTable, headed
 
 # A longer model is left to the files.
 _MOST_HEADLINE_ROWS = 30
-_STATUS_WORDS = {"reference": "reference", "redundant": "redundant", "separated": "penalised"}
 _STATUS_NOTES = {
     "redundant": "Redundant: the other columns determine this one, so it has no coefficient.",
     "separated": (
@@ -18,146 +19,115 @@ _STATUS_NOTES = {
 }
 
 
-def model_tables(cell: CellRecord, *, leading: bool) -> Iterator[ReportTable]:
+def model_tables(details: ClassifierDetails, *, leading: bool) -> Iterator[ReportTable]:
     """Yield a cell's tables. The terminal shows the `leading` cell's model."""
-    if "coefficients" in cell.details:
-        yield _coefficients(cell)
-        yield _odds_ratios(cell, leading=leading)
-    if "rules" in cell.details:
-        yield _rules(cell, leading=leading)
-    if any(profile["groups"] for profile in cell.details["profiles"]):
-        yield _profiles(cell)
+    if details.coefficients is not None:
+        yield _coefficients(details, details.coefficients)
+        model = _odds_ratios(details, details.coefficients)
+    else:
+        model = _rules(details, details.rules or [])
+    yield replace(model, headline=leading and len(model.rows) <= _MOST_HEADLINE_ROWS, unfolded=True)
+    yield _profiles(details)
 
 
 def p_entry(p: float | None) -> Entry:
+    """Show a very small p with an exponent."""
     return Entry(p, format=".1e" if p is not None and p < 0.001 else None)
 
 
-def _group(line: Json) -> str:
-    mark = f" ({_STATUS_WORDS[line['status']]})" if line["status"] in _STATUS_WORDS else ""
-    return f"{line['group']}{mark}"
+def _marked(group: str | None, line: Coefficient) -> str:
+    return f"{group} ({STATUSES[line.status]})" if line.status in STATUSES else f"{group}"
 
 
-def _estimate(line: Json, *names: str) -> list[Entry | Scalar]:
-    if line.get("status") == "redundant":
-        return [None] * len(names)
-    return [p_entry(line.get(name)) if name == "p" else line.get(name) for name in names]
+def _figures(wald: Wald | None) -> list[Entry | Scalar]:
+    if wald is None:
+        return [None] * 6
+    return [wald.coefficient, wald.se, p_entry(wald.p), wald.odds_ratio, wald.low, wald.high]
 
 
-def _model_notes(cell: CellRecord) -> list[str]:
-    statuses = {line["status"] for line in cell.details["coefficients"]}
-    notes = [note for status, note in _STATUS_NOTES.items() if status in statuses]
-    if withheld := cell.details["withheld"]:
+def _model_notes(details: ClassifierDetails, lines: Sequence[Coefficient]) -> list[str]:
+    notes = [
+        note for status, note in _STATUS_NOTES.items() if any(n.status == status for n in lines)
+    ]
+    if details.withheld:
         notes.append(
-            f"Left out, as they rest on under five rows: {withheld:,} of the model's lines. "
-            "The cell's coefficients.csv has them all."
+            f"Left out, as they rest on under five rows: {details.withheld:,} of the model's "
+            "lines. The cell's coefficients.csv has them all."
         )
     return notes
 
 
-def _validity_note(cell: CellRecord) -> list[str]:
-    if not cell.details["tuned"]:
-        return []
-    return [
-        "The development rows also chose the groups and features, so their p-values are not tests "
-        "and their intervals are too narrow. Those of the refit on the held-out rows are valid."
-    ]
-
-
-def _coefficients(cell: CellRecord) -> ReportTable:
-    lines = cell.details["coefficients"]
-    figures = {
-        "coefficient": ("Coefficient", ".3f"),
-        "se": ("SE", ".3f"),
-        "p": ("p", ".3f"),
-        "odds_ratio": ("Odds ratio", ".3g"),
-        "low": ("95% from", ".3g"),
-        "high": ("95% to", ".3g"),
-    }
-    fitted, again = ("Development rows",), ("Refitted on the held-out rows",)
-    headings = [
-        *map(Heading, ("Feature", "Group", "Answers")),
-        Heading("Rows", over=fitted),
-        Heading("Positive", ".1%", fitted),
-        *(Heading(*figure, over) for over in (fitted, again) for figure in figures.values()),
-    ]
-    rows = [
-        [
-            *(line["feature"], _group(line), line["answers"], line["rows"], line["share"]),
-            *_estimate(line, *figures),
-            *_estimate(line["held_out"] or {}, *figures),
+def _coefficients(details: ClassifierDetails, lines: Sequence[Coefficient]) -> ReportTable:
+    headings = headed("Feature", "Group", "Answers")
+    headings += headed("Rows", "Positive", format=".1%", over="Development rows")
+    for over in ("Development rows", "Refitted on the held-out rows"):
+        headings += headed("Coefficient", "SE", "p", over=over)
+        headings += headed("Odds ratio", "95% from", "95% to", format=".3g", over=over)
+    rows: list[list[Entry | Scalar]] = []
+    for line in lines:
+        about = line.feature, _marked(line.group, line), line.answers, line.rows, line.share
+        fitted = None if line.status == "redundant" else line.fitted
+        rows.append([*about, *_figures(fitted), *_figures(line.held_out)])
+    notes = _model_notes(details, lines)
+    if details.tuned:
+        notes[:0] = [
+            "The development rows also chose the groups and features, so their p-values are not "
+            "tests and their intervals are too narrow. Those of the refit on the held-out rows are "
+            "valid."
         ]
-        for line in lines
-    ]
-    notes = _validity_note(cell) + _model_notes(cell)
-    if any(line["status"] == "intercept" and line["group"] for line in lines):
+    if any(line.status == "intercept" and line.group for line in lines):
         notes.append(
             "The first intercept is the fitted sample's. The second is moved to the population's "
-            f"prevalence of {cell.details['prevalence']:.1%}: use it for probabilities."
+            f"prevalence of {details.prevalence:.1%}: use it for probabilities."
         )
-    if cell.details["sampling"]["balance"] == "weights":
+    if details.balance == "weights":
         notes.append("Standard errors on the weighted rows are sandwich estimates.")
     notes.append("The refit is empty where the held-out rows are too few or of one class.")
-    title = "Coefficients by group"
-    return ReportTable("coefficients", title, headings, rows, notes, 2, cell.name)
+    return ReportTable("coefficients", "Coefficients by group", headings, rows, notes, 2)
 
 
-def _with_interval(refit: Json | None) -> str | None:
-    if refit is None or refit["high"] is None:
-        return None
-    return "{odds_ratio:.3g} ({low:.3g}–{high:.3g})".format(**refit)
+def _odds_ratios(details: ClassifierDetails, lines: Sequence[Coefficient]) -> ReportTable:
+    rows: list[list[Scalar]] = []
+    for line in (line for line in lines if line.status != "intercept"):
+        # A band's name does not say who is in it, as a stated group's does.
+        group = _marked(line.answers if details.ratio else line.group, line)
+        ratio, refit, again = line.fitted.odds_ratio, line.held_out, None
+        if refit and refit.high is not None:
+            again = f"{refit.odds_ratio:.3g} ({refit.low:.3g}–{refit.high:.3g})"
+        question = details.questions.get(line.feature, line.feature)
+        rows.append([question, group, None if line.status == "redundant" else ratio, again])
+    headings = headed("Feature", "Answers", "Odds ratio", "Held out (95%)", format=".3g")
+    notes = _model_notes(details, lines)
+    return ReportTable("odds_ratios", f"Odds that {details.target}", headings, rows, notes, 2)
 
 
-def _odds_ratios(cell: CellRecord, *, leading: bool) -> ReportTable:
-    lines = [line for line in cell.details["coefficients"] if line["status"] != "intercept"]
-    wordings = cell.details["questions"]
-    headings = [*map(Heading, ("Feature", "Answers")), Heading("Odds ratio", ".3g")]
-    headings.append(Heading("Held out (95%)"))
-    rows = [
+def _rules(details: ClassifierDetails, rules: Sequence[Rule]) -> ReportTable:
+    rows: list[list[Scalar]] = [
         [
-            wordings.get(line["feature"], line["feature"]),
-            # A band's name does not say who is in it, as a stated group's does.
-            _group(line | {"group": line["answers"]} if "bands" in cell.details else line),
-            *_estimate(line, "odds_ratio"),
-            _with_interval(line["held_out"]),
+            " and ".join(map(condition_words, rule.conditions)) or "always",
+            rule.rows,
+            rule.probability,
         ]
-        for line in lines
-    ]
-    notes = _model_notes(cell) if cell.details["features"] else ["No feature was kept."]
-    title = f"Odds that {cell.details['target']['rule']}"
-    headline = leading and len(rows) <= _MOST_HEADLINE_ROWS
-    return ReportTable("odds_ratios", title, headings, rows, notes, 2, cell.name, headline)
-
-
-def _rules(cell: CellRecord, *, leading: bool) -> ReportTable:
-    rows = [
-        [" and ".join(rule["conditions"]) or "always", rule["rows"], rule["probability"]]
-        for rule in cell.details["rules"]
+        for rule in rules
     ]
     notes = [
         "Rows are development rows, with gaps filled as the preprocessing fills them. The "
         "probability is the population's."
     ]
-    if hidden := cell.details["leaves"] - len(rows):
+    if hidden := details.leaves - len(rows):
         notes.append(f"The {hidden:,} smallest leaves are left out.")
-    headings = [Heading("If"), Heading("Rows"), Heading("Probability", ".1%")]
-    title = f"Rules for whether {cell.details['target']['rule']}"
-    headline = leading and len(rows) <= _MOST_HEADLINE_ROWS
-    return ReportTable("rules", title, headings, rows, notes, 1, cell.name, headline)
+    headings = headed("If", "Rows", "Probability", format=".1%")
+    return ReportTable("rules", f"Rules for whether {details.target}", headings, rows, notes)
 
 
-def _profiles(cell: CellRecord) -> ReportTable:
-    target = cell.details["target"]
-    columns = {"group": Heading("Answers"), "rows": Heading("Rows")}
-    columns["share"] = Heading("Positive", ".1%")
-    if target["has_score"]:
-        columns["mean_score"] = Heading(f"Mean {target['column']}", ".4g")
+def _profiles(details: ClassifierDetails) -> ReportTable:
+    headings = headed("Column", "By", "Answers", "Rows", "Positive", format=".1%")
+    headings += [Heading(f"Mean {details.target.column}", ".4g")] if details.target.is_score else []
     rows = [
-        [profile["feature"], profile["by"], *(group[column] for column in columns)]
-        for profile in cell.details["profiles"]
-        for group in profile["groups"]
+        (own.feature, own.by, g.group, g.rows, g.share, g.mean_score)[: len(headings)]
+        for own in details.profiles
+        for g in own.groups
     ]
-    headings = [Heading("Column"), Heading("By"), *columns.values()]
-    notes = ["Over all the rows that were not held out, at their natural prevalence."]
+    note = "Over all the rows that were not held out, at their natural prevalence."
     title = "Positives by the model's groups and by answer"
-    return ReportTable("positives", title, headings, rows, notes, 3, cell.name)
+    return ReportTable("positives", title, headings, rows, [note], 3)

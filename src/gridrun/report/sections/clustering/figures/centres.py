@@ -3,46 +3,45 @@
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from math import nan
-from typing import TYPE_CHECKING
 
-from gridrun.core.cell import Json
-from gridrun.report.figures.chart import (
-    PAGE_LINES,
-    SOFT,
-    Chart,
+from gridrun.clustering.results import ClusteringDetails, Profile
+from gridrun.core.plain import Json
+from gridrun.report.figures.chart import COLOURS, PAGE_LINES, SOFT, Chart, look
+from gridrun.report.figures.hints import Sheet
+from gridrun.report.figures.rows import LabelledRows, lines_of
+from gridrun.report.sections.clustering.words import (
     cluster_labels,
     clusters_left_out,
-    look,
+    units_words,
     usual_units,
 )
-from gridrun.report.figures.rows import LabelledRows, lines_of
-
-if TYPE_CHECKING:
-    from gridrun.report.figures.sheet import Sheet
 
 
-def charts(details: Json) -> Iterator[Chart]:
+def charts(details: ClusteringDetails) -> Iterator[Chart]:
     """Yield the centre profiles, and the scale means if the dataset declares scales."""
-    if len(labels := cluster_labels(details)) > 1:
+    if len(labels := cluster_labels(details, len(COLOURS))) > 1:
         for chart in (_centres(details, labels), _scale_means(details, labels)):
             if chart and any(v is not None for row in chart.data["rows"] for v in row["values"]):
                 yield chart
 
 
-def _centres(details: Json, labels: Sequence[str]) -> Chart:
-    profile, rating = details["profile"], details.get("rating", {})
-    features = [at for at, role in enumerate(profile["roles"]) if role == "feature"]
-    key, limits, shown, usual = "values", None, features, ""
-    if items := rating.get("columns"):
-        shown = [at for at in features if profile["columns"][at] in items]
-        usual = usual_units([profile["units"][at] for at in shown])
-        axis, limits = "Mean answer" + f" ({usual})" * bool(usual), [rating["low"], rating["high"]]
+def _centres(details: ClusteringDetails, labels: Sequence[str]) -> Chart:
+    profile, rating = details.profile, details.rating
+    features = [at for at, role in enumerate(profile.roles) if role == "feature"]
+    values, limits, shown, usual = profile.values, None, features, ""
+    if rating:
+        shown = [at for at in features if profile.columns[at] in rating.columns]
+        usual = usual_units(profile, shown)
+        axis, limits = (
+            f"Mean answer ({usual})" if usual else "Mean answer",
+            [rating.low, rating.high],
+        )
         caption = "Each cluster's mean answer to the rating items that were clustered on."
-    elif all(profile["answer"][at] is not None for at in features):
+    elif all(profile.answer[at] is not None for at in features):
         axis, limits = "Share that gave the answer", [0, 1]
         caption = "Each cluster's share of the answer that differs most, feature by feature."
     else:
-        key, axis = "z", "Difference from all the rows, in standard deviations"
+        values, axis = profile.z, "Difference from all the rows, in standard deviations"
         caption = "Each cluster's mean, or its share of the answer in quotes, standardised."
     heights = accumulate(lines_of(_label(profile, at, usual), 42) for at in shown)
     fitting = sum(height <= PAGE_LINES + 5 for height in heights)
@@ -50,27 +49,28 @@ def _centres(details: Json, labels: Sequence[str]) -> Chart:
         caption += f" Only the {fitting} of {len(shown):,} that differ most are drawn."
     shown = shown[:fitting]
     # In the questionnaire's order, a scale's items stay together.
-    order = {name: place for place, name in enumerate(details["anova"]["columns"])}
+    order = {name: place for place, name in enumerate(details.anova.columns)}
     rows = [
-        _label(profile, at, usual) | {"values": profile[key][at][: len(labels)]}
-        for at in sorted(shown, key=lambda at: order[profile["columns"][at]])
+        _label(profile, at, usual) | {"values": values[at][: len(labels)]}
+        for at in sorted(shown, key=lambda at: order[profile.columns[at]])
     ]
     data = {"labels": labels, "rows": rows, "axis": axis, "limits": limits, "joined": True}
+    data["are_shares"] = not rating and limits is not None
     caption += clusters_left_out(details, len(labels))
     return Chart("centres", "Centre profiles", caption, draw, data)
 
 
-def _label(profile: Json, at: int, usual: str) -> Json:
-    name, answer, units = (profile[key][at] for key in ("columns", "answer", "units"))
+def _label(profile: Profile, at: int, usual: str) -> Json:
+    name, answer, units = profile.columns[at], profile.answer[at], units_words(profile, at)
     if answer is not None:
         return {"label": f"{name} – “{answer}”"}
-    return {"label": name, "note": units * (units != usual)}
+    return {"label": name, "note": "" if units == usual else units}
 
 
-def _scale_means(details: Json, labels: Sequence[str]) -> Chart | None:
-    if not (scales := details.get("scale_means")):
+def _scale_means(details: ClusteringDetails, labels: Sequence[str]) -> Chart | None:
+    if not (scales := details.scale_means):
         return None
-    lines = zip(scales["scales"], scales["values"], scales["overall"], strict=True)
+    lines = zip(scales.scales, scales.values, scales.overall, strict=True)
     rows = [
         {"label": scale, "values": values[: len(labels)], "overall": overall}
         for scale, values, overall in lines
@@ -81,7 +81,7 @@ def _scale_means(details: Json, labels: Sequence[str]) -> Chart | None:
     return Chart("scale_means", "Scale means by cluster", caption, draw, data)
 
 
-def draw(sheet: "Sheet", data: Json) -> None:
+def draw(sheet: Sheet, data: Json) -> None:
     """Draw a mark for each cluster on each row."""
     line = {"linewidth": 0.8} if data["joined"] else {"linestyle": "", "markersize": 5.5}
     series = [
@@ -97,11 +97,11 @@ def draw(sheet: "Sheet", data: Json) -> None:
     for at, (_, style, values) in enumerate(series):
         # Marks with no line between them are staggered, so that equal ones all show.
         staggered = not data["joined"] and at < len(data["labels"])
-        shift = staggered * 10 * ((at + 0.5) / len(data["labels"]) - 0.5)
+        shift = 10 * ((at + 0.5) / len(data["labels"]) - 0.5) if staggered else 0
         xs = [nan if value is None else value for value in values]
         axes.plot(xs, [y + shift for y in rows.centres], clip_on=False, **style)
     if data["limits"]:
         axes.set_xlim(*data["limits"])
-    if data["axis"].startswith("Share"):
+    if data.get("are_shares"):
         axes.xaxis.set_major_formatter("{x:.0%}")
     rows.rule()

@@ -1,37 +1,37 @@
 """The top of a hierarchy's tree."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
-from gridrun.core.cell import Json
+from gridrun.clustering.results import ClusteringDetails, Dendrogram
 from gridrun.report.figures.chart import COLOURS, GREY, SOFT, Chart, colour
-
-if TYPE_CHECKING:
-    from gridrun.report.figures.sheet import Sheet
+from gridrun.report.figures.hints import Sheet
 
 
-def charts(details: Json) -> Iterator[Chart]:
+def charts(details: ClusteringDetails) -> Iterator[Chart]:
     """Yield the dendrogram, if the clusters are cuts of a tree."""
-    if not (tree := details.get("dendrogram")) or not tree["merges"]:
+    if not (tree := details.dendrogram) or not tree.merges:
         return
-    caption = f"The last {len(tree['merges'])} merges. Each leaf is a group of rows."
-    if tree["leaf_clusters"]:
-        caption += f" Colours show the cut into {len(details['sizes'])} clusters."
+    caption = f"The last {len(tree.merges)} merges. Each leaf is a group of rows."
+    if tree.leaf_clusters:
+        caption += f" Colours show the cut into {len(details.sizes)} clusters."
     yield Chart("dendrogram", "Dendrogram", caption, draw, tree)
 
 
-def draw(sheet: "Sheet", tree: Json) -> None:
+def draw(sheet: Sheet, tree: Dendrogram) -> None:
     """Draw each merge as a bracket, in its cluster's colour where it has one."""
-    sizes = tree["leaf_sizes"]
-    clusters = list(tree["leaf_clusters"] or [None] * len(sizes))
+    sizes = tree.leaf_sizes
+    clusters: list[int | None] = (
+        [*tree.leaf_clusters] if tree.leaf_clusters else [None] * len(sizes)
+    )
     shown = sorted({cluster for cluster in clusters if cluster and cluster <= len(COLOURS)})
     key = [(f"Cluster {cluster}", {"color": colour(cluster - 1)}) for cluster in shown]
-    others = any(cluster and cluster not in shown for cluster in clusters)
-    sheet.legend(key + [("Smaller clusters", {"color": GREY})] * others, 44)
+    if any(cluster and cluster not in shown for cluster in clusters):
+        key.append(("Smaller clusters", {"color": GREY}))
+    sheet.legend(key, 44)
     left, top, width, height = 44, sheet.height + 6, sheet.width - 50, 170
     axes = sheet.panel((left, top, width, height), y_label="Distance at which groups merge")
     nodes = [(at + 0.5, 0.0) for at in range(len(sizes))]
-    for pair, level in zip(tree["merges"], tree["heights"], strict=True):
+    for pair, level in zip(tree.merges, tree.heights, strict=True):
         (x1, y1), (x2, y2) = (nodes[node] for node in pair)
         nodes.append(((x1 + x2) / 2, level))
         one, other = (clusters[node] for node in pair)

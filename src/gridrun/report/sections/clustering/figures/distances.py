@@ -1,28 +1,25 @@
 """How far each cluster's rows lie from its centre."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
-from gridrun.core.cell import SMALLEST_GROUP, Json
-from gridrun.report.figures.chart import HALF, INK, Chart, cluster_labels, clusters_left_out, colour
+from gridrun.clustering.results import ClusteringDetails
+from gridrun.core.plain import Json
+from gridrun.core.privacy import TOO_FEW
+from gridrun.report.figures.chart import COLOURS, HALF, INK, Chart, colour
+from gridrun.report.figures.hints import Sheet
 from gridrun.report.figures.rows import LabelledRows
-
-if TYPE_CHECKING:
-    from gridrun.report.figures.sheet import Sheet
+from gridrun.report.sections.clustering.words import cluster_labels, clusters_left_out
 
 
-def charts(details: Json) -> Iterator[Chart]:
+def charts(details: ClusteringDetails) -> Iterator[Chart]:
     """Yield a histogram for each cluster."""
-    histogram, labels = details["distances"], cluster_labels(details)
-    rows = [
+    histogram, labels = details.distances, cluster_labels(details, len(COLOURS))
+    lines = zip(
+        labels, histogram.counts, details.sizes, details.centres.mean_distance, strict=False
+    )
+    rows: list[Json] = [
         {"label": label, "shares": [count / size for count in counts], "mean": mean}
-        for label, counts, size, mean in zip(
-            labels,
-            histogram["counts"],
-            details["sizes"],
-            details["centres"]["mean_distance"],
-            strict=False,
-        )
+        for label, counts, size, mean in lines
     ]
     if not any(any(row["shares"]) for row in rows):
         return
@@ -30,14 +27,14 @@ def charts(details: Json) -> Iterator[Chart]:
         "Heights are shares of a cluster's rows, and the line is their mean distance, in the units "
         "of the preprocessing. The outer bins take in all beyond them."
     )
-    if histogram["hidden"]:
-        caption += f" Bins of under {SMALLEST_GROUP} rows are left out."
+    if histogram.hidden:
+        caption += f" Bins of {TOO_FEW} are left out."
     caption += clusters_left_out(details, len(labels))
-    data = {"edges": histogram["edges"], "rows": rows}
+    data = {"edges": histogram.edges, "rows": rows}
     yield Chart("distances", "Distances to the centres", caption, draw, data, HALF)
 
 
-def draw(sheet: "Sheet", data: Json) -> None:
+def draw(sheet: Sheet, data: Json) -> None:
     """Draw the histograms above each other, on one scale."""
     height = max(20, 84 / len(data["rows"]))
     rows = LabelledRows(sheet, data["rows"], 100, height)

@@ -1,25 +1,21 @@
 """The clusters' profiles, in the questions' own words."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from gridrun.core.cell import Json
-from gridrun.report.figures.chart import (
-    INK,
-    SOFT,
-    Chart,
+from gridrun.clustering.results import ClusteringDetails, Profile
+from gridrun.core.plain import Json
+from gridrun.report.figures.chart import INK, SOFT, Chart, in_parts, pages
+from gridrun.report.figures.hints import Sheet
+from gridrun.report.figures.rows import LabelledRows, lines_of
+from gridrun.report.sections.clustering.words import (
+    MOST_COLUMNS,
     cluster_labels,
     clusters_left_out,
-    in_parts,
-    mean_or_share,
-    pages,
+    units_words,
     usual_units,
 )
-from gridrun.report.figures.rows import LabelledRows, lines_of
-from gridrun.report.sections.clustering.tables.profile import MOST_COLUMNS, column_label
-
-if TYPE_CHECKING:
-    from gridrun.report.figures.sheet import Sheet
+from gridrun.report.words import column_label, mean_or_share
 
 MOST_ROWS = 200
 # In standard deviations: the colours end here.
@@ -27,11 +23,11 @@ _REACH = 1.5
 _SHADES = 12
 
 
-def charts(details: Json) -> Iterator[Chart]:
+def charts(details: ClusteringDetails) -> Iterator[Chart]:
     """Yield the heat map, in as many parts as pages it needs."""
-    profile, shown = details["profile"], len(cluster_labels(details, MOST_COLUMNS))
-    usual = usual_units(profile["units"])
-    rows = [_row(profile, at, shown, usual) for at in range(len(profile["columns"]))]
+    profile, shown = details.profile, len(cluster_labels(details, MOST_COLUMNS))
+    usual = usual_units(profile, range(len(profile.columns)))
+    rows = [_row(profile, at, shown, usual) for at in range(len(profile.columns))]
     rows = [row for row in rows if any(z is not None for z in row["z"])]
     if not rows or shown < 2:
         return
@@ -41,24 +37,29 @@ def charts(details: Json) -> Iterator[Chart]:
     )
     if len(rows) > MOST_ROWS:
         caption += f" Only the first {MOST_ROWS} of {len(rows):,} columns are drawn."
-    about = {"sizes": details["sizes"][:shown], "names": details.get("names", [None] * shown)}
+    about: Json = {"sizes": details.sizes[:shown], "names": details.names or [None] * shown}
     characters = int(_label_room(shown) / 4.4)
     parts = pages(rows[:MOST_ROWS], lambda row: lines_of(row, characters))
     chart = Chart("profile", "Cluster profiles", caption, draw, None, cost=3)
     yield from in_parts(chart, [about | {"rows": part} for part in parts])
 
 
-def _row(profile: Json, at: int, shown: int, usual: str) -> Json:
-    answer, role, units = profile["answer"][at], profile["roles"][at], profile["units"][at]
-    label = column_label(profile["columns"][at], profile["questions"][at])
-    notes = [units * (answer is None and units != usual), "not clustered on" * (role != "feature")]
-    starred = answer is None and bool(usual) and units == usual
+def _row(profile: Profile, at: int, shown: int, usual: str) -> Json:
+    answer, units, notes = profile.answer[at], units_words(profile, at), []
+    label = column_label(profile.columns[at], profile.questions[at])
+    has_dagger = answer is None and bool(usual) and units == usual
+    if answer is not None:
+        label = f"{label} – “{answer}”"
+    elif units and units != usual:
+        notes.append(units)
+    if profile.roles[at] != "feature":
+        notes.append("not clustered on")
     return {
-        "label": label + "\xa0†" * starred if answer is None else f"{label} – “{answer}”",
-        "note": "; ".join(filter(None, notes)),
-        "usual": usual * starred,
-        "texts": [mean_or_share(answer, value) for value in profile["values"][at][:shown]],
-        "z": profile["z"][at][:shown],
+        "label": f"{label}\xa0†" if has_dagger else label,
+        "note": "; ".join(notes),
+        "usual": usual if has_dagger else "",
+        "texts": [mean_or_share(answer, value) for value in profile.values[at][:shown]],
+        "z": profile.z[at][:shown],
     }
 
 
@@ -66,7 +67,7 @@ def _label_room(clusters: int) -> float:
     return max(150, min(340, 470 - 36 * clusters))
 
 
-def draw(sheet: "Sheet", data: Json) -> None:
+def draw(sheet: Sheet, data: Json) -> None:
     """Print each value on a colour that shows how far it is from that of all the rows."""
     from matplotlib import colormaps
 
@@ -76,9 +77,9 @@ def draw(sheet: "Sheet", data: Json) -> None:
     step = min(84, (sheet.width - 2 - rows.right) / count)
     left = sheet.width - 2 - step * count
     for at, (size, name) in enumerate(zip(data["sizes"], data["names"], strict=False)):
-        x, roomy = left + (at + 0.5) * step, step > 44
-        sheet.text(x, 7, "Cluster " * roomy + str(at + 1), "center", weight="bold")
-        sheet.text(x, 17, "n = " * (step > 52) + f"{size:,}", "center", 7, SOFT)
+        x = left + (at + 0.5) * step
+        sheet.text(x, 7, f"Cluster {at + 1}" if step > 44 else str(at + 1), "center", weight="bold")
+        sheet.text(x, 17, f"n = {size:,}" if step > 52 else f"{size:,}", "center", 7, SOFT)
         sheet.text(x, 27, sheet.wrap(name or "", step, size=7), "center", 7, SOFT)
     if step <= 44:
         sheet.text(left - 6, 7, "Cluster", "right", weight="bold")
@@ -104,7 +105,7 @@ def _place(z: float) -> float:
     return 0.5 + 0.42 * max(-1, min(1, z / _REACH))
 
 
-def _draw_key(sheet: "Sheet", shade: Any) -> None:
+def _draw_key(sheet: Sheet, shade: Any) -> None:
     width, top = 132, sheet.height + 8
     left, step = sheet.width - width - 16, width / _SHADES
     sheet.boxes(

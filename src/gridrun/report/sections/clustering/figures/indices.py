@@ -1,26 +1,28 @@
 """Each index against the number of clusters, by space and algorithm."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
-from gridrun.core.cell import Json, grouped
+from gridrun.clustering import GOWER_SILHOUETTE
+from gridrun.core.plain import Json, grouped
+from gridrun.core.study import Metric
 from gridrun.report.figures.chart import COLOURS, SOFT, Chart, in_parts, look
-from gridrun.report.ranking import best_cells, mean_and_sd, over_seeds
-from gridrun.report.sections.clustering.tables.indices import Index, indices_of
-from gridrun.store.folder import CellRecord, SweepFolder
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-    from gridrun.report.figures.sheet import Sheet
+from gridrun.report.figures.hints import Axes, Sheet
+from gridrun.report.ranking import (
+    best_first,
+    leaves_out_rows,
+    mean_of,
+    metrics_of,
+    over_seeds,
+)
+from gridrun.store.folder import Record, SweepFolder
 
 _ACROSS, _SPACES_A_FIGURE = 4, 4
 _NOT_OF_A_LINE = ("dataset", "preprocessing", "selection", "k", "seed")
 
 
-def charts(folder: SweepFolder, most_spaces: int) -> Iterator[Chart]:
+def charts(folder: SweepFolder, cells: Sequence[Record], most_spaces: int) -> Iterator[Chart]:
     """Yield the curves of the best spaces, if any algorithm was run with more than one k."""
-    cells, ranked = folder.finished("clustering"), best_cells(folder, "clustering")
+    ranked = best_first(cells)
     curved = {
         line[0].space
         for line in grouped(cells, lambda cell: (cell.space, _line_name(cell, folder)))
@@ -36,7 +38,7 @@ def charts(folder: SweepFolder, most_spaces: int) -> Iterator[Chart]:
         if cell.space in spaces[:most_spaces] and _line_name(cell, folder) in names[: len(COLOURS)]
     ]
     lines = list(dict.fromkeys(_line_name(cell, folder) for cell in shown))
-    indices = indices_of(cells)
+    indices = metrics_of(cells)
     blocks = [_block(own, lines, indices, folder) for own in grouped(shown, lambda c: c.space)]
     caption = _caption(shown)
     if len(spaces) > most_spaces:
@@ -52,7 +54,7 @@ def charts(folder: SweepFolder, most_spaces: int) -> Iterator[Chart]:
     yield from in_parts(Chart("indices", title, caption, draw, None, cost=cost), parts)
 
 
-def _caption(cells: Sequence[CellRecord]) -> str:
+def _caption(cells: Sequence[Record]) -> str:
     caption = "Arrows show which way is better."
     if len({cell.space for cell in cells}) > 1:
         caption += " Only the Gower silhouette can be compared between spaces, on one dataset."
@@ -60,15 +62,15 @@ def _caption(cells: Sequence[CellRecord]) -> str:
         caption += " Points are means over seeds, with bars of one standard deviation."
     if any(not isinstance(cell.axes["k"], int) for cell in cells):
         caption += " A ring marks a cell that chose its own number of clusters."
-    if any(cell.rows[0].get("noise") for cell in cells):
+    if any(map(leaves_out_rows, cells)):
         caption += " Rows left out as noise do not count, which flatters a cell that has any."
     return caption
 
 
-def _line_name(cell: CellRecord, folder: SweepFolder) -> str:
+def _line_name(cell: Record, folder: SweepFolder) -> str:
     settings = [
         f"{axis.rpartition('.')[2]}={cell.axes[axis]}"
-        for axis in folder.swept
+        for axis in folder.manifest.swept
         if axis != "algo" and axis.partition(".")[0] not in _NOT_OF_A_LINE
         if cell.axes[axis] is not None
     ]
@@ -76,18 +78,18 @@ def _line_name(cell: CellRecord, folder: SweepFolder) -> str:
 
 
 def _block(
-    cells: Sequence[CellRecord], lines: Sequence[str], indices: Sequence[Index], folder: SweepFolder
+    cells: Sequence[Record], lines: Sequence[str], indices: Sequence[Metric], folder: SweepFolder
 ) -> Json:
     """Return a space's panels. A point is its line, whether k was given, k, a mean and an sd."""
     runs = [(lines.index(_line_name(seeds[0], folder)), seeds) for seeds in over_seeds(cells)]
     panels = [
         {
             "title": f"{index.label} {'↑' if index.sign > 0 else '↓'}",
-            "comparable": cells[0].dataset if index.column == "silhouette_gower" else None,
+            "comparable": cells[0].dataset if index is GOWER_SILHOUETTE else None,
             "points": [
                 [line, isinstance(seeds[0].axes["k"], int), _over(seeds, "clusters")[0], *found]
                 for line, seeds in runs
-                if (found := _over(seeds, index.column))
+                if (found := _over(seeds, index.name))
             ],
         }
         for index in indices
@@ -95,13 +97,11 @@ def _block(
     return {"title": cells[0].space, "panels": panels}
 
 
-def _over(seeds: Sequence[CellRecord], column: str) -> list[float]:
-    values = [value for c in seeds if isinstance(value := c.rows[0].get(column), int | float)]
-    finite = [value for value in values if abs(value) < float("inf")]
-    return [figure or 0.0 for figure in mean_and_sd(finite)] if finite else []
+def _over(seeds: Sequence[Record], column: str) -> list[float]:
+    return [figure or 0.0 for figure in mean_of(seeds, column) or ()]
 
 
-def draw(sheet: "Sheet", data: Json) -> None:
+def draw(sheet: Sheet, data: Json) -> None:
     """Draw a row of panels for each space."""
     sheet.legend([(name, look(line)) for line, name in enumerate(data["lines"])])
     step, height = sheet.width / _ACROSS, 78 if len(data["blocks"]) > 1 else 100
@@ -118,7 +118,7 @@ def draw(sheet: "Sheet", data: Json) -> None:
             _draw_points(axes, panel["points"])
 
 
-def _draw_points(axes: "Axes", points: Sequence[list[float]]) -> None:
+def _draw_points(axes: Axes, points: Sequence[list[float]]) -> None:
     if not points:
         axes.text(0.5, 0.5, "undefined", transform=axes.transAxes, ha="center", color=SOFT)
     for own in grouped(sorted(points), lambda point: (point[0], point[1])):

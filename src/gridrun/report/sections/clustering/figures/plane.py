@@ -3,72 +3,70 @@
 from collections.abc import Iterator
 from itertools import pairwise
 from math import cos, sin, tau
-from typing import TYPE_CHECKING
 
-from gridrun.core.cell import SMALLEST_GROUP, Json, grouped
-from gridrun.report.figures.chart import GREY, Chart, cluster_labels, look
-
-if TYPE_CHECKING:
-    from gridrun.report.figures.sheet import Sheet
+from gridrun.clustering.results import ClusteringDetails, Plane
+from gridrun.core.plain import grouped
+from gridrun.core.privacy import TOO_FEW
+from gridrun.report.figures.chart import COLOURS, GREY, Chart, look
+from gridrun.report.figures.hints import Sheet
+from gridrun.report.sections.clustering.words import cluster_labels
 
 _WIDTH, _PANEL = 330, (44, 0, 276, 230)
 
 
-def charts(details: Json) -> Iterator[Chart]:
+def charts(details: ClusteringDetails) -> Iterator[Chart]:
     """Yield the map, unless every bin is too small to show."""
-    plane = details["map"]
-    if not plane["rows"]:
+    plane = details.map
+    if not plane.rows:
         return
-    shown = sum(plane["rows"])
+    shown = sum(plane.rows)
     caption = (
         "Each mark stands for one cluster's rows in one bin of a grid, and its area for how many "
-        f"they are (at most {max(plane['rows']):,}). The axes hold "
-        f"{sum(plane['variance_shares']):.0%} of the variance, so clusters that overlap here may "
+        f"they are (at most {max(plane.rows):,}). The axes hold "
+        f"{sum(plane.variance_shares):.0%} of the variance, so clusters that overlap here may "
         "lie apart. The outer bins take in all beyond them."
     )
-    if plane["hidden"]:
-        caption += (
-            f" {plane['hidden']:,} of {shown + plane['hidden']:,} rows are not shown: they "
-            + "are noise, or " * bool(details["noise"])
-            + f"would make marks of under {SMALLEST_GROUP} rows."
-        )
-    data = plane | {"labels": cluster_labels(details)}
+    if plane.hidden:
+        noise = "are noise, or " if details.noise else ""
+        caption += f" {plane.hidden:,} of {shown + plane.hidden:,} rows are not shown: they "
+        caption += f"{noise}would make marks of {TOO_FEW}."
+    data = plane, cluster_labels(details, len(COLOURS))
     yield Chart("map", "Map of the clusters", caption, draw, data, _WIDTH)
 
 
-def draw(sheet: "Sheet", plane: Json) -> None:
+def draw(sheet: Sheet, data: tuple[Plane, list[str]]) -> None:
     """Draw a mark for each cluster in each bin."""
-    labels, marks = plane["labels"], _marks(plane)
+    plane, labels = data
     styles = [look(at) for at in range(len(labels))] + [{"color": GREY, "marker": "o"}]
-    others = ["Smaller clusters"] * (max(plane["cluster"]) > len(labels))
+    others = ["Smaller clusters"] if max(plane.cluster) > len(labels) else []
     keys = zip(labels + others, styles, strict=False)
     sheet.legend([(label, style | {"linestyle": ""}) for label, style in keys])
     left, _, width, height = _PANEL
     x_label, y_label = (
         f"Principal axis {number} ({share:.0%} of the variance)"
-        for number, share in enumerate(plane["variance_shares"], 1)
+        for number, share in enumerate(plane.variance_shares, 1)
     )
     axes = sheet.panel((left, sheet.height + 6, width, height), x_label, y_label)
-    side, rising = min(20, 0.85 * height / (len(plane["y_edges"]) - 1)), sorted(plane["rows"])
+    side, rising = min(20, 0.85 * height / (len(plane.y_edges) - 1)), sorted(plane.rows)
     # A few crowded bins may outgrow the grid, or all the others would be specks.
     area = side**2 / max(rising[len(rising) * 19 // 20], rising[-1] / 6)
-    for own in grouped(sorted(marks), lambda mark: min(mark[0], len(labels))):
+    for own in grouped(sorted(_marks(plane)), lambda mark: min(mark[0], len(labels))):
         clusters, xs, ys, counts = zip(*own, strict=True)
         style = styles[min(clusters[0], len(labels))]
         areas = [area * count for count in counts]
         axes.scatter(xs, ys, areas, alpha=0.85, edgecolors="white", linewidths=0.3, **style)
-    axes.set_xlim(plane["x_edges"][0], plane["x_edges"][-1])
-    axes.set_ylim(plane["y_edges"][0], plane["y_edges"][-1])
+    axes.set_xlim(plane.x_edges[0], plane.x_edges[-1])
+    axes.set_ylim(plane.y_edges[0], plane.y_edges[-1])
 
 
-def _marks(plane: Json) -> list[tuple[int, float, float, int]]:
+def _marks(plane: Plane) -> list[tuple[int, float, float, int]]:
     """Place each mark at its bin's middle, or around it where clusters share the bin."""
-    xs, ys = (list(pairwise(plane[edges])) for edges in ("x_edges", "y_edges"))
-    bins = zip(plane["x"], plane["y"], plane["cluster"], plane["rows"], strict=True)
+    xs, ys = list(pairwise(plane.x_edges)), list(pairwise(plane.y_edges))
+    bins = zip(plane.x, plane.y, plane.cluster, plane.rows, strict=True)
     marks = []
     for sharing in grouped(bins, lambda entry: entry[:2]):
         for place, (x, y, cluster, rows) in enumerate(sharing):
-            reach, angle = 0.25 * (len(sharing) > 1), tau * (place / len(sharing) + 1 / 8)
+            reach, angle = 0.25 if len(sharing) > 1 else 0, tau * (place / len(sharing) + 1 / 8)
             (left, right), (low, high) = xs[x], ys[y]
             across = left + (right - left) * (0.5 + reach * cos(angle))
             marks.append(

@@ -1,19 +1,18 @@
 """The clusters' sizes."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
-from gridrun.core.cell import Json
-from gridrun.report.figures.chart import COLOURS, GREY, HALF, Chart, cluster_labels, colour
+from gridrun.clustering.results import ClusteringDetails
+from gridrun.core.plain import Json
+from gridrun.report.figures.chart import COLOURS, GREY, HALF, Chart, colour
+from gridrun.report.figures.hints import Sheet
 from gridrun.report.figures.rows import LabelledRows
-
-if TYPE_CHECKING:
-    from gridrun.report.figures.sheet import Sheet
+from gridrun.report.sections.clustering.words import cluster_labels
 
 
-def charts(details: Json) -> Iterator[Chart]:
+def charts(details: ClusteringDetails) -> Iterator[Chart]:
     """Yield a bar for each of the largest clusters, one for the others, and one for noise."""
-    sizes, named, most = details["sizes"], cluster_labels(details), len(COLOURS)
+    sizes, named, most = details.sizes, cluster_labels(details, len(COLOURS)), len(COLOURS)
     labels = named + [f"Cluster {at + 1}" for at in range(len(named), len(sizes))]
     bars = [
         {"label": labels[at], "rows": size, "colour": colour(at)}
@@ -23,13 +22,13 @@ def charts(details: Json) -> Iterator[Chart]:
         label = f"{len(others):,} other clusters" if len(others) > 1 else labels[most]
         bars.append({"label": label, "rows": sum(others), "colour": GREY})
     caption = "Clusters are numbered by falling size."
-    if details["noise"]:
-        bars.append({"label": "Noise", "rows": details["noise"], "colour": GREY})
+    if details.noise:
+        bars.append({"label": "Noise", "rows": details.noise, "colour": GREY})
         caption += " Noise is the rows that the algorithm put in no cluster."
     yield Chart("sizes", "Cluster sizes", caption, draw, bars, HALF)
 
 
-def draw(sheet: "Sheet", bars: list[Json]) -> None:
+def draw(sheet: Sheet, bars: list[Json]) -> None:
     """Draw the bars, each with its count and its share."""
     rows = LabelledRows(sheet, bars, 100, least_height=max(18, 72 / len(bars)))
     counts = [bar["rows"] for bar in bars]

@@ -3,56 +3,68 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from gridrun.core.cell import Json, Scalar
+from gridrun.clustering import INDICES
+from gridrun.clustering.results import STABLE, Agreement, Choice, Comparisons
+from gridrun.core.cell import differing_axes
+from gridrun.core.plain import Scalar
 from gridrun.report.ranking import FEW_CELLS
-from gridrun.report.sections.clustering.tables.indices import INDICES, axis_label
-from gridrun.report.sections.clustering.words import either_of, number_list
-from gridrun.report.table import Heading, ReportTable
-from gridrun.store.folder import CellRecord, SweepFolder
+from gridrun.report.table import ReportTable, headed
+from gridrun.report.words import alternatives, axis_label, axis_texts, number_list
+from gridrun.store.folder import Record, SweepFolder
 
 _RAND = "Adjusted Rand index: 1 for the same clusters, about 0 by chance. Noise counts as a group."
+# By column of the results: its heading, and its note.
+_STABILITY = {
+    "jaccard_min": (
+        "Weakest cluster's Jaccard",
+        f"Jaccard: how much of a cluster comes back in a bootstrap sample; stable from {STABLE}.",
+    ),
+    "order_agreement": (
+        "Agreement over row orders",
+        "Agreement: the median adjusted Rand index with the same method on shuffled rows; "
+        "1 if their order does not matter.",
+    ),
+}
+
+ByName = Mapping[str, Record]
 
 
-def sweep_tables(folder: SweepFolder) -> list[ReportTable]:
-    finished = folder.finished("clustering")
-    by_name = {cell.name: cell for cell in finished}
-    return [_choices(folder, by_name), _stability(folder, finished), *_agreement(folder, by_name)]
-
-
-def _telling_axes(folder: SweepFolder, cells: Sequence[CellRecord], *skip: str) -> list[str]:
-    """Return the swept axes on which these cells differ."""
-    axes = (axis for axis in folder.swept if axis not in skip)
-    return [axis for axis in axes if len({cell.axes.get(axis) for cell in cells} - {None}) > 1]
-
-
-def _stubs(cell: CellRecord, axes: Sequence[str]) -> list[Scalar]:
-    return [None if cell.axes.get(axis) is None else str(cell.axes[axis]) for axis in axes]
-
-
-def _headings(axes: Sequence[str]) -> list[Heading]:
-    return [Heading(axis_label(axis)) for axis in axes]
-
-
-def _choices(folder: SweepFolder, cells: Mapping[str, CellRecord]) -> ReportTable:
-    choices = folder.comparisons.get("choices", [])
-    axes = _telling_axes(folder, [cells[c["cell"]] for c in choices], "k", "seed") or ["algo"]
-    rows = [
-        [
-            *_stubs(cells[choice["cell"]], axes),
-            number_list(choice["tried"]),
-            *(choice["picks"][index.column] for index in INDICES),
-            either_of(choice["winners"]),
-            choice["jump"],
-        ]
-        for choice in choices
+def sweep_tables(
+    folder: SweepFolder, cells: Sequence[Record], found: Comparisons
+) -> Iterator[ReportTable]:
+    """Yield the choices of k, the stability and the agreement."""
+    by_name, swept, groups = (
+        {cell.name: cell for cell in cells},
+        folder.manifest.swept,
+        found.agreement,
+    )
+    yield from (_choices(found.choices, by_name, swept), _stability(cells, swept))
+    if len(groups) == 1 and groups[0].matrix:
+        yield _matrix(groups[0], by_name, swept)
+        return
+    if len(folder.datasets) == 1 and len(groups) <= FEW_CELLS:
+        for group in groups:
+            matrix, k = _matrix(group, by_name, swept), group.clusters
+            yield replace(matrix, name=f"agreement_k{k}", title=f"{matrix.title}, k = {k}")
+    headings = headed("Dataset", "Clusters", "Cells") + headed("Median", "Least", format=".2f")
+    rows: list[list[Scalar]] = [
+        [g.dataset, g.clusters or "any", len(g.cells), g.median, g.least] for g in groups
     ]
-    headings = [
-        *_headings(axes),
-        Heading("k tried"),
-        *(Heading(index.label, over=("Best k by",)) for index in INDICES),
-        Heading("Vote"),
-        Heading("Ward's jump", ".0f"),
-    ]
+    yield ReportTable("agreement", "Agreement between cells", headings, rows, [_RAND], 2)
+    yield _agreement_by_cell(groups, by_name, swept)
+
+
+def _choices(choices: Sequence[Choice], cells: ByName, swept: Sequence[str]) -> ReportTable:
+    axes = differing_axes([cells[choice.cell] for choice in choices], swept, unset=False)
+    axes = [axis for axis in axes if axis not in ("k", "seed")] or ["algo"]
+    rows: list[list[Scalar]] = []
+    for choice in choices:
+        picks = [choice.picks[index.name] for index in INDICES]
+        stubs, vote = axis_texts(cells[choice.cell], axes), alternatives(choice.winners)
+        rows.append([*stubs, number_list(choice.tried), *picks, vote, choice.jump])
+    headings = headed(*map(axis_label, axes), "k tried")
+    headings += headed(*(index.label for index in INDICES), over="Best k by")
+    headings += headed("Vote", "Ward's jump", format=".0f")
     note = (
         "Each index has one vote, among the k that were tried, on its mean over seeds. Ward's "
         "jump chooses among 2 to 10, and does not vote."
@@ -60,92 +72,43 @@ def _choices(folder: SweepFolder, cells: Mapping[str, CellRecord]) -> ReportTabl
     return ReportTable("choice_of_k", "Each index's choice of k", headings, rows, [note], len(axes))
 
 
-def _stability(folder: SweepFolder, finished: Sequence[CellRecord]) -> ReportTable:
-    figures = {
-        "jaccard_min": (
-            "Weakest cluster's Jaccard",
-            "Jaccard: how much of a cluster comes back in a bootstrap sample; stable from 0.75.",
-        ),
-        "order_agreement": (
-            "Agreement over row orders",
-            "Agreement: the median adjusted Rand index with the same method on shuffled rows; "
-            "1 if their order does not matter.",
-        ),
-    }
-    cells = [c for c in finished if any(c.rows[0].get(name) is not None for name in figures)]
-    columns = [name for name in figures if any(c.rows[0].get(name) is not None for c in cells)]
-    axes = _telling_axes(folder, cells) or ["algo"]
-    return ReportTable(
-        "stability",
-        "Stability",
-        [*_headings(axes), *(Heading(figures[name][0], ".2f") for name in columns)],
-        [[*_stubs(cell, axes), *(cell.rows[0].get(name) for name in columns)] for cell in cells],
-        [figures[name][1] for name in columns],
-        stubs=len(axes),
-        headline=len(cells) <= 2 * FEW_CELLS,
+def _stability(finished: Sequence[Record], swept: Sequence[str]) -> ReportTable:
+    cells = [c for c in finished if any(c.value(column) is not None for column in _STABILITY)]
+    columns = [name for name in _STABILITY if any(c.value(name) is not None for c in cells)]
+    axes = differing_axes(cells, swept, unset=False) or ["algo"]
+    headings = headed(
+        *map(axis_label, axes), *(_STABILITY[name][0] for name in columns), format=".2f"
     )
+    rows = [[*axis_texts(cell, axes), *map(cell.value, columns)] for cell in cells]
+    notes, is_short = [_STABILITY[name][1] for name in columns], len(cells) <= 2 * FEW_CELLS
+    return ReportTable("stability", "Stability", headings, rows, notes, len(axes), None, is_short)
 
 
-def _agreement(folder: SweepFolder, cells: Mapping[str, CellRecord]) -> Iterator[ReportTable]:
-    groups = folder.comparisons.get("agreement", [])
-    if len(groups) == 1 and groups[0]["matrix"]:
-        yield _agreement_matrix(folder, groups[0], cells)
-        return
-    if len(folder.datasets) == 1 and len(groups) <= FEW_CELLS:
-        for group in (group for group in groups if group["matrix"]):
-            matrix, k = _agreement_matrix(folder, group, cells), group["clusters"]
-            yield replace(matrix, name=f"agreement_k{k}", title=f"{matrix.title}, k = {k}")
-    yield ReportTable(
-        "agreement",
-        "Agreement between cells",
-        [
-            *map(Heading, ("Dataset", "Clusters", "Cells")),
-            *(Heading(x, ".2f") for x in ("Median", "Least")),
-        ],
-        [
-            [g["dataset"], g["clusters"] or "any", len(g["cells"]), g["median"], g["least"]]
-            for g in groups
-        ],
-        [_RAND],
-        stubs=2,
-    )
-    compared = [cells[name] for group in groups for name in group["cells"]]
-    axes = _telling_axes(folder, compared)
+def _agreement_by_cell(
+    groups: Sequence[Agreement], cells: ByName, swept: Sequence[str]
+) -> ReportTable:
+    axes = differing_axes([cells[name] for g in groups for name in g.cells], swept, unset=False)
     rows = [
-        [*_stubs(cells[name], axes), *figures]
+        [*axis_texts(cells[name], axes), mean, closest, agreement]
         for g in groups
-        for name, *figures in zip(
-            g["cells"], g["mean"], g["closest"], g["closest_agreement"], strict=True
+        for name, mean, closest, agreement in zip(
+            g.cells, g.mean, g.closest, g.closest_agreement, strict=True
         )
     ]
     notes = [_RAND, "In a large sweep a cell is compared with those that have as many clusters."]
-    if sampled := [g["partners"] for g in groups if g["partners"] < len(g["cells"])]:
+    if sampled := [group.partners for group in groups if group.partners < len(group.cells)]:
         notes.append(f"Where they are many, {sampled[0]} of them, evenly spread, stand for all.")
-    yield ReportTable(
-        "agreement_by_cell",
-        "Each cell's agreement with the others",
-        [
-            *_headings(axes),
-            Heading("Mean", ".2f"),
-            Heading("Closest cell"),
-            Heading("Agreement", ".2f"),
-        ],
-        rows,
-        notes,
-        stubs=len(axes),
-    )
+    headings = headed(*map(axis_label, axes), "Mean", "Closest cell", "Agreement", format=".2f")
+    title = "Each cell's agreement with the others"
+    return ReportTable("agreement_by_cell", title, headings, rows, notes, len(axes))
 
 
-def _agreement_matrix(
-    folder: SweepFolder, group: Json, cells: Mapping[str, CellRecord]
-) -> ReportTable:
-    own = [cells[name] for name in group["cells"]]
-    axes, numbers = _telling_axes(folder, own), range(1, len(own) + 1)
-    rows = [
-        [number, *_stubs(cell, axes), *line]
-        for number, cell, line in zip(numbers, own, group["matrix"], strict=True)
-    ]
-    headings = [Heading("Cell"), *_headings(axes), *(Heading(str(n), ".2f") for n in numbers)]
+def _matrix(group: Agreement, cells: ByName, swept: Sequence[str]) -> ReportTable:
+    own = [cells[name] for name in group.cells]
+    axes, numbers = differing_axes(own, swept, unset=False), range(1, len(own) + 1)
+    lines = zip(numbers, own, group.matrix or (), strict=False)
+    rows = [[number, *axis_texts(cell, axes), *line] for number, cell, line in lines]
+    headings = headed("Cell", *map(axis_label, axes), *map(str, numbers), format=".2f")
     return ReportTable(
         "agreement", "Agreement between cells", headings, rows, [_RAND], len(axes) + 1
     )

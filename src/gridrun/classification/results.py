@@ -1,0 +1,232 @@
+"""What a classifier stores for the report."""
+
+import math
+from collections.abc import Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+from gridrun.core.privacy import AboutGroup
+from gridrun.core.result import Details, Figure, Note
+
+EstimateStatus = Literal["intercept", "estimated", "reference", "redundant", "separated"]
+
+
+class TargetRule(Struct):
+    """Which rows are positive: those that gave an answer, or those from a threshold up."""
+
+    column: str
+    positive: str | None
+    threshold: Figure
+    fences: tuple[float, float] | None
+    rows: int
+    positives: int
+
+    @property
+    def is_score(self) -> bool:
+        return self.positive is None
+
+    def __str__(self) -> str:
+        """Errors and `predict` quote the rule too, so its words are made here."""
+        cut = math.nan if self.threshold is None else self.threshold
+        return f"{self.column} is {f'{cut:.6g} or more' if self.is_score else self.positive}"
+
+
+class Curve(Struct):
+    """The shares of all rows, positives and negatives, going down from the highest score."""
+
+    share: list[float]
+    tpr: list[float]
+    fpr: list[float]
+
+
+class CalibrationBin(AboutGroup):
+    predicted: float
+    observed: float
+
+
+class SampleSummary(Struct):
+    sample: str
+    # The sample whose rows it has, or "out_of_fold" for the development rows, cross-validated.
+    rows_of: str
+    balanced: bool
+    curve: Curve | None
+    calibration: list[CalibrationBin]
+
+
+class GroupShare(AboutGroup):
+    group: str
+    share: float
+    mean_score: Figure
+
+
+class Breakdown(Struct):
+    """The positives by a feature's groups in the model, or by a column's answers."""
+
+    feature: str
+    by: Literal["group", "answer"]
+    ordered: bool
+    groups: list[GroupShare]
+
+
+class GroupErrors(AboutGroup):
+    feature: str
+    group: str
+    share: Figure
+    predicted: Figure
+    accuracy: Figure
+    false_positive_rate: Figure
+    false_negative_rate: Figure
+    auc: Figure
+
+
+class Unseen(Struct):
+    sample: str
+    feature: str
+    rows: int
+
+
+class Fold(Struct):
+    rows: int
+    ks: Figure
+    auc: Figure
+    features: list[str]
+
+
+class Wald(Struct):
+    coefficient: Figure
+    se: Figure
+    p: Figure
+    odds_ratio: Figure
+    low: Figure
+    high: Figure
+
+
+class Coefficient(AboutGroup):
+    feature: str
+    group: str
+    # The group's answers, or None for one that too few rows gave.
+    answers: str | None
+    status: EstimateStatus
+    share: Figure
+    fitted: Wald
+    held_out: Wald | None = None
+
+
+class Condition(Struct):
+    """A step down a tree: an answer given or denied, some levels, or a range of a quantity."""
+
+    feature: str
+    kind: Literal["is", "is_not", "levels", "range"]
+    answers: list[str] = []
+    above: Figure = None
+    up_to: Figure = None
+
+
+class Rule(AboutGroup):
+    conditions: list[Condition | str]
+    probability: float
+
+
+class BandedUnit(Struct):
+    """A level, or rare levels taken together, and the band that it falls in."""
+
+    feature: str
+    answers: str
+    rows: int
+    positives: int
+    relative_risk: Figure
+    credit_ratio: Figure
+    band: str
+
+
+class PathStep(Struct):
+    step: str
+    move: Literal["start", "add", "remove"]
+    feature: str | None
+    residual_df: int
+    deviance: Figure
+    criterion: Figure
+
+
+class Merge(Struct):
+    step: str
+    feature: str
+    group: str
+    into: str
+    status: EstimateStatus
+    coefficient: Figure = None
+    se: Figure = None
+    p: Figure = None
+
+
+class Collinearity(Struct):
+    feature: str
+    lr_chi2: Figure
+    max_v: Figure
+    against: str | None
+    kept: bool
+
+
+class Removal(Struct):
+    """Why a feature is not in the model: the step that removed it, and the figure behind that."""
+
+    feature: str
+    step: str
+    measure: Note | str
+    value: int | Figure
+    against: str | None = None
+
+
+class ClassifierDetails(Details, kw_only=True):
+    target: TargetRule
+    external_target: TargetRule | None
+    prevalence: float
+    balance: str
+    samples: list[SampleSummary]
+    # Whether the development rows chose the groups or the features, as well as fitting them.
+    tuned: bool
+    candidates: int
+    features: list[str]
+    questions: dict[str, str]
+    profiles: list[Breakdown]
+    errors: list[GroupErrors]
+    unseen: list[Unseen]
+    folds: list[Fold]
+    removed: list[Removal] = []
+    # The ratio that the answers were banded by, if they were.
+    ratio: str | None = None
+    bands: list[BandedUnit] = []
+    criterion: str = ""
+    path: list[PathStep] = []
+    merges: list[Merge] = []
+    cramer: list[Collinearity] = []
+    # A logistic model's lines, and how many of them were too small to share.
+    coefficients: list[Coefficient] | None = None
+    withheld: int = 0
+    # A tree's rules, and how many leaves it has.
+    rules: list[Rule] | None = None
+    leaves: int = 0
+
+
+class FeatureEffects(Struct):
+    """A feature's log odds for each code of its levels: the answers, a gap, and a new answer."""
+
+    feature: str
+    average: float
+    reading: str
+    names: Sequence[str]
+    cuts: Sequence[float]
+    rows: Sequence[int]
+    public: Sequence[bool]
+    effects: list[float]
+    # For a quantity that is in no groups.
+    slope: float = 0.0
+    typical: Figure = None
+
+
+class Effects(Struct):
+    """A logistic model as a sum, for the calculator. It is kept in model.json."""
+
+    intercept: float
+    parts: list[FeatureEffects]

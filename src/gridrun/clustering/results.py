@@ -1,0 +1,280 @@
+"""What a clustering stores for the report. Clusters are numbered from 1, by falling size."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from gridrun.core.result import Details, Figure
+
+# Hennig's readings of a cluster's mean Jaccard.
+STABLE, DOUBTFUL, DISSOLVED = 0.75, 0.6, 0.5
+
+Verdict = Literal["none", "structure", "separated", "untested"]
+# Numbered points of a scale in words, such as [(1, "Never"), (5, "Always")].
+ScaleEnds = list[tuple[float, str]]
+
+
+class Gap(Struct):
+    """The rows midway between neighbouring centres, and those at the thinner of them."""
+
+    rows: int
+    midway: int
+    at_centres: int
+    p: Figure
+
+
+class Evidence(Struct):
+    """Whether the table holds clusters, against its columns shuffled."""
+
+    verdict: Verdict
+    rows: int
+    explained: Figure = None
+    shuffled: Figure = None
+    z: Figure = None
+    covariation: Figure = None
+    covariation_z: Figure = None
+    gap: Gap | None = None
+
+
+class ContraryItem(Struct):
+    """An item that correlates negatively with the rest, and alpha if it were reversed."""
+
+    item: str
+    r: float
+    alpha: Figure
+
+
+class ScaleAlpha(Struct):
+    # None for all the items together.
+    scale: str | None
+    items: int
+    rows: int
+    against: list[ContraryItem] = []
+    alpha: Figure = None
+    mean: Figure = None
+
+
+class StraightLiners(Struct):
+    rows: int
+    of: int
+    items: int
+
+
+class Reliability(Struct):
+    scales: list[ScaleAlpha]
+    left_out: list[str]
+    straight_liners: StraightLiners | None
+
+
+class ProfileLines(Struct):
+    """A line for each column's mean, whose answer is None, and for each common answer's share."""
+
+    column: list[int]
+    answer: list[str | None]
+    overall: list[Figure]
+    values: list[list[Figure]]
+
+
+class Profile(Struct):
+    """By column, in falling order of effect: its mean or its most telling answer, by cluster."""
+
+    columns: list[str]
+    questions: list[str]
+    roles: list[Literal["feature", "not_selected", "describe"]]
+    ends: list[ScaleEnds | None]
+    reversed: list[bool]
+    effect: list[Figure]
+    answer: list[str | None]
+    values: list[list[Figure]]
+    z: list[list[Figure]]
+    lines: ProfileLines
+
+
+class ScaleMeans(Struct):
+    scales: list[str]
+    values: list[list[Figure]]
+    overall: list[Figure]
+
+
+class Rating(Struct):
+    """The items that share a rating scale, by which the clusters are named."""
+
+    rule: str
+    low: float
+    high: float
+    items: int
+    columns: list[str]
+    mean_answer: list[Figure]
+
+
+class AnovaTable(Struct, kw_only=True):
+    """By feature, over the clusters that a selection saw."""
+
+    columns: list[str]
+    cluster_ms: list[Figure]
+    cluster_df: list[int]
+    error_ms: list[Figure]
+    error_df: list[int]
+    f: list[Figure]
+    p: list[Figure]
+    nominal: list[bool]
+    kept: list[bool]
+    rows_left_out: int
+    scores: list[Figure] | None = None
+
+
+class Solutions(Struct):
+    """The clusters before a selection (lines) by those after it. Noise comes first."""
+
+    table: list[list[int]]
+    adjusted_rand: float
+
+
+class Centres(Struct):
+    kind: Literal["means", "medoids"]
+    distances: list[list[Figure]]
+    mean_distance: list[Figure]
+
+
+class Histogram(Struct):
+    edges: list[float]
+    counts: list[list[int]]
+    hidden: int
+
+
+class Plane(Struct):
+    """The clusters on two principal axes: a cluster, a bin and a count for each mark."""
+
+    x_edges: list[float]
+    y_edges: list[float]
+    variance_shares: list[float]
+    cluster: list[int]
+    x: list[int]
+    y: list[int]
+    rows: list[int]
+    hidden: int
+
+
+class Bootstrap(Struct):
+    resamples: int
+    jaccard: list[float]
+    dissolved: list[float]
+    verdicts: list[Literal["stable", "doubtful", "unstable"]]
+
+
+class RowOrder(Struct):
+    """The adjusted Rand index between the clusters and those of the rows shuffled."""
+
+    shuffles: int
+    rows: int
+    sampled: bool
+    median: float
+    least: float
+
+
+class Jump(Struct):
+    """Ward's ratio of costs at each k, None where it is infinite, and the k of the largest."""
+
+    k: int
+    ks: list[int]
+    ratios: list[Figure]
+
+
+class LastStages(Struct):
+    """The end of the agglomeration schedule. Sizes stand in for the cases that SPSS names."""
+
+    ward: bool
+    tied_merges: int
+    stage: list[int]
+    coefficient: list[float]
+    first_1: list[int]
+    first_2: list[int]
+    next_stage: list[int]
+    size_1: list[int]
+    size_2: list[int]
+    clusters: list[int]
+    jump: Jump | None = None
+
+
+class Dendrogram(Struct):
+    leaf_sizes: list[int]
+    leaf_clusters: list[int] | None
+    merges: list[list[int]]
+    heights: list[float]
+
+
+class Separator(Struct):
+    """A column on which two groups differ, with their means or their shares of an answer."""
+
+    column: str
+    question: str
+    effect: float
+    answer: str | None
+    values: list[Figure]
+
+
+class TreeSplit(Struct):
+    children: list[list[int]]
+    sizes: list[int]
+    separators: list[Separator]
+
+
+class ClusteringDetails(Details, kw_only=True):
+    sizes: list[int]
+    noise: int
+    evidence: Evidence
+    reliability: Reliability | None
+    profile: Profile
+    anova: AnovaTable
+    centres: Centres
+    distances: Histogram
+    map: Plane
+    scale_means: ScaleMeans | None = None
+    rating: Rating | None = None
+    # Each cluster's place on the rating, such as "high", if there is a rating.
+    names: list[str | None] = []
+    solutions: Solutions | None = None
+    stability: Bootstrap | None = None
+    order: RowOrder | None = None
+    schedule: LastStages | None = None
+    dendrogram: Dendrogram | None = None
+    tree: list[TreeSplit] = []
+
+
+class Vote(Struct):
+    """The indices' votes for k."""
+
+    dataset: str
+    tried: list[int]
+    winners: list[int]
+    for_winner: int
+    cast: int
+
+
+class Choice(Vote):
+    """The vote within one method, by its first cell, with each index's pick."""
+
+    cell: str
+    picks: dict[str, int | None]
+    jump: int | None
+
+
+class Agreement(Struct):
+    """Adjusted Rand indices within a group of cells: those with so many clusters, or all."""
+
+    dataset: str
+    clusters: int | None
+    cells: list[str]
+    partners: int
+    matrix: list[list[float]] | None
+    median: float
+    least: float
+    mean: list[float]
+    closest: list[str]
+    closest_agreement: list[float]
+
+
+class Comparisons(Struct):
+    choices: list[Choice] = []
+    votes: list[Vote] = []
+    agreement: list[Agreement] = []

@@ -1,0 +1,59 @@
+"""What a sweep's folder says about its data. It is for sharing, so it holds no row's values."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from gridrun.core.result import RowsLeft
+
+# Why a column is left out. Errors and `gridrun init` say it too, so the words are kept here.
+REASONS = {
+    "free_text": "free text",
+    "too_many_answers": "too many different answers",
+    "tool_record": "the survey tool's own record",
+    "excluded": "in dataset.exclude",
+    "behind_target": "the target is computed from it",
+    "from_target": "derived from the target or its sources",
+}
+
+
+class UsedColumn(Struct):
+    name: str
+    kind: Literal["nominal", "ordinal", "numeric", "asymmetric", "id"]
+    role: str
+    question: str | None
+    levels: int | None
+    # The levels of a short ordinal scale, lowest first.
+    order: list[str] | None
+    gaps: int
+    scale: str | None
+    reversed: bool
+    stated: bool
+
+
+class LeftOut(Struct):
+    name: str
+    why: str
+
+    @property
+    def reason(self) -> str:
+        return REASONS.get(self.why, self.why)
+
+
+class ExternalSummary(Struct):
+    name: str
+    steps: list[RowsLeft]
+
+
+class DataSummary(Struct):
+    """A loaded dataset. Its notes and warnings are the loader's messages to the user."""
+
+    name: str
+    synthetic: bool
+    files: list[str]
+    steps: list[RowsLeft]
+    columns: list[UsedColumn]
+    left_out: list[LeftOut]
+    notes: list[str]
+    warnings: list[str]
+    external: ExternalSummary | None = None

@@ -1,0 +1,67 @@
+"""Tables as Markdown and CSV."""
+
+import re
+
+from tabulate import tabulate
+
+from gridrun.core.plain import Scalar
+from gridrun.report.render.entries import full_title, number_columns, one_line, shown_rows, thinned
+from gridrun.report.table import Entry, Heading, ReportTable
+from gridrun.store.files import csv_table
+
+# An underscore inside a word is no emphasis, and is common in names.
+_MARKDOWN = re.compile(r"[\\`*\[\]<>|$~&]|(?<![^\W_])_|_(?![^\W_])")
+# Padding a column to a longer entry would make every line of a diff as long.
+_WIDEST_PADDED = 30
+
+
+def full_label(heading: Heading) -> str:
+    """Return a heading with those above it, for formats that have one line of headings."""
+    return " / ".join(filter(None, (*heading.over, heading.label)))
+
+
+def escape_markdown(text: str) -> str:
+    """Return text that Markdown shows as it was typed."""
+    return _MARKDOWN.sub(r"\\\g<0>", one_line(text))
+
+
+def to_markdown(table: ReportTable) -> str:
+    """Return a table with its columns padded, so that it also reads as plain text."""
+    rows = thinned(shown_rows(table), table.stubs)
+    labels = [escape_markdown(full_label(heading)) for heading in table.headings]
+    lines = [
+        [
+            f"**{escape_markdown(one.text)}**" if one.best else escape_markdown(one.text)
+            for one in row
+        ]
+        for row in rows
+    ]
+    aligned: list[str | None] = [
+        "right" if right else "left" for right in number_columns(rows, len(labels))
+    ]
+    for at, column in enumerate(zip(*lines, strict=True)):
+        if aligned[at] == "left" and max(map(len, column)) > _WIDEST_PADDED:
+            aligned[at] = None
+    body = tabulate(lines, labels, "pipe", disable_numparse=True, colalign=aligned)
+    blocks = [f"### {escape_markdown(full_title(table))}", body, *map(escape_markdown, table.notes)]
+    return "\n\n".join(blocks) + "\n"
+
+
+def to_csv(table: ReportTable) -> str:
+    """Return a table of plain values. Its sds, best marks and notes get columns of their own."""
+    rows = [[one if isinstance(one, Entry) else Entry(one) for one in row] for row in table.rows]
+    labels = [full_label(heading) for heading in table.headings]
+    columns: list[tuple[str, list[Scalar]]] = []
+    for position, label in enumerate(labels):
+        columns.append((label, [row[position].value for row in rows]))
+        if any(row[position].sd is not None for row in rows):
+            columns.append((f"{label} sd", [row[position].sd for row in rows]))
+    best = [
+        "; ".join(label for label, one in zip(labels, row, strict=True) if one.best) for row in rows
+    ]
+    if any(best):
+        columns.append(("best", list(best)))
+    if table.notes:
+        notes = " ".join(table.notes)
+        columns.append(("notes", [None if number else notes for number in range(len(rows))]))
+    return csv_table(zip(*([label, *values] for label, values in columns), strict=True))

@@ -1,0 +1,122 @@
+"""The classifiers' part of a report: which tables and figures it has, and its methods."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import ClassVar
+
+from gridrun.classification import AUC
+from gridrun.classification.results import ClassifierDetails
+from gridrun.core.plain import Json, grouped
+from gridrun.report.document import Block, Paragraph
+from gridrun.report.figures.chart import Chart
+from gridrun.report.ranking import Seeds
+from gridrun.report.sections.classification import ClassifierRecord, findings
+from gridrun.report.sections.classification.calculator import calculator_page
+from gridrun.report.sections.classification.figures import auc, curves, odds, positives
+from gridrun.report.sections.classification.tables.model import model_tables
+from gridrun.report.sections.classification.tables.performance import (
+    comparison_tables,
+    performance_tables,
+)
+from gridrun.report.sections.classification.tables.selection import selection_tables
+from gridrun.report.sections.classification.words import WORDINGS
+from gridrun.report.sections.methods import options_used, selection_used
+from gridrun.report.sections.study import Answer, StudyReport
+from gridrun.report.table import Heading, ReportTable
+from gridrun.report.words import alternatives
+
+_BALANCES = {
+    "none": "used as they were",
+    "undersample": "balanced by undersampling the larger class",
+    "weights": "weighted so that the classes counted equally",
+}
+
+
+class ClassifierReport(StudyReport[ClassifierDetails]):
+    title, short_title = "The classifiers", "Classifiers"
+    wordings = WORDINGS
+    terms: ClassVar = {
+        "Held-out rows": "Rows set aside for testing. The model is made from the others, the "
+        "development rows.",
+        "AUC": "The chance that a positive row scores above a negative one: 50% is guessing, 100% "
+        "is perfect.",
+        "KS": "The widest gap, at any cut-off, between the shares of positives and of negatives "
+        "above it.",
+        "Odds ratio": "How many times the odds of a positive are those in the reference group.",
+        "Brier score": "The mean squared error of the probabilities. Lower is better.",
+    }
+    # Classifiers of one space are still different models, each with tables of its own.
+    leading_axes = ("algo",)
+
+    @cached_property
+    def _calculators(self) -> dict[str, str]:
+        pages = {cell.name: calculator_page(self.folder, cell) for cell in self.described}
+        return {f"cells/{name}/calculator.html": page for name, page in pages.items() if page}
+
+    def tables(self) -> Iterator[ReportTable]:
+        return comparison_tables(self.cells, self.folder.manifest.swept)
+
+    def cell_tables(self, cell: ClassifierRecord) -> Iterator[ReportTable]:
+        # The terminal shows the first model of each kind that can be read.
+        logistic = [other for other in self.described if other.details.coefficients is not None]
+        trees = [other for other in self.described if other.details.rules is not None]
+        yield from performance_tables(cell)
+        yield from model_tables(cell.details, leading=cell in (*logistic[:1], *trees[:1]))
+        yield from selection_tables(cell.details)
+
+    def charts(self, in_full: bool) -> Iterator[Chart]:
+        return auc.charts(self.cells)
+
+    def cell_charts(self, cell: ClassifierRecord) -> list[Chart]:
+        return [*curves.charts(cell), *odds.charts(cell.details), *positives.charts(cell.details)]
+
+    def cell_warnings(self, cell: ClassifierRecord) -> list[str]:
+        return self.notes(cell)
+
+    def closing(self, drawn: Sequence[ClassifierRecord]) -> list[Block]:
+        note = "calculator.html, beside this file, turns one person's answers into a probability."
+        return [Paragraph([note], "note")] if self._calculators else []
+
+    def pages(self) -> dict[str, str]:
+        """Return each described model's calculator, and the best one's at the top of the folder."""
+        best = next(iter(self._calculators.values()), None)
+        return self._calculators | {"calculator.html": best} if best else {}
+
+    def overview(self) -> dict[Heading, str]:
+        return {Heading("Held-out AUC", AUC.format): AUC.name}
+
+    def finding(self, ranked: Sequence[Seeds[ClassifierDetails]]) -> tuple[str, Iterator[Answer]]:
+        return findings.headline(ranked), findings.answers(ranked)
+
+    def methods(self) -> Iterator[str]:
+        firsts = [own[0].details for own in grouped(self.cells, lambda cell: cell.dataset)]
+        for target in (details.target for details in firsts):
+            share = f"{target.positives:,} of {target.rows:,} rows"
+            yield f"The outcome was whether {target} ({share})."
+        yield from _sampling([cell.config["sampling"] for cell in self.cells])
+        yield f"The features were given as {options_used(self.cells, 'preprocessing')}."
+        yield from selection_used(self.cells)
+        yield f"The outcome was modelled by {options_used(self.cells, 'algo')}."
+        has_external = any(details.external_target for details in firsts)
+        yield (
+            "Every step was fitted on the development rows alone. Models were scored by the area "
+            "under the ROC curve, with DeLong's 95% interval, the Kolmogorov-Smirnov statistic and "
+            f"accuracy{', and were also applied to an external sample' if has_external else ''}."
+        )
+
+
+def _sampling(samplings: Sequence[Json]) -> Iterator[str]:
+    def used(key: str) -> list[float]:
+        return [sampling[key] for sampling in samplings if sampling.get(key)]
+
+    if held := alternatives(f"{100 * share:.3g}%" for share in used("test_share")):
+        how = ", stratified by the outcome" if len(used("stratify")) == len(samplings) else ""
+        yield f"Of the rows, {held} were held out for testing{how}."
+    ways = (
+        _BALANCES[sampling["balance"]]
+        + (f" (a sample of at most {sampling['size']:,} rows)" if sampling.get("size") else "")
+        for sampling in samplings
+    )
+    yield f"The development rows were {alternatives(ways)}."
+    if folds := alternatives(used("folds")):
+        yield f"Where cross-validation was used, it had {folds} folds."

@@ -1,0 +1,66 @@
+"""The best clustering of a dataset, and how sure that is, for the top of the page."""
+
+from collections.abc import Iterator, Sequence
+
+from gridrun.clustering.results import DOUBTFUL, STABLE, Bootstrap, ClusteringDetails, Vote
+from gridrun.core.privacy import is_describable
+from gridrun.core.words import counted
+from gridrun.report.ranking import Seeds, mean_score
+from gridrun.report.sections.clustering.words import evidence_sentence, order_sentences
+from gridrun.report.sections.study import Answer, runner_up, winner_words, with_spread
+from gridrun.report.words import alternatives, asked, number_list, sentence
+
+_OUTLYING = 0.01
+_SILHOUETTES = ((0.7, "strong"), (0.5, "reasonable"), (0.25, "weak"), (-2, "very weak"))
+
+
+def headline(ranked: Sequence[Seeds[ClusteringDetails]]) -> str:
+    """Say what the best setting found."""
+    details = ranked[0][0].details
+    sizes = [f"{size:,}" for size in details.sizes]
+    rows = (
+        f"{', '.join(sizes[:-1])} and {sizes[-1]}"
+        if len(sizes) <= 6
+        else f"{sizes[-1]} to {sizes[0]}"
+    )
+    noise = f", and leaves {details.noise:,} out as noise" if details.noise else ""
+    found = f"{winner_words(ranked, 'settings')} gives {len(sizes)} clusters of {rows} rows{noise}."
+    if details.evidence.verdict == "none":
+        return f"These data show no evidence of clusters. Asked for some, {found}"
+    return sentence(found)
+
+
+def answers(ranked: Sequence[Seeds[ClusteringDetails]], votes: Sequence[Vote]) -> Iterator[Answer]:
+    """Answer the questions that a reader would ask of it."""
+    details = ranked[0][0].details
+    yield "Are they real?", evidence_sentence(details.evidence)
+    if found := mean_score(ranked[0]):
+        word = next(word for least, word in _SILHOUETTES if found[0] > least)
+        text = f"The Gower silhouette is {with_spread(ranked[0], '.3f')}, on a scale from −1 to 1: "
+        text += f"{word} separation, by the usual rule of thumb.{runner_up(ranked, '.3f')}"
+        yield "How far apart?", text
+    if not is_describable(least := min(details.sizes)) or least < _OUTLYING * sum(details.sizes):
+        text = f"The smallest cluster has {counted(least, 'row')}. Setting a few outlying rows "
+        yield "Any outliers?", text + "apart scores well, and says little about the others."
+    for vote in (vote for vote in votes if vote.dataset == ranked[0][0].dataset):
+        tried, best = number_list(vote.tried), alternatives(vote.winners)
+        text = f"Among k = {tried}, the indices favour {best}, "
+        text += f"with {vote.for_winner} of {vote.cast} votes. They name a k even where there are "
+        yield "How many?", text + "no clusters."
+    yield "How stable?", " ".join([_stability(details.stability), *order_sentences(details)])
+    profile = details.profile
+    columns = zip(profile.columns, profile.questions, profile.roles, profile.effect, strict=True)
+    if apart := [
+        asked(name, text) for name, text, role, eta in columns if role == "feature" and eta
+    ]:
+        yield "On what?", f"The clusters differ most on: {'; '.join(apart[:3])}."
+
+
+def _stability(stability: Bootstrap | None) -> str:
+    if stability is None:
+        return "Not tested by resampling (stability.resamples=100 does so)."
+    return (
+        f"Over {stability.resamples} bootstrap samples, the weakest cluster comes back with a "
+        f"Jaccard index of {min(stability.jaccard):.2f}: stable is {STABLE} or more, and unstable "
+        f"under {DOUBTFUL}."
+    )

@@ -1,0 +1,173 @@
+"""The clusterings' part of a report: which tables and figures it has, and its methods."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any, ClassVar
+
+import msgspec
+
+from gridrun.clustering import CLUSTERS, INDICES
+from gridrun.clustering.results import ClusteringDetails, Comparisons
+from gridrun.core.errors import StorageError
+from gridrun.core.plain import grouped
+from gridrun.report.document import Block, Paragraph, Span
+from gridrun.report.figures.chart import Chart
+from gridrun.report.ranking import Seeds, best_first, metrics_of
+from gridrun.report.sections.clustering import ClusteringRecord, findings
+from gridrun.report.sections.clustering.figures import (
+    centres,
+    dendrogram,
+    distances,
+    heat_map,
+    indices,
+    plane,
+    schedule,
+    sizes,
+    tree,
+)
+from gridrun.report.sections.clustering.tables.indices import ranking_table, table_one
+from gridrun.report.sections.clustering.tables.method import method_tables
+from gridrun.report.sections.clustering.tables.profile import profile_tables
+from gridrun.report.sections.clustering.tables.sweep import sweep_tables
+from gridrun.report.sections.clustering.tables.verdict import reliability_table, verdict_table
+from gridrun.report.sections.methods import options_used, selection_used
+from gridrun.report.sections.study import Answer, StudyReport
+from gridrun.report.table import Heading, ReportTable
+from gridrun.report.words import alternatives, number_list, option_words, series
+from gridrun.store.files import DAMAGE
+from gridrun.store.folder import COMPARISONS, Record
+
+MOST_SPACES, MOST_SPACES_IN_FULL = 4, 24
+_OF_A_HIERARCHY = (dendrogram.charts, schedule.charts, tree.charts)
+_OF_ANY_CELL = (sizes.charts, distances.charts, heat_map.charts, centres.charts, plane.charts)
+_FILLS = {
+    "mode": "were filled with the column's mode, or for a quantity its median",
+    "zero": "were filled with zero",
+    "level": "counted as an answer of their own",
+}
+
+
+class ClusteringReport(StudyReport[ClusteringDetails]):
+    title, short_title = "The clusterings", "Clusterings"
+    wordings: ClassVar = {
+        "noise": "Rows in no cluster (noise): {:,}. The indices leave them out.",
+        "before_selection": "Before the selection: {}",
+    }
+    terms: ClassVar = {
+        "Space": "The numbers that were clustered: a dataset, after one preprocessing and "
+        "selection.",
+        "Silhouette": "How much nearer rows are to their own cluster than to the next, from −1 to "
+        "1. The Gower silhouette measures that on the answers themselves, so it can compare "
+        "spaces.",
+        "Davies-Bouldin": "The clusters' spread over their distance from their nearest neighbours. "
+        "Lower is better.",
+        "Calinski-Harabasz": "The variance between the clusters over that within them. Higher is "
+        "better.",
+    }
+
+    @cached_property
+    def _comparisons(self) -> Comparisons:
+        try:
+            return msgspec.convert(self.folder.comparisons, Comparisons)
+        except DAMAGE as error:
+            raise StorageError(
+                f"{COMPARISONS} is damaged ({error}). Run the sweep again."
+            ) from None
+
+    @cached_property
+    def _deepest_cut(self) -> list[ClusteringRecord]:
+        """The best Ward tree at its largest k, whose splits take in those of every smaller one."""
+        trees = (cell for cell in best_first(self.cells) if cell.value("jump_k"))
+        cuts = grouped(trees, lambda cell: tuple({**cell.axes, "k": None}.items()))
+        return [max(own, key=lambda cell: len(cell.details.sizes)) for own in cuts[:1]]
+
+    def tables(self) -> Iterator[ReportTable]:
+        yield from (table_one(self.folder), ranking_table(self.folder, self.cells))
+        yield verdict_table(self.cells, self.described, self._comparisons.votes)
+        yield from sweep_tables(self.folder, self.cells, self._comparisons)
+        yield reliability_table(self.cells)
+
+    def tabled(self) -> list[ClusteringRecord]:
+        return self.described + [cell for cell in self._deepest_cut if cell not in self.described]
+
+    def cell_tables(self, cell: ClusteringRecord) -> list[ReportTable]:
+        return [*profile_tables(cell.details, self.notes(cell)), *method_tables(cell.details)]
+
+    def charts(self, in_full: bool) -> Iterator[Chart]:
+        return indices.charts(
+            self.folder, self.cells, MOST_SPACES_IN_FULL if in_full else MOST_SPACES
+        )
+
+    def cell_charts(self, cell: ClusteringRecord) -> list[Chart]:
+        return [
+            chart for charts in (*_OF_ANY_CELL, *_OF_A_HIERARCHY) for chart in charts(cell.details)
+        ]
+
+    def unfolded(self, drawn: Sequence[ClusteringRecord]) -> list[ClusteringRecord]:
+        return super().unfolded(drawn) + [cell for cell in drawn if cell.details.dendrogram][:1]
+
+    def closing(self, drawn: Sequence[ClusteringRecord]) -> Iterator[Block]:
+        """Draw the best hierarchy, unless a cell's own part shows one."""
+        trees = [c for c in (*drawn, *self._deepest_cut, *self.described) if c.details.dendrogram]
+        if trees and (cell := trees[0]) not in drawn:
+            yield Paragraph(
+                [f"The best hierarchy, cut into {len(cell.details.sizes)} clusters"], "heading"
+            )
+            yield Paragraph([f"{self.recipe(cell)} ", Span(cell.name, "name")])
+            yield self.figures(
+                (c for charts in _OF_A_HIERARCHY for c in charts(cell.details)), cell
+            )
+
+    def overview(self) -> dict[Heading, str]:
+        return {Heading(CLUSTERS.label): CLUSTERS.name, **super().overview()}
+
+    def finding(self, ranked: Sequence[Seeds[ClusteringDetails]]) -> tuple[str, Iterator[Answer]]:
+        return findings.headline(ranked), findings.answers(ranked, self._comparisons.votes)
+
+    def input_words(self, cell: Record) -> str:
+        prepared = super().input_words(cell)
+        return f"the answers, scored on {prepared}" if _reads_answers(cell) else prepared
+
+    def methods(self) -> Iterator[str]:
+        cells = self.cells
+        fills = {
+            (cell.config["dataset"].get("missing") or {}).get("fill", "mode") for cell in cells
+        }
+        unfilled = [c for c in cells if _fact(c, "preprocessing", "output") == "distances"]
+        if (ways := [way for fill, way in _FILLS.items() if fill in fills]) and unfilled != cells:
+            but = " (Gower distances skip them)" if unfilled else ""
+            yield f"Any remaining gaps {', or '.join(ways)}{but}."
+        yield f"The data were represented as {options_used(cells, 'preprocessing')}."
+        yield from selection_used(cells)
+        ks = sorted({k for cell in cells if isinstance(k := cell.axes["k"], int)})
+        counts = [f"with k = {number_list(ks)}"] if ks else []
+        if any(cell.axes["k"] == "auto" for cell in cells):
+            counts.append("with the k at which the costs of Ward's merges jump most")
+        with_k = f", {', and '.join(counts)}" if counts else ""
+        yield f"The rows were clustered by {options_used(cells, 'algo')}{with_k}."
+        if direct := [option_words(cell, "algo") for cell in cells if _reads_answers(cell)]:
+            yield f"For {series(direct)}, the answers themselves were clustered."
+        own = series(metric.label for metric in metrics_of(cells) if metric not in INDICES)
+        yield (
+            "Solutions were scored by the Davies-Bouldin, silhouette and Calinski-Harabasz indices"
+            f"{f' and by {own}' if own else ''} in their own space, and ranked by the silhouette "
+            "on Gower distances over all the features."
+        )
+        if any(cell.details.evidence.verdict != "untested" for cell in cells):
+            against = "data with each column shuffled on its own"
+            yield f"Evidence of clusters was weighed against {against}."
+        if resamples := alternatives(
+            c.details.stability.resamples for c in cells if c.details.stability
+        ):
+            yield f"Stability was each cluster's mean Jaccard over {resamples} bootstrap samples."
+        if shuffles := alternatives(c.details.order.shuffles for c in cells if c.details.order):
+            yield f"Dependence on the rows' order was measured over {shuffles} shuffles."
+
+
+def _fact(cell: Record, group: str, name: str) -> Any:
+    return (cell.config[group].get("gridrun") or {}).get(name)
+
+
+def _reads_answers(cell: Record) -> bool:
+    """Say whether a cell's algorithm takes the answers themselves, whatever the preprocessing."""
+    return _fact(cell, "algo", "input") in ("answers", ["answers"])

@@ -1,0 +1,214 @@
+"""A sweep's document: which sections it has, and what goes in each."""
+
+import pkgutil
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from gridrun.core.plain import grouped
+from gridrun.core.study import study_kind, study_kinds
+from gridrun.core.words import counted
+from gridrun.report.document import (
+    Block,
+    Definitions,
+    Document,
+    Paragraph,
+    Part,
+    Prose,
+    Section,
+    Span,
+)
+from gridrun.report.ranking import over_seeds, standing
+from gridrun.report.sections.cells import cells_table, notes_table, unfinished_table
+from gridrun.report.sections.data import data_tables, data_warnings, synthetic_datasets
+from gridrun.report.sections.methods import methods_paragraph, software
+from gridrun.report.sections.study import StudyReport
+from gridrun.report.table import ReportTable
+from gridrun.report.words import axis_label, sentence, series
+from gridrun.store.folder import Record, SweepFolder
+
+SYNTHETIC = "The data are synthetic: they describe no real person."
+# Drawing takes about as long as fitting, so a sweep draws only so many cells of a study.
+MOST_DRAWN = 2
+_TERMS = {
+    "Feature": "A column that the algorithms were given, such as the answers to one question.",
+    "Seed": "Fixes the random steps. The spread over seeds shows how much chance alone moves "
+    "a result.",
+}
+_HOW_TO_DRAW: Prose = (
+    *("In the sweep's folder, ", Span("gridrun report .", "code"), " draws the figures of all "),
+    *(
+        "these cells, as SVG and PDF, and ",
+        Span("gridrun report . CELL", "code"),
+        " adds any other.",
+    ),
+)
+
+Reports = Sequence[StudyReport[Any]]
+
+
+def study_reports(folder: SweepFolder, asked_for: Sequence[Record] = ()) -> list[StudyReport[Any]]:
+    """Return the report of each kind of study that has a result."""
+    finished = {study_kind(cell.task) for cell in folder.cells if cell.status == "ok"}
+    kinds = (kind for kind in study_kinds().values() if kind in finished)
+    return [pkgutil.resolve_name(kind.report)(folder, kind, asked_for) for kind in kinds]
+
+
+def make_document(
+    folder: SweepFolder,
+    asked_for: Sequence[Record] = (),
+    *,
+    page: bool = True,
+    in_full: bool = False,
+) -> Document:
+    """Return a sweep's report. Without `page`, it has only its tables and calculators."""
+    reports, tables = study_reports(folder, asked_for), list[ReportTable]()
+
+    def kept(found: Iterable[ReportTable], cell: Record | None = None) -> list[ReportTable]:
+        own = [_labelled(folder, table, cell) for table in found if table.rows]
+        tables.extend(own)
+        return own
+
+    kinds, rows, columns = kept(data_tables(folder))
+    compared, details = [], []
+    for report in reports:
+        compared.append(kept(report.tables()))
+        details.append([(cell, kept(report.cell_tables(cell), cell)) for cell in report.tabled()])
+    notes, unfinished = kept([notes_table(folder, reports)]), kept([unfinished_table(folder)])
+    pages = {path: text for report in reports for path, text in report.pages().items()}
+    document = Document("", "", [], tables, data_warnings(folder), pages)
+    if not page:
+        return document
+
+    summary: list[Block] = [
+        *_findings(reports),
+        *(Paragraph([w], "warning") for w in document.warnings),
+    ]
+    sections = [
+        Section("run", "What was run", "", _what_was_run(folder)),
+        Section("summary", "What came out", "What came out", [*summary, *unfinished, rows, *notes]),
+    ]
+    parts: list[Block] = []
+    for report, its_tables, by_cell in zip(reports, compared, details, strict=True):
+        drawn, name = (
+            report.tabled() if in_full else _cells_to_draw(report.described),
+            report.kind.name,
+        )
+        blocks = [report.figures(report.charts(in_full)), *its_tables, *report.closing(drawn)]
+        sections.append(
+            Section(
+                name, report.title or sentence(name), report.short_title or sentence(name), blocks
+            )
+        )
+        parts += [_cell_part(report, cell, own, drawn) for cell, own in by_cell]
+    if parts:
+        others: list[Block] = [Paragraph(_HOW_TO_DRAW, "note"), cells_table(folder, reports)]
+        parts += others if len(folder.cells) > 1 else []
+        sections.append(Section("leading", "The leading cells in detail", "In detail", parts))
+    sections.append(Section("data", "The data", "Data", [kinds, columns]))
+    sections.append(Section("methods", "Methods", "Methods", list(_methods(folder, reports))))
+    tasks = series(name for name in study_kinds() if any(c.task == name for c in folder.cells))
+    title = sentence(f"{tasks} of {series((data.name for data in folder.datasets.values()), 3)}")
+    return replace(document, title=title, notice=_notice(folder, None), sections=sections)
+
+
+def _notice(folder: SweepFolder, cell: Record | None) -> str:
+    synthetic, is_all = synthetic_datasets(folder, cell)
+    if is_all:
+        return SYNTHETIC
+    return f"The data of {synthetic} are synthetic." if synthetic else ""
+
+
+def _labelled(folder: SweepFolder, table: ReportTable, cell: Record | None) -> ReportTable:
+    """Say on a table whose it is, and whether its data are synthetic."""
+    notes = [*filter(None, [_notice(folder, cell)]), *table.notes]
+    saved = table.saved and _labelled(folder, table.saved, cell)
+    return replace(table, notes=notes, cell=cell.name if cell else None, saved=saved)
+
+
+def _what_was_run(folder: SweepFolder) -> list[Block]:
+    counts = Counter(cell.status for cell in folder.cells)
+    what = "(a cell is one analysis, with one choice of each setting)"
+    prose: list[str | Span] = [
+        f"{counted(len(folder.cells), 'cell')} {what}: {counts['ok']:,} finished"
+    ]
+    prose += [f", {counts['skipped']:,} skipped"] if counts["skipped"] else []
+    prose += [", ", Span(f"{counts['failed']:,} failed", "failed")] if counts["failed"] else []
+    tried = []
+    for name, data in folder.datasets.items():
+        files = f" ({', '.join(data.files)})" if data.files else ""
+        features = counted(sum(column.role == "feature" for column in data.columns), "feature")
+        tried.append(
+            ("Data", [f"{name}{files}: {counted(data.steps[0].rows, 'row')} read, {features}"])
+        )
+    for axis in folder.manifest.axes:
+        values = [cell.axes[axis] for cell in folder.cells if cell.axes[axis] is not None]
+        if axis != "dataset" and set(values) - {"none"}:
+            tried.append(("Clusters, k" if axis == "k" else axis_label(axis), [series(values)]))
+    return [Paragraph([*prose, "."]), Definitions(tried)]
+
+
+def _findings(reports: Reports) -> Iterator[Block]:
+    """Yield a finding for each study and dataset that has a result."""
+    found = [(r, cells) for r in reports for cells in grouped(r.cells, lambda cell: cell.dataset)]
+    if not found:
+        yield Paragraph(
+            ["No cell finished, so there is no result. The reasons are below."], "warning"
+        )
+    for report, cells in found:
+        ranked = sorted(over_seeds(cells), key=standing)
+        best, (headline, answers) = ranked[0][0], report.finding(ranked)
+        said = [*answers, *(("Note", note) for note in report.notes(best))]
+        which: tuple[str, Prose] = (
+            "Which cell?",
+            [f"{report.recipe(best)} ", Span(best.name, "name")],
+        )
+        entries: list[tuple[str, Prose]] = [
+            which,
+            *((question, [answer]) for question, answer in said),
+        ]
+        title = sentence(best.task) + (
+            f": {best.dataset}" if len(report.folder.datasets) > 1 else ""
+        )
+        blocks: list[Block] = [Paragraph([headline], "headline"), Definitions(entries)]
+        yield Part("finding", title if len(found) > 1 else "", blocks)
+
+
+def _cells_to_draw(cells: list[Record]) -> list[Record]:
+    """Return both if there are two, and else the best on each dataset."""
+    if len(cells) > MOST_DRAWN:
+        cells = [own[0] for own in grouped(cells, lambda cell: cell.dataset)]
+    return cells[:MOST_DRAWN]
+
+
+def _cell_part(
+    report: StudyReport[Any], cell: Record, tables: list[ReportTable], drawn: list[Record]
+) -> Part:
+    warnings = [Paragraph([warning], "warning") for warning in report.cell_warnings(cell)]
+    figures = report.figures(report.cell_charts(cell) if cell in drawn else (), cell)
+    blocks: list[Block] = [
+        Paragraph([report.recipe(cell)]),
+        *warnings,
+        *tables[:1],
+        figures,
+        *tables[1:],
+    ]
+    return Part("cell", cell.name, blocks, cell in report.unfolded(drawn))
+
+
+def _methods(folder: SweepFolder, reports: Reports) -> Iterator[Block]:
+    manifest = folder.manifest
+    texts = [methods_paragraph(folder, report.cells, report.methods()) for report in reports] or [
+        ""
+    ]
+    texts[-1] = f"{texts[-1]} {software(manifest.versions)}".strip()
+    yield from (Paragraph([text], "methods") for text in texts)
+    run: list[tuple[str, Prose]] = [("Command", [Span(manifest.command, "code")])]
+    for file in (file for dataset in manifest.datasets.values() for file in dataset.files.values()):
+        run.append(("File", [f"{file.name} ", Span(f"SHA-256 {file.sha256}", "small")]))
+    run.append(("Versions", [", ".join(map(" ".join, manifest.versions.items()))]))
+    yield Definitions([*run, ("Git commit", [manifest.git_commit])] if manifest.git_commit else run)
+    yield Paragraph(["Terms"], "heading")
+    terms = _TERMS | {term: text for report in reports for term, text in report.terms.items()}
+    yield Definitions([(term, [text]) for term, text in terms.items()])

@@ -1,0 +1,91 @@
+"""Reading a folder of format 1 as today's. It is done in memory: the folder is not rewritten.
+
+Where format 1 stored a sentence in place of a code, the report prints the sentence as it is.
+"""
+
+import functools
+import re
+from pathlib import Path
+
+import yaml
+
+from gridrun.core.plain import Json, map_texts
+from gridrun.core.step import BUILT_IN
+from gridrun.data.spec.locate import reader_of
+
+
+def migrate_manifest(manifest: Json) -> Json:
+    """Return a manifest in today's form, with its `format` as it was."""
+    if manifest["format"] == 1:
+        for cell in manifest["cells"]:
+            cell["config"] = migrate_config(cell["config"], 1)
+        for summary in (dataset["summary"] for dataset in manifest["datasets"].values()):
+            for step in (*summary["steps"], *summary.get("external", {}).get("steps", ())):
+                step["step"] = "not_empty" if step["step"] == "not empty" else step["step"]
+    return manifest
+
+
+def migrate_config(config: Json, version: int) -> Json:
+    """Return a cell's config with gridrun's classes at today's paths, and its options labelled."""
+    if version > 1:
+        return config
+    options = _options_by_class()
+
+    def moved(text: str) -> str:
+        option = options.get(text.rpartition(".")[2]) if text.startswith("gridrun.") else None
+        return str(option["_target_"]) if option else text
+
+    for group in ("preprocessing", "selection", "algo"):
+        node = config[group] = map_texts(config[group], moved)
+        option = options.get(node.get("_target_", "").rpartition(".")[2])
+        if option and option["_target_"] == node["_target_"]:
+            node["gridrun"] = (node.get("gridrun") or {}) | {"label": option["gridrun"]["label"]}
+    return config
+
+
+def migrate_details(details: Json, task: str, version: int) -> Json:
+    """Return a cell's details.json with codes and numbers where it had words."""
+    if version == 1 and task == "clustering":
+        profile = details["profile"]
+        ends = (re.fullmatch(r"(\S+) = (.*) … (\S+) = (.*)", units) for units in profile["units"])
+        profile["ends"] = [m and [[float(m[1]), m[2]], [float(m[3]), m[4]]] for m in ends]
+        profile["reversed"] = [units == "reversed" for units in profile["units"]]
+        profile["roles"] = [role.replace(" ", "_") for role in profile["roles"]]
+        if details["reliability"]:
+            details["reliability"]["scales"][0]["scale"] = None
+    elif version == 1:
+        for target in filter(None, (details["target"], details["external_target"])):
+            answer = target["rule"].removeprefix(f"{target['column']} is ")
+            target["positive"] = None if target["has_score"] else answer
+        rows_of = {"test": "test", "test (cross-validated)": "out_of_fold"}
+        for sample in details["samples"]:
+            sample["rows_of"] = rows_of.get(sample["label"], sample["sample"])
+        details["balance"] = details["sampling"]["balance"]
+        for line in details.get("coefficients", ()):
+            line["fitted"] = dict(line)
+    return details
+
+
+def migrate_model(saved: Json, cell: Path) -> Json:
+    """Return a model.json in today's form. One of format 1 does not say how its file was read."""
+    if "read" in saved["schema"]:
+        return saved
+    for part in saved["model"].get("effects", {}).get("parts", ()):
+        part |= part["levels"]
+    if (config := cell / "config.yaml").is_file():
+        dataset = yaml.safe_load(config.read_bytes())["dataset"]
+        reader = reader_of(Path(dataset.get("path") or ""))
+        saved["schema"] |= {"reader": reader, "read": dataset.get("read") or {}}
+    return saved
+
+
+@functools.cache
+def _options_by_class() -> dict[str, Json]:
+    """Return the built-in options by the name of their class, which format 1 had too."""
+    files = (
+        file
+        for group in ("preprocessing", "selection", "algo")
+        for file in (BUILT_IN / group).glob("*.yaml")
+    )
+    nodes = filter(None, (yaml.safe_load(file.read_bytes()) for file in files))
+    return {node["_target_"].rpartition(".")[2]: node for node in nodes}
