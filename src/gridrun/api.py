@@ -65,9 +65,8 @@ class Sweep:
         """Return each row's ids, cluster and distance to its centre."""
         summary = self._folder.datasets[self._folder.cell(cell).dataset]
         ids = [column.name for column in summary.columns if column.role == "id"]
-        return _frame(
-            self._file(cell, "labels.csv"), dict.fromkeys(ids, "str") | {"cluster": "Int64"}
-        )
+        types = dict.fromkeys(ids, "str") | {"cluster": "Int64"}
+        return _frame(self._file(cell, "labels.csv"), types)
 
     def coefficients(self, cell: str) -> pd.DataFrame:
         """Return a logistic model's coefficients."""

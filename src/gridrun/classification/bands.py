@@ -1,6 +1,7 @@
 """Group each feature's levels by their relative risk."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -8,24 +9,19 @@ import pandas as pd
 
 from gridrun.classification.fixed import matching
 from gridrun.classification.grouping.levels import NO_GROUP, Grouper, Grouping, Levels
-from gridrun.classification.logistic.terms import as_weights, two_classes
+from gridrun.classification.logistic.terms import two_classes
 from gridrun.classification.results import BandedUnit, Removal
-from gridrun.core.arrays import Flags, Floats, Positions
-from gridrun.core.errors import ConfigError
+from gridrun.core import errors
+from gridrun.core.arrays import Flags, Floats, Positions, RowWeights, as_weights
 from gridrun.core.privacy import SMALLEST_GROUP
 from gridrun.core.result import Note
-from gridrun.core.validation import (
-    check_choice,
-    check_flag,
-    check_keys,
-    check_whole,
-)
 
 BANDS = ("Terrible", "Very bad", "Bad", "Neutral", "Good", "Very good", "Excellent")
 # Each band includes its upper edge.
 EDGES = (0.5, 0.67, 0.9, 1.1, 1.5, 2.0)
 
 
+@dataclass(eq=False, repr=False)
 class RiskBands(Grouper):
     """Merge the levels whose ratio falls in the same one of seven bands.
 
@@ -36,24 +32,17 @@ class RiskBands(Grouper):
     `units_` has every feature's ratios.
     """
 
-    def __init__(
-        self,
-        ratio: str = "risk",
-        min_rows: int = 20,
-        ordered: bool = True,
-        reference: Mapping[str, Any] | None = None,
-    ) -> None:
-        self.ratio = ratio
-        self.min_rows = min_rows
-        self.ordered = ordered
-        self.reference = reference
+    ratio: str = "risk"
+    min_rows: int = 20
+    ordered: bool = True
+    reference: Mapping[str, Any] | None = None
 
     def check(self, answers: pd.DataFrame) -> None:
         """Raise for a parameter that cannot be used on these answers."""
-        check_choice("preprocessing.ratio", self.ratio, ("risk", "credit"))
-        check_whole("preprocessing.min_rows", self.min_rows, SMALLEST_GROUP)
-        check_flag("preprocessing.ordered", self.ordered)
-        check_keys("preprocessing.reference", self.reference or {}, list(answers.columns))
+        errors.check_choice("preprocessing.ratio", self.ratio, ("risk", "credit"))
+        errors.check_whole("preprocessing.min_rows", self.min_rows, SMALLEST_GROUP)
+        errors.check_flag("preprocessing.ordered", self.ordered)
+        errors.check_keys("preprocessing.reference", self.reference or {}, list(answers.columns))
         for feature, answer in (self.reference or {}).items():
             _level_of(answer, Levels.of(answers[feature], ordered=self.ordered), feature)
 
@@ -78,7 +67,7 @@ class RiskBands(Grouper):
                 yield Removal(feature, "banding", Note("farthest_ratio"), farthest)
 
     def _band(
-        self, feature: str, column: "pd.Series[Any]", outcome: Flags, weights: Floats | None
+        self, feature: str, column: "pd.Series[Any]", outcome: Flags, weights: RowWeights
     ) -> Grouping:
         levels = Levels.of(column, ordered=self.ordered)
         cells = levels.codes(column) * np.intp(2) + outcome
@@ -104,9 +93,8 @@ class RiskBands(Grouper):
         group_of = np.full(len(rows), NO_GROUP)
         for unit, members in zip(units, sets, strict=True):
             group_of[members] = names.index(unit.band)
-        grouping = Grouping(
-            feature, levels, tuple(rows.tolist()), tuple(group_of.tolist()), public, names
-        )
+        sizes, groups = tuple(rows.tolist()), tuple(group_of.tolist())
+        grouping = Grouping(feature, levels, sizes, groups, public, names)
         if feature not in (self.reference or {}):
             return grouping
         group = grouping.group_of[_level_of((self.reference or {})[feature], levels, feature)]
@@ -118,7 +106,9 @@ def _level_of(answer: object, levels: Levels, feature: str) -> int:
         return int(np.searchsorted(levels.cuts, answer))
     if found := matching(answer, levels.names):
         return levels.names.index(found[0])
-    raise ConfigError(f'preprocessing.reference: no row gives the answer "{answer}" to {feature}.')
+    raise errors.ConfigError(
+        f'preprocessing.reference: no row gives the answer "{answer}" to {feature}.'
+    )
 
 
 def _ratios(own: Floats, others: Floats) -> tuple[float, float]:

@@ -7,14 +7,15 @@ import numpy as np
 import pandas as pd
 
 from gridrun.classification.grouping.levels import GAP, NO_GROUP, Grouper, Grouping, Levels
-from gridrun.core.errors import ConfigError, suggest
+from gridrun.core.errors import ConfigError, check_choice, check_keys, is_number, require, suggest
 from gridrun.core.privacy import TOO_FEW, is_describable
-from gridrun.core.validation import check_choice, check_keys, is_number, require
 from gridrun.data.table import kind_of
-from gridrun.preprocessing.answers import as_text
+from gridrun.preprocessing.coding import as_text
 
 # Stands for every answer that no other group lists.
 REST = "rest"
+# A column's levels, and the codes that each stated answer covers.
+_Placed = tuple[Levels, list[list[int]]]
 
 
 def matching(answer: object, names: Iterable[str]) -> list[str]:
@@ -67,8 +68,6 @@ class FixedGroups(Grouper):
 
 
 class _Statement:
-    """One column's entry."""
-
     def __init__(self, feature: str, entry: Mapping[str, Any]) -> None:
         self.feature, self.key = feature, f"preprocessing.columns.{feature}"
         groups = entry.get("groups")
@@ -82,12 +81,9 @@ class _Statement:
         self.rest = [group for group, answers in stated if answers == REST]
         if len(self.rest) > 1:
             raise ConfigError(f'{self.key}: only one group can be "{REST}".')
-        self.listed = [
-            (answer, group)
-            for group, answers in stated
-            if answers != REST
-            for answer in (answers if isinstance(answers, list | tuple) else [answers])
-        ]
+        given = ((group, answers) for group, answers in stated if answers != REST)
+        lists = ((group, a if isinstance(a, list | tuple) else [a]) for group, a in given)
+        self.listed = [(answer, group) for group, answers in lists for answer in answers]
         self.notes: list[str] = []
 
     def grouping(self, column: "pd.Series[Any]") -> Grouping:
@@ -105,9 +101,8 @@ class _Statement:
         shown = np.array(levels.public(rows.tolist()), dtype=bool)
         public = tuple((shown | (group_of[: levels.gap] != NO_GROUP)).tolist())
         names = self._complete(group_of, rows, levels, public)
-        grouping = Grouping(
-            self.feature, levels, tuple(rows.tolist()), tuple(group_of.tolist()), public, names
-        )
+        sizes, groups = tuple(rows.tolist()), tuple(group_of.tolist())
+        grouping = Grouping(self.feature, levels, sizes, groups, public, names)
         return grouping if self.reference is None else grouping.led_by(names.index(self.reference))
 
     def _complete(
@@ -134,9 +129,7 @@ class _Statement:
                 )
         return tuple(names)
 
-    def _answers(
-        self, answers: Sequence[Any], column: "pd.Series[Any]"
-    ) -> tuple[Levels, list[list[int]]]:
+    def _answers(self, answers: Sequence[Any], column: "pd.Series[Any]") -> _Placed:
         seen = Levels.of(column)
         names, members = list(seen.names), []
         for answer in answers:
@@ -148,9 +141,7 @@ class _Statement:
             members.append([names.index(name) for name in matching(answer, names)])
         return Levels(seen.reading, tuple(names)), members
 
-    def _ranges(
-        self, answers: Sequence[Any], column: "pd.Series[Any]"
-    ) -> tuple[Levels, list[list[int]]]:
+    def _ranges(self, answers: Sequence[Any], column: "pd.Series[Any]") -> _Placed:
         spans = []
         for answer in answers:
             ends = answer if isinstance(answer, Mapping) else {"min": answer, "max": answer}

@@ -11,7 +11,7 @@ from gridrun.core.arrays import Flags, Floats, Positions
 from gridrun.core.errors import DataError
 from gridrun.core.result import RowsLeft
 from gridrun.data.table import Target, kind_of
-from gridrun.preprocessing.answers import DECIMALS, as_text, categories_of, numbers_of
+from gridrun.preprocessing.coding import DECIMALS, as_text, categories_of, numbers_of
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,7 +20,7 @@ from gridrun.classification.logistic import Logistic
 from gridrun.classification.logistic.likelihood import Unsettled
 from gridrun.classification.logistic.terms import terms_of
 from gridrun.classification.stepwise import Stepwise
-from gridrun.core.arrays import Flags, Floats, Positions
+from gridrun.core.arrays import Flags, Floats, Positions, RowWeights, blocks
 from gridrun.core.cell import Cell
 from gridrun.core.errors import Skipped
 from gridrun.core.result import Note
@@ -53,9 +53,8 @@ class Pipeline:
         """The features that the scores depend on: a tree may ask about few of those it is given."""
         features, inputs = self.encoder.features, self.encoder.inputs()
         if is_tree(self.classifier) and inputs:
-            asked = {
-                inputs[column].feature for column in self.classifier.tree_.feature if column >= 0
-            }
+            columns = self.classifier.tree_.feature
+            asked = {inputs[column].feature for column in columns if column >= 0}
             if asked <= set(features):
                 return [feature for feature in features if feature in asked]
         return features
@@ -65,27 +64,13 @@ class Pipeline:
         answers, scores = frame[self.encoder.features], np.empty(len(rows))
         as_codes = isinstance(self.encoder, Groups) and self.encoder.as_frame
         size = BLOCK_ROWS * (8 if as_codes else 1)
-        for start in range(0, len(rows), size):
-            block = slice(start, start + size)
+        for block in blocks(len(rows), size):
             data = self.encoder.transform(answers.take(rows[block]))
             if isinstance(self.classifier, Logistic):
                 scores[block] = self.classifier.decision_function(data)
             else:
                 scores[block] = logit(self.classifier.predict_proba(data)[:, 1])
         return scores
-
-
-def fit_pipeline(
-    cell: Cell,
-    answers: pd.DataFrame,
-    outcome: Flags,
-    weights: Floats | None,
-    given: Mapping[str, Any],
-) -> Pipeline:
-    """Fit on the development rows. `given` is their table's `parameters`."""
-    if outcome.all() or not outcome.any():
-        raise Skipped("the development rows have only one class")
-    return _Fitting(cell, outcome, weights, given).run(answers)
 
 
 def matrix_bytes(answers: pd.DataFrame, rows: int) -> int:
@@ -99,9 +84,8 @@ def _without_unused_levels(answers: pd.DataFrame) -> pd.DataFrame:
     answers = answers.copy(deep=False)
     for name, dtype in answers.dtypes.items():
         if isinstance(dtype, pd.CategoricalDtype) and not dtype.ordered:
-            rows = np.bincount(
-                answers[name].cat.codes + np.intp(1), None, len(dtype.categories) + 1
-            )
+            codes = answers[name].cat.codes + np.intp(1)
+            rows = np.bincount(codes, minlength=len(dtype.categories) + 1)
             if not rows[1:].all():
                 answers[name] = answers[name].cat.set_categories(dtype.categories[rows[1:] > 0])
     return answers
@@ -123,28 +107,25 @@ def _class_weight(classifier: Any) -> Any:
     return next(filter(None, found), None)
 
 
-class _Fitting:
+class Fitting:
+    """One fit on the development rows. `given` is their table's `parameters`."""
+
     def __init__(
-        self, cell: Cell, outcome: Flags, weights: Floats | None, given: Mapping[str, Any]
+        self, cell: Cell, outcome: Flags, weights: RowWeights, given: Mapping[str, Any]
     ) -> None:
+        if outcome.all() or not outcome.any():
+            raise Skipped("the development rows have only one class")
         self.cell, self.weights, self.given = cell, weights, given
         self.outcome = outcome.astype(np.intp)
         self.notes: list[Note | str] = []
-        steps = {
-            "preprocessing": cell.preprocessing,
-            "selection": cell.selection,
-            "algo": cell.algo,
-        }
-        self.estimators = {group: self._build(step) for group, step in steps.items() if step}
+        steps = filter(None, (cell.preprocessing, cell.selection, cell.algo))
+        self.estimators = {step.group: self._build(step) for step in steps}
 
     def _build(self, step: Step) -> Any:
         estimator = step.build(given=self.given)
         if hasattr(estimator, "get_params"):
-            unseeded = [
-                name
-                for name, value in estimator.get_params().items()
-                if name.rpartition("__")[2] == "random_state" and value is None
-            ]
+            unset = (name for name, value in estimator.get_params().items() if value is None)
+            unseeded = [name for name in unset if name.rpartition("__")[2] == "random_state"]
             estimator.set_params(**dict.fromkeys(unseeded, self.cell.seed))
         return estimator
 
@@ -220,30 +201,24 @@ class _Fitting:
         return answers[list(self._fit(selector, bands.transform(answers)).get_feature_names_out())]
 
     def _encode(self, answers: pd.DataFrame) -> tuple[Encoder, Any]:
-        preprocessing, facts = self.estimators["preprocessing"], self.cell.preprocessing.facts
+        preprocessing, step = self.estimators["preprocessing"], self.cell.preprocessing
         if isinstance(preprocessing, Grouper) and len(answers.columns):
             groups = self._groups(preprocessing, answers)
             return groups, groups.transform(answers)
         if takes_answers(self.cell.algo) or not len(answers.columns):
             del self.estimators["preprocessing"]
             return Points(answers, [], 0), answers
-        if facts.output != "features":
-            raise Skipped(
-                f"{self.cell.algo.name} cannot use what {self.cell.preprocessing.name} gives"
-            )
-        steps = (
-            [preprocessing]
-            if takes_answers(self.cell.preprocessing)
-            else [min_max(self.given), preprocessing]
-        )
+        if step.facts.output != "features":
+            raise Skipped(f"{self.cell.algo.name} cannot use what {step.name} gives")
+        steps = [preprocessing] if takes_answers(step) else [min_max(self.given), preprocessing]
         require_memory(
             matrix_bytes(answers, len(answers)),
             f"Fitting {self.cell.algo.name} on {len(answers):,} rows",
             "Fit on a sample, with sampling.size=200000 or sampling=balanced.",
         )
         points: Any = answers
-        for step in steps:
-            points = as_matrix(step.fit_transform(points, self.outcome))
+        for each in steps:
+            points = as_matrix(each.fit_transform(points, self.outcome))
         return Points(answers, steps, points.shape[1]), points
 
     def _groups(self, grouper: Grouper, answers: pd.DataFrame) -> Groups:

@@ -8,11 +8,11 @@ from gridrun.classification.evaluation.rules import is_tree
 from gridrun.classification.grouping.encoders import restored
 from gridrun.classification.logistic import Logistic
 from gridrun.classification.pipeline import BLOCK_ROWS, Pipeline
-from gridrun.core.arrays import Floats
+from gridrun.core.arrays import Floats, blocks
 from gridrun.core.errors import StorageError
 from gridrun.core.plain import Json
 from gridrun.data.table import Table
-from gridrun.preprocessing.answers import DECIMALS
+from gridrun.preprocessing.coding import DECIMALS
 
 _LEAF = -1
 
@@ -26,13 +26,8 @@ def saved_model(pipeline: Pipeline, shift: float) -> Json | None:
         return model | {"logistic": {"intercept": intercept, "coefficients": coefficients}}
     if encoder is not None and is_tree(classifier):
         tree = classifier.tree_
-        nodes = {
-            "left": tree.children_left,
-            "right": tree.children_right,
-            "input": tree.feature,
-            "threshold": tree.threshold,
-            "probability": tree.value[:, 0, 1],
-        }
+        nodes = {"left": tree.children_left, "right": tree.children_right, "input": tree.feature}
+        nodes |= {"threshold": tree.threshold, "probability": tree.value[:, 0, 1]}
         return model | {"tree": {name: values.tolist() for name, values in nodes.items()}}
     return None
 
@@ -42,8 +37,7 @@ def predict(model: Json, table: Table) -> pd.DataFrame:
     scores, unseen = np.empty(len(table.frame)), np.zeros(len(table.frame), dtype=np.intp)
     frame = table.as_answered().frame
     try:
-        for start in range(0, len(scores), BLOCK_ROWS):
-            block = slice(start, start + BLOCK_ROWS)
+        for block in blocks(len(scores), BLOCK_ROWS):
             points, unseen[block] = restored(model["encoder"], frame.iloc[block])
             scores[block] = _log_odds(model, points) + float(model["shift"])
         if np.isnan(scores).any():
@@ -53,9 +47,8 @@ def predict(model: Json, table: Table) -> pd.DataFrame:
             f"model.json is not a classifier as gridrun writes it ({error}). Run the cell again."
         ) from error
     predicted = (scores.round(DECIMALS) >= 0).astype(np.intp)
-    return pd.DataFrame(
-        {"probability": expit(scores), "predicted": predicted, "unseen_answers": unseen}
-    )
+    columns = {"probability": expit(scores), "predicted": predicted, "unseen_answers": unseen}
+    return pd.DataFrame(columns)
 
 
 def _log_odds(model: Json, points: Floats) -> Floats:

@@ -10,14 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from gridrun.core import errors
 from gridrun.core.arrays import Flags, Floats, Positions
-from gridrun.core.validation import (
-    check_between,
-    check_choice,
-    check_flag,
-    check_keys,
-    check_whole,
-)
 
 
 @dataclass(frozen=True)
@@ -45,15 +39,17 @@ class Sampling:
 
     @classmethod
     def from_config(cls, config: Mapping[str, Any]) -> "Sampling":
-        check_keys("sampling", config, [field.name for field in fields(cls)])
+        errors.check_keys("sampling", config, [field.name for field in fields(cls)])
         sampling = cls(**config)
-        check_choice("sampling.balance", sampling.balance, ("none", "undersample", "weights"))
-        check_between("sampling.test_share", sampling.test_share, 0, 0.9)
-        check_flag("sampling.stratify", sampling.stratify)
+        errors.check_choice(
+            "sampling.balance", sampling.balance, ("none", "undersample", "weights")
+        )
+        errors.check_between("sampling.test_share", sampling.test_share, 0, 0.9)
+        errors.check_flag("sampling.stratify", sampling.stratify)
         if sampling.size is not None:
-            check_whole("sampling.size", sampling.size, 10)
+            errors.check_whole("sampling.size", sampling.size, 10)
         if sampling.folds is not None:
-            check_whole("sampling.folds", sampling.folds, 2, 100)
+            errors.check_whole("sampling.folds", sampling.folds, 2, 100)
         return sampling
 
     def split(self, rows: Positions, positive: Flags, seed: int) -> Split:
@@ -68,12 +64,9 @@ class Sampling:
         test_size = None if self.size is None else round(self.size * self.test_share)
         development_size = None if self.size is None else self.size - (test_size or 0)
         balanced = self.balance == "undersample"
-        return Split(
-            np.sort(pool),
-            draw(pool, positive, development_size, balanced=balanced),
-            np.sort(held_out),
-            draw(held_out, positive, test_size, balanced=balanced),
-        )
+        development = draw(pool, positive, development_size, balanced=balanced)
+        test = draw(held_out, positive, test_size, balanced=balanced)
+        return Split(np.sort(pool), development, np.sort(held_out), test)
 
     def weights(self, outcome: Flags) -> Floats | None:
         """Return weights that make the classes equal, if this sampling has any.

@@ -1,6 +1,7 @@
 """Choose and regroup features: stepwise, merging, stepwise again, Cramér's V, merging again."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -22,16 +23,15 @@ from gridrun.classification.logistic.search import StepwiseSearch
 from gridrun.classification.logistic.terms import (
     Group,
     Term,
-    as_weights,
     basis_of,
     design_of,
     terms_of,
     two_classes,
 )
 from gridrun.classification.results import Collinearity, EstimateStatus, Merge, PathStep, Removal
-from gridrun.core.arrays import Flags, Floats
+from gridrun.core.arrays import Flags, Floats, as_weights
+from gridrun.core.errors import check_between, check_choice
 from gridrun.core.result import Note
-from gridrun.core.validation import check_between, check_choice
 
 # A deviance under this is that of a model which separates the classes completely.
 _EXACT_FIT = 0.01
@@ -51,10 +51,10 @@ def cramers_v(table: Floats) -> float:
 
 
 def likelihood_ratio(table: Floats) -> float:
-    """Return the likelihood-ratio χ² of a cross-table."""
     return 2 * float(xlogy(table, table / _expected(table)).sum())
 
 
+@dataclass(eq=False, repr=False)
 class Stepwise(TransformerMixin, BaseEstimator):
     """Select among a frame of groups for a logistic model, and merge the groups that do not differ.
 
@@ -63,22 +63,18 @@ class Stepwise(TransformerMixin, BaseEstimator):
     has what is left, and `path_`, `merges_`, `cramer_` and `removed_` have a record a decision.
     """
 
-    def __init__(
-        self, criterion: str = "aic", alpha: float | None = 0.01, max_cramers_v: float | None = 0.25
-    ) -> None:
-        self.criterion = criterion
-        self.alpha = alpha
-        self.max_cramers_v = max_cramers_v
+    criterion: str = "aic"
+    alpha: float | None = 0.01
+    max_cramers_v: float | None = 0.25
 
-    def check(self) -> None:
-        """Raise for a parameter that cannot be used."""
+    def check_parameters(self) -> None:
         check_choice("selection.criterion", self.criterion, ("aic", "bic"))
         for name in ("alpha", "max_cramers_v"):
             if getattr(self, name) is not None:
                 check_between(f"selection.{name}", getattr(self, name), 0, 1)
 
     def fit(self, X: pd.DataFrame, y: Any, sample_weight: Any = None) -> Self:
-        self.check()
+        self.check_parameters()
         terms = terms_of(X)
         likelihood = Likelihood(*design_of(terms, X), two_classes(y), as_weights(sample_weight))
         run = _Run([term for term in terms if len(term.groups) > 1], likelihood, len(X))
@@ -105,14 +101,10 @@ class Stepwise(TransformerMixin, BaseEstimator):
 
     def transform(self, X: pd.DataFrame) -> pd.DataFrame:
         check_is_fitted(self)
-        columns = {
-            term.feature: pd.Categorical.from_codes(
-                term.codes(X[term.feature]),
-                pd.Index([group.name for group in term.groups]),
-                ordered=term.first_is_reference,
-            )
-            for term in self.terms_
-        }
+        columns = {}
+        for term in self.terms_:
+            codes, names = term.codes(X[term.feature]), pd.Index([g.name for g in term.groups])
+            columns[term.feature] = pd.Categorical.from_codes(codes, names, term.first_is_reference)
         return pd.DataFrame(columns, index=X.index)
 
 
@@ -164,9 +156,8 @@ class _Run:
         ranked = sorted(self.terms, key=lambda t: round(2 * len(t.groups) - strength[t.feature], 6))
         coefficients = np.cumsum([len(term.groups) - 1 for term in ranked])
         for term in ranked[max(1, int((coefficients <= room).sum())) :]:
-            self._remove(
-                Removal(term.feature, "screening", Note("lr_chi2"), strength[term.feature])
-            )
+            value = strength[term.feature]
+            self._remove(Removal(term.feature, "screening", Note("lr_chi2"), value))
         self.point = counts.origin()
         if self.removed:
             self.notes.append(
@@ -246,18 +237,13 @@ class _Run:
         kept: list[str] = []
         for feature in sorted(strength, key=lambda name: -round(strength[name], 6)):
             lines = [counts.gram[list(part)].sum(axis=0) for part in groups[feature].parts]
-            v = {
-                other: cramers_v(np.array([groups[other].gather(line) for line in lines]))
-                for other in kept
-            }
+            tables = {other: np.array([*map(groups[other].gather, lines)]) for other in kept}
+            v = {other: cramers_v(table) for other, table in tables.items()}
             against = max(v, key=lambda name: round(v[name], 12), default=None)
-            if against is None or round(v[against], 12) <= limit:
+            largest = None if against is None else v[against]
+            is_kept = largest is None or round(largest, 12) <= limit
+            if is_kept:
                 kept.append(feature)
             else:
-                self._remove(
-                    Removal(feature, "collinearity", Note("cramers_v"), v[against], against)
-                )
-            largest = None if against is None else v[against]
-            self.cramer.append(
-                Collinearity(feature, strength[feature], largest, against, feature in kept)
-            )
+                self._remove(Removal(feature, "collinearity", Note("cramers_v"), largest, against))
+            self.cramer.append(Collinearity(feature, strength[feature], largest, against, is_kept))

@@ -13,15 +13,14 @@ from scipy.special import expit, logit
 from gridrun.classification.bands import RiskBands
 from gridrun.classification.evaluation import breakdowns
 from gridrun.classification.evaluation.rules import is_tree, rules_of
-from gridrun.classification.evaluation.samples import ScoredSample
-from gridrun.classification.evaluation.scores import RankedScores
+from gridrun.classification.evaluation.scores import RankedScores, ScoredSample
 from gridrun.classification.grouping.encoders import Groups
 from gridrun.classification.grouping.levels import Grouper
 from gridrun.classification.logistic import Logistic
 from gridrun.classification.logistic.coefficients import coefficient_lines, coefficients_file
 from gridrun.classification.logistic.effects import effects_of
 from gridrun.classification.outcome import Outcome, outcome_of
-from gridrun.classification.pipeline import Pipeline, fit_pipeline, matrix_bytes
+from gridrun.classification.pipeline import Fitting, Pipeline, matrix_bytes
 from gridrun.classification.predict import saved_model
 from gridrun.classification.results import ClassifierDetails, Fold, Removal, Unseen
 from gridrun.classification.sampling import Sampling, Split, draw, shuffled
@@ -69,8 +68,6 @@ class Classification:
 
 
 class ClassificationStudy(Study[Classification]):
-    """Fits, scores and describes classifiers."""
-
     table: Table
 
     def __init__(self, table: Table, threads: int = 1) -> None:
@@ -122,7 +119,7 @@ class ClassificationStudy(Study[Classification]):
             preprocessing.check(self.answers)
         selector = cell.selection and cell.selection.build(given=self.table.parameters)
         if isinstance(selector, Stepwise):
-            selector.check()
+            selector.check_parameters()
         for step in (cell.preprocessing, cell.selection):
             if step is not None and is_built_in(step):
                 check_parameters(step, k=2)
@@ -148,15 +145,13 @@ class ClassificationStudy(Study[Classification]):
                 out_of_fold[fold] = partial.scores(self.answers, rows)
                 ranking = RankedScores.of(out_of_fold[fold], positive[rows])
                 folds.append(Fold(len(rows), ranking.ks(), ranking.auc()[0], partial.used))
-        prevalence, seconds = float(positive[split.pool].mean()), perf_counter() - started
-        return Classification(
-            cell, sampling, split, pipeline, prevalence, out_of_fold, folds, seconds
-        )
+        figures = float(positive[split.pool].mean()), out_of_fold, folds, perf_counter() - started
+        return Classification(cell, sampling, split, pipeline, *figures)
 
     def _fit_rows(self, cell: Cell, sampling: Sampling, rows: Positions) -> Pipeline:
         outcome = self.outcome.positive[rows]
         weights = sampling.weights(outcome)
-        return fit_pipeline(cell, self.answers.take(rows), outcome, weights, self.table.parameters)
+        return Fitting(cell, outcome, weights, self.table.parameters).run(self.answers.take(rows))
 
     def finish(self, fit: Classification) -> Result[ClassifierDetails]:
         pipeline, split = fit.pipeline, fit.split
@@ -169,9 +164,8 @@ class ClassificationStudy(Study[Classification]):
         details.statistics, rows = list(statistics), [row | statistics for row in rows]
         files = {"test_rows.csv": self._test_rows(split.held_out, held_out + fit.shift)}
         if isinstance(pipeline.classifier, Logistic):
-            fitted, tested = (
-                self._rows_of(pipeline, p) for p in (split.development, split.held_out)
-            )
+            fitted = self._rows_of(pipeline, split.development)
+            tested = self._rows_of(pipeline, split.held_out)
             lines = coefficient_lines(pipeline, fitted, tested, fit.shift)
             details.coefficients = lines
             details.withheld = len(lines) - len(shareable(details).coefficients or ())
@@ -189,10 +183,8 @@ class ClassificationStudy(Study[Classification]):
     def _own_samples(self, fit: Classification, held_out: Floats) -> Iterator[ScoredSample]:
         split, positive = fit.split, self.outcome.positive
         balanced = fit.sampling.balance == "undersample"
-        scores = fit.pipeline.scores(self.answers, split.development)
-        yield fit.sample(
-            "development", "development", scores, positive[split.development], balanced
-        )
+        rows, scores = split.development, fit.pipeline.scores(self.answers, split.development)
+        yield fit.sample("development", "development", scores, positive[rows], balanced)
         if fit.out_of_fold is None:
             rows_of, rows = "test", split.test
             scores = held_out[np.searchsorted(split.held_out, rows)]
@@ -211,9 +203,8 @@ class ClassificationStudy(Study[Classification]):
         even = draw(shuffled(rows, fit.cell.seed), positive, fit.sampling.size, balanced=True)
         some = scores[np.searchsorted(rows, even)]
         yield fit.sample("external_balanced", "external_balanced", some, positive[even], True)
-        yield fit.sample(
-            "external_unbalanced", "external_unbalanced", scores, positive[rows], False
-        )
+        name = "external_unbalanced"
+        yield fit.sample(name, name, scores, positive[rows], False)
 
     def _test_rows(self, rows: Positions, scores: Floats) -> pd.DataFrame:
         ids = self.table.frame[list(self.table.ids)].take(rows)
@@ -230,20 +221,13 @@ class ClassificationStudy(Study[Classification]):
         describe = [name for name in self.table.describe if name != self.target.column]
         shown = self.table.frame[list(dict.fromkeys([*pipeline.encoder.features, *describe]))]
         score = None if outcome.score is None else outcome.score[split.pool]
-        profiles = breakdowns.profiles(
-            pipeline, shown.take(split.pool), describe, outcome.positive[split.pool], score
-        )
-        errors = breakdowns.errors_by_group(
-            shown[describe].take(split.held_out),
-            held_out,
-            outcome.positive[split.held_out],
-            fit.shift,
-        )
+        pool, held = shown.take(split.pool), shown[describe].take(split.held_out)
+        positive = outcome.positive
+        profiles = breakdowns.profiles(pipeline, pool, describe, positive[split.pool], score)
+        errors = breakdowns.errors_by_group(held, held_out, positive[split.held_out], fit.shift)
         unseen = list(self._unseen(fit))
-        notes = list(pipeline.notes)
-        notes += [
-            Note(f"one_class_in_{s.rows_of}") for s in samples if not s.ranking.has_both_classes
-        ]
+        one_class = (sample.rows_of for sample in samples if not sample.ranking.has_both_classes)
+        notes = [*pipeline.notes, *(Note(f"one_class_in_{name}") for name in one_class)]
         if count := sum(entry.rows for entry in unseen):
             is_grouped = isinstance(pipeline.encoder, Groups)
             notes.append(Note("unseen_grouped" if is_grouped else "unseen", [count]))
@@ -300,9 +284,7 @@ def _add_decisions(details: ClassifierDetails, fitted: Mapping[str, Any], names:
             details.removed.append(Removal(names[at], "selection", Note("score"), scores[at]))
     if isinstance(bands, RiskBands) and hasattr(bands, "units_"):
         details.ratio = bands.ratio
-        details.bands = [
-            unit for units in bands.units_.values() if len(units) > 1 for unit in units
-        ]
+        details.bands = [unit for own in bands.units_.values() if len(own) > 1 for unit in own]
         details.removed += bands.removals()
     if isinstance(selector, Stepwise):
         details.criterion, details.path = selector.criterion, selector.path_

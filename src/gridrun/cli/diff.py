@@ -22,13 +22,10 @@ def run(arguments: Sequence[str]) -> int:
     parser = command_parser("diff")
     parser.add_argument("a", type=Path, metavar="A", help="a sweep's folder")
     parser.add_argument("b", type=Path, metavar="B", help="the sweep to compare with it")
-    for name, default, kind in (
-        ("rtol", Tolerance.rtol, "relative"),
-        ("atol", Tolerance.atol, "absolute"),
-    ):
-        parser.add_argument(
-            f"--{name}", type=float, default=default, help=f"{kind} tolerance ({default:g})"
-        )
+    for name, kind in (("rtol", "relative"), ("atol", "absolute")):
+        usual = getattr(Tolerance, name)
+        about = f"{kind} tolerance ({usual:g})"
+        parser.add_argument(f"--{name}", type=float, default=usual, help=about)
     parser.add_argument("--markdown", action="store_true", help="print every line, as Markdown")
     flags = parser.parse_args(arguments)
     if not (flags.rtol >= 0 and flags.atol >= 0):
@@ -47,6 +44,5 @@ def run(arguments: Sequence[str]) -> int:
 def _shortened(table: ReportTable) -> ReportTable:
     if (more := len(table.rows) - TERMINAL_ROWS) <= 0:
         return table
-    return replace(
-        table, rows=table.rows[:TERMINAL_ROWS], notes=[f"--markdown lists {more:,} more."]
-    )
+    note = f"--markdown lists {more:,} more."
+    return replace(table, rows=table.rows[:TERMINAL_ROWS], notes=[note])

@@ -40,19 +40,16 @@ Exit status: 0; 1 if a cell failed or diff found a difference; 2 for a mistake."
 
 
 def version() -> str:
-    """Return the answer to --version."""
     return f"gridrun {installed_version('gridrun')}"
 
 
 def help_text(options: Options) -> str:
-    """Return the answer to --help."""
     commands = [f"  gridrun {usage:<18} {summary}" for usage, summary in COMMANDS.values()]
     blocks = [_USAGE, "\n".join(["Commands", *commands, ""])]
     width = max(60, shutil.get_terminal_size().columns)
     for group in (*GROUPS, "metric", "experiment"):
-        lines = [
-            "dataset=  one of these, or a data file's path" if group == "dataset" else f"{group}="
-        ]
+        paths = "  one of these, or a data file's path" if group == "dataset" else ""
+        lines = [f"{group}={paths}"]
         lines += [
             textwrap.fill(f"  {name:<19} {_description(file)}", width, subsequent_indent=" " * 22)
             for name, file in options.of(group).items()

@@ -33,7 +33,6 @@ class Parser(argparse.ArgumentParser):
 
 
 def command_parser(command: str) -> Parser:
-    """Return a parser for one of the sub-commands."""
     summary = COMMANDS[command][1]
     return Parser(f"gridrun {command}", description=f"{summary[0].upper()}{summary[1:]}.")
 
@@ -50,7 +49,6 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> NoReturn:
-    """Run the command line."""
     use_one_thread()
     # Imports make many objects and no garbage; collecting rarely saves time.
     gc.set_threshold(200_000, 20, 50)

@@ -31,7 +31,7 @@ def run(arguments: Sequence[str]) -> int:
         print(help_text(options) if flags.help else version())
         return 0
     if flags.cfg:
-        from gridrun.cli.show_config import config_text
+        from gridrun.cli.forecast import config_text
 
         print_document(config_text(flags.overrides, options, flags.cfg, flags.package))
         return 0
@@ -72,8 +72,8 @@ def _sweep(overrides: Sequence[str], options: Options, multirun: bool) -> int:
 
 def _show(outcome: "SweepEnd") -> None:
     from gridrun.cli.terminal import say, short, show_kept, show_tables
+    from gridrun.run.aggregate import NOT_RUN
     from gridrun.store.checksums import read_checksums
-    from gridrun.store.results import NOT_RUN
 
     folder = outcome.folder
     show_tables(outcome.document.headlines)

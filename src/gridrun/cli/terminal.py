@@ -19,12 +19,10 @@ _console = Console(highlight=False, soft_wrap=True)
 
 
 def say(message: str, style: str = "") -> None:
-    """Print a line."""
     _console.print(Text(one_line(message), style))
 
 
 def show_tables(tables: Iterable[ReportTable]) -> None:
-    """Print tables, each with an empty line after it."""
     for table in tables:
         text = to_terminal(table, _console.width)
         text.rstrip()

@@ -63,15 +63,10 @@ def _adjusted_rand(a: NDArray[Any], b: NDArray[Any]) -> float:
 
 
 def compare_records(records: Sequence[Record]) -> Comparisons:
-    """Compare the finished cells of a folder."""
     cells = []
-    for record in records:
-        labels = np.array(
-            [int(field or -1) for field in record.column("labels.csv", "cluster") or ()]
-        )
-        cells.append(
-            Compared(record.name, record.dataset, record.space, record.axes, record.rows[0], labels)
-        )
+    for cell in records:
+        labels = np.array([int(text or -1) for text in cell.column("labels.csv", "cluster") or ()])
+        cells.append(Compared(cell.name, cell.dataset, cell.space, cell.axes, cell.rows[0], labels))
     return compare_cells([cell for cell in cells if cell.labels.size])
 
 
@@ -84,12 +79,10 @@ def compare_cells(cells: Sequence[Compared]) -> Comparisons:
             picks = [k for choice in choices for k in choice.picks.values()]
             found.choices += choices
             found.votes.append(Vote(own[0].dataset, tried, *_count_votes(picks)))
-        groups = (
-            grouped(sorted(own, key=_clusters), _clusters) if len(own) > LARGEST_MATRIX else [own]
-        )
-        for group in (group for group in groups if len(group) > 1):
-            clusters = _clusters(group[0]) if len(own) > LARGEST_MATRIX else None
-            found.agreement.append(_agreement(group, clusters))
+        by_k = len(own) > LARGEST_MATRIX
+        for group in grouped(sorted(own, key=_clusters), _clusters) if by_k else [own]:
+            if len(group) > 1:
+                found.agreement.append(_agreement(group, _clusters(group[0]) if by_k else None))
     return found
 
 

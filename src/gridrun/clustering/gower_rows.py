@@ -2,16 +2,16 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, cast
 
 import numpy as np
 from scipy.linalg.lapack import dpstrf
 
 from gridrun.core.arrays import Floats, Labels, blocks, squared_norms
+from gridrun.core.errors import check_choice
 from gridrun.core.plain import Json
 from gridrun.core.system.memory import require_memory
-from gridrun.core.validation import check_choice
 from gridrun.preprocessing.coding import Reading, learn_and_encode
 from gridrun.preprocessing.gower import GowerLevels, gower_matrix, gower_products
 from gridrun.preprocessing.representations import Representation, saved_rule
@@ -20,6 +20,7 @@ from gridrun.preprocessing.representations import Representation, saved_rule
 WORKING_COPIES = 5
 
 
+@dataclass(eq=False, repr=False)
 class GowerRows(Representation):
     """Points that are exactly as far apart as the rows of the n×n Gower matrix.
 
@@ -28,22 +29,17 @@ class GowerRows(Representation):
     which leaves unordered text nominal, or "alphabetical", which orders all text by code point.
     """
 
-    def __init__(
-        self, codes: str = "stated", fill: str = "mode", weights: Mapping[str, float] | None = None
-    ) -> None:
-        super().__init__(fill, weights)
-        self.codes = codes
+    codes: str = "stated"
+    fill: str = "mode"
+    weights: Mapping[str, float] | None = None
 
     def check_parameters(self) -> None:
         check_choice("codes", self.codes, ("stated", "alphabetical"))
 
     def rule(self, centres: Floats) -> Json:
-        values = [_plain(own) for own in self.levels_.values]
-        directions = (self.factor_ @ centres.T).T
-        offsets = squared_norms(centres) / 2
-        return saved_rule(
-            "gower_rows", self.columns_, values=values, directions=directions, offsets=offsets
-        )
+        values, offsets = [_plain(own) for own in self.levels_.values], squared_norms(centres) / 2
+        parts = {"values": values, "directions": (self.factor_ @ centres.T).T, "offsets": offsets}
+        return saved_rule("gower_rows", self.columns_, **parts)
 
     def _reading(self) -> Reading:
         return cast(Reading, self.codes)

@@ -22,9 +22,8 @@ class LabelSheet:
         clusters = np.zeros(len(self._usable), dtype=np.int64)
         clusters[self._usable] = clustering.labels + 1
         distances = np.full(len(self._usable), np.nan)
-        distances[self._usable] = (
-            to_centres if medoids is None else _to_medoids(clustering, medoids)
-        )
+        to_own = to_centres if medoids is None else _to_medoids(clustering, medoids)
+        distances[self._usable] = to_own
         found = {"cluster": pd.arrays.IntegerArray(clusters, ~self._usable), "distance": distances}
         for number, shares in enumerate(_probabilities(clustering).T, 1):
             found[f"p{number}"] = column = np.full(len(self._usable), np.nan)

@@ -28,7 +28,6 @@ class Modeller:
             # A row with no answer at all is refused, unless such rows were clustered.
             "most_gaps": max(min(most_gaps, space.answers.shape[1] - 1), int(gaps.max())),
         }
-        self._given = given
         self._points, self._stand_in = space.points, False
         self._rule: Callable[[Floats], Json] | None = None
         if isinstance(space.transformer, GowerDistance):
@@ -59,13 +58,9 @@ class Modeller:
         clusters = np.argsort(clustering.own_numbers) if own else np.arange(labels.max() + 1)
         agreement = float(np.mean((clusters[nearest] == labels)[labels != NOISE]))
         exact = own and agreement == 1
-        return self._common | {
-            "rule": rule,
-            "clusters": clusters + 1,
-            "exact": exact,
-            "agreement": agreement,
-            "notes": [] if exact else [self._caution(clustering, kind, agreement)],
-        }
+        notes = [] if exact else [self._caution(clustering, kind, agreement)]
+        found = {"rule": rule, "clusters": clusters + 1, "exact": exact, "agreement": agreement}
+        return self._common | found | {"notes": notes}
 
     def _centres(self, clustering: Clustering, scatter: Scatter) -> tuple[Floats, bool]:
         """Return the centres to assign by, and whether they are the algorithm's own."""

@@ -49,10 +49,8 @@ def _assign(model: Json, frame: pd.DataFrame) -> pd.DataFrame:
     refused = (gaps > model["most_gaps"]) | (nearest < 0) | foreign
     # Codes run from 0 to 1 over the fitted range.
     unseen += (abs(codes[:, [column.ordered for column in columns]] - 0.5) > 1).sum(axis=1)
-    clusters = np.array(model["clusters"], dtype=np.int64)[nearest]
-    return pd.DataFrame(
-        {"cluster": pd.arrays.IntegerArray(clusters, refused), "gaps": gaps, "unseen": unseen}
-    )
+    clusters = pd.arrays.IntegerArray(np.array(model["clusters"], np.int64)[nearest], refused)
+    return pd.DataFrame({"cluster": clusters, "gaps": gaps, "unseen": unseen})
 
 
 def _nearest(rule: Json, columns: Sequence[Coding], codes: Floats) -> Labels:

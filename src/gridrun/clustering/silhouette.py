@@ -6,20 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from gridrun.clustering.indices import indicators
-from gridrun.core.arrays import (
-    NOISE,
-    Floats,
-    Labels,
-    blocks,
-    distance_factors,
-    distinct_rows,
-    in_threads,
-    squared_norms,
-)
+from gridrun.core import arrays
+from gridrun.core.arrays import NOISE, Floats, Labels, blocks
 from gridrun.preprocessing.coding import Coding
 from gridrun.preprocessing.gower import GowerLevels, GowerPairs, LevelDistances
 
 TILE = 256
+_Tiles = Callable[[slice, slice], Floats]
 
 
 def silhouettes(
@@ -31,10 +24,10 @@ def silhouettes(
     """
     if precomputed:
         return [mean_silhouette(indicators(labels) @ points, labels) for labels in labelings]
-    first, copy_of = distinct_rows(points)
+    first, copy_of = arrays.distinct_rows(points)
     centred = points[first] - points.mean(axis=0)
-    diameter = 2 * np.sqrt(squared_norms(centred).max())
-    left, right = distance_factors(centred * (_steps(copy_of) / (diameter or 1.0)))
+    diameter = 2 * np.sqrt(arrays.squared_norms(centred).max())
+    left, right = arrays.distance_factors(centred * (_steps(copy_of) / (diameter or 1.0)))
 
     def distances(rows: slice, others: slice) -> Floats:
         tile: Floats = left[rows] @ right[others].T
@@ -66,7 +59,7 @@ class GowerSilhouettes:
 
     def _pair_by_pair(self, labelings: Sequence[Labels], threads: int) -> list[float]:
         """With asymmetric columns each pair has a divisor of its own, so sums have no shortcut."""
-        first, copy_of = distinct_rows(self._codes)
+        first, copy_of = arrays.distinct_rows(self._codes)
         pairs = GowerPairs(self._columns, self._codes[first], self._codes[first])
         steps = _steps(copy_of)
         return _one_pass(lambda *tile: pairs.between(*tile) * steps, copy_of, labelings, threads)
@@ -96,10 +89,7 @@ def _steps(copy_of: Labels) -> float:
 
 
 def _one_pass(
-    distances: Callable[[slice, slice], Floats],
-    copy_of: Labels,
-    labelings: Sequence[Labels],
-    threads: int,
+    distances: _Tiles, copy_of: Labels, labelings: Sequence[Labels], threads: int
 ) -> list[float]:
     """Sum the distances between distinct rows by cluster, visiting each pair once.
 
@@ -123,7 +113,7 @@ def _one_pass(
         return sums
 
     totals = np.zeros_like(members)
-    for sums in in_threads(strip, blocks(count, TILE), threads):
+    for sums in arrays.in_threads(strip, blocks(count, TILE), threads):
         totals[count - len(sums) :] += sums
     by_labeling = zip(np.split(totals.T, ends[:-1]), labelings, strict=True)
     return [mean_silhouette(sums[:, copy_of], labels) for sums, labels in by_labeling]

@@ -30,8 +30,6 @@ class Space:
 
 @dataclass(frozen=True, eq=False)
 class Clustering:
-    """One cell's clusters."""
-
     cell: Cell
     space: Space
     # From 0, by falling size and then by first row; NOISE for a row in no cluster.
@@ -63,13 +61,8 @@ def represent(step: Step, given: Mapping[str, Any], k: int | None, answers: pd.D
     else:
         transformer.fit(source)
         output = transformer.transform(source)
-    return Space(
-        answers=answers,
-        points=_checked(as_matrix(output), step, len(answers)),
-        form="distances" if step.facts.output == "distances" else "features",
-        transformer=transformer,
-        seconds=perf_counter() - started,
-    )
+    points = _checked(as_matrix(output), step, len(answers))
+    return Space(answers, points, step.facts.output, transformer, perf_counter() - started)
 
 
 def _checked(points: Floats, step: Step, rows: int) -> Floats:

@@ -29,8 +29,7 @@ from gridrun.core.step import K, Step
 from gridrun.core.study import Study
 from gridrun.core.words import counted
 from gridrun.data.table import Table
-from gridrun.preprocessing.answers import MOST_VALUES_UNBANDED
-from gridrun.preprocessing.coding import learn_and_encode
+from gridrun.preprocessing.coding import MOST_VALUES_UNBANDED, learn_and_encode
 from gridrun.preprocessing.steps import OnMinMax, check_parameters, is_built_in, takes_answers
 
 # A selection needs two spaces at once: all the features, and the kept ones.
@@ -51,8 +50,6 @@ class _Shared:
 
 
 class ClusteringStudy(Study[Clustering]):
-    """Fits, scores and describes clusterings."""
-
     table: Table
 
     def __init__(self, table: Table, threads: int = 1) -> None:
@@ -73,10 +70,8 @@ class ClusteringStudy(Study[Clustering]):
         if k < 2:
             raise ConfigError(f"k must be 2 or more, or auto, not {k}.")
         if k > self._distinct:
-            distinct, way_out = (
-                counted(self._distinct, "different set"),
-                " Lower k." if k > 2 else "",
-            )
+            distinct = counted(self._distinct, "different set")
+            way_out = " Lower k." if k > 2 else ""
             raise DataError(
                 f"{k} clusters cannot be made: the {len(self._answers):,} usable rows hold only "
                 f"{distinct} of answers.{way_out}"
@@ -234,9 +229,7 @@ class ClusteringStudy(Study[Clustering]):
             cell=cell,
             space=space,
             labels=labels,
-            own_numbers=run.labels[
-                [np.argmax(labels == cluster) for cluster in range(labels.max() + 1)]
-            ],
+            own_numbers=run.labels[[np.argmax(labels == at) for at in range(labels.max() + 1)]],
             estimators={"preprocessing": space.transformer, "algo": run.estimator},
             refit=partial(algorithm.labels, k),
             linkage=run.linkage,

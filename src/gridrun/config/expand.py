@@ -9,16 +9,14 @@ from gridrun.config import hydra_api
 from gridrun.config.compose import Composer
 from gridrun.config.experiment import EXPERIMENT_KEYS, Experiment, GridPoint
 from gridrun.config.keys import all_keys, has_key, value_at, with_value
-from gridrun.config.options import AXES, GROUPS
+from gridrun.config.options import AXES, GROUPS, RUN_KEYS
 from gridrun.config.overrides import Override
-from gridrun.config.run_settings import RUN_KEYS
 from gridrun.config.steps import make_cell, make_step, read_facts
 from gridrun.core.cell import Cell
-from gridrun.core.errors import ConfigError, suggest
+from gridrun.core.errors import ConfigError, check_whole, require, suggest
 from gridrun.core.plain import Json, substituted
 from gridrun.core.step import K, Step
 from gridrun.core.study import study_kind, study_kinds
-from gridrun.core.validation import check_whole, require
 
 SEED = "<seed>"
 _AUTO = ("preprocessing", "selection")
@@ -49,7 +47,6 @@ class Expander:
         self._known = set(_top_keys())
 
     def cells(self, metrics: Sequence[str]) -> list[Cell]:
-        """Return the distinct cells, in the grid's order."""
         metric_nodes = self._composer.metrics(metrics)
         points = list(self._experiment.points())
         self._composer.load(points)
@@ -132,11 +129,8 @@ class Expander:
         task = algo.facts.tasks[0] if len(algo.facts.tasks) == 1 else self._task_of(algo)
         kind = study_kind(task)
         config = {key: whole.get(key) or {} for key in (*_CELL_KEYS, *kind.sections)}
-        metrics = {
-            name: node
-            for name, node in whole["metrics"].items()
-            if make_step("metric", name, node).facts.serves(task)
-        }
+        nodes = whole["metrics"].items()
+        metrics = {name: n for name, n in nodes if make_step("metric", name, n).facts.serves(task)}
         config |= {"metrics": metrics} if metrics else {}
         text = repr(config)
         draws_rows = any(value_at(config, key) for key in kind.seeded_by)

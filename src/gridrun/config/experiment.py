@@ -1,5 +1,6 @@
 """An experiment's grid, exclusions and settings, under the command line's overrides."""
 
+import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -8,9 +9,8 @@ from typing import Any
 
 from gridrun.config.options import AXES, GROUPS, Options, check_grid_size
 from gridrun.config.overrides import Override, as_dataset
-from gridrun.core.errors import ConfigError, suggest
+from gridrun.core.errors import ConfigError, require, suggest
 from gridrun.core.plain import Json
-from gridrun.core.validation import require
 
 EXPERIMENT_KEYS = ("grid", "exclude", "settings")
 
@@ -53,7 +53,6 @@ class Experiment:
         return experiment
 
     def points(self) -> Iterator[GridPoint]:
-        """Yield every combination of the axes' values."""
         for values in product(*(axis.values for axis in self.axes.values())):
             yield dict(zip(self.axes, values, strict=True))
 
@@ -63,20 +62,15 @@ class Experiment:
 
     def settings_for(self, point: GridPoint) -> Json:
         """Return the keys and values that the experiment sets for one point."""
+        rules = (rule["set"] for rule in self.settings if _matches(rule.get("when", {}), point))
         return {
-            key: value
-            for rule in self.settings
-            if _matches(rule.get("when", {}), point)
-            for key, value in rule["set"].items()
-            if key not in self.typed
+            key: value for rule in rules for key, value in rule.items() if key not in self.typed
         }
 
     def _check(self, options: Options) -> None:
-        size = 1
         for key, axis in self.axes.items():
             require(bool(axis.values), f"grid.{key}", [], "at least one value")
-            size *= len(axis.values)
-        check_grid_size(size)
+        check_grid_size(math.prod(len(axis.values) for axis in self.axes.values()))
         for key, rules in (("exclude", self.exclusions), ("settings", self.settings)):
             are_rules = isinstance(rules, list) and all(isinstance(rule, dict) for rule in rules)
             require(are_rules, key, rules, "a list of mappings")
@@ -104,7 +98,5 @@ def _several(values: Any) -> tuple[Any, ...]:
 
 
 def _matches(condition: Json, point: GridPoint) -> bool:
-    return all(
-        point[key] in _several(values) or str(point[key]) in _several(values)
-        for key, values in condition.items()
-    )
+    allowed = ((point[key], _several(values)) for key, values in condition.items())
+    return all(value in values or str(value) in values for value, values in allowed)

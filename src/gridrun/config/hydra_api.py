@@ -97,7 +97,6 @@ def own_config(config: DictConfig) -> Json:
 
 
 def chosen_options(config: DictConfig) -> dict[str, str]:
-    """Return the option that each config group took."""
     return dict(config.hydra.runtime.choices)
 
 

@@ -28,20 +28,15 @@ _REFUSED: dict[str, tuple[tuple[Any, ...], str]] = {
     "job_logging.root.handlers": ((), "a cell's warnings are in cells/CELL/warnings.txt"),
     "searchpath": (([],), "give further folders of options with --config-dir"),
 }
-_REFUSED_OF_JOBLIB: dict[str, tuple[tuple[Any, ...], str]] = {
-    f"launcher.{key}": (usual, _OWN_WORKERS)
-    for key, usual in {
-        "backend": ("loky",),
-        "prefer": ("processes",),
-        "require": (),
-        "timeout": (),
-        "pre_dispatch": ("2*n_jobs",),
-        "batch_size": ("auto", "1"),
-        "temp_folder": (),
-        "max_nbytes": (),
-        "mmap_mode": ("r",),
-    }.items()
+_USUAL_OF_JOBLIB: dict[str, tuple[str, ...]] = {
+    "backend": ("loky",),
+    "prefer": ("processes",),
+    "pre_dispatch": ("2*n_jobs",),
+    "batch_size": ("auto", "1"),
+    "mmap_mode": ("r",),
+    **dict.fromkeys(("require", "timeout", "temp_folder", "max_nbytes"), ()),
 }
+_REFUSED_OF_JOBLIB = {f"launcher.{key}": (v, _OWN_WORKERS) for key, v in _USUAL_OF_JOBLIB.items()}
 
 
 def check_settings(node: Json) -> None:

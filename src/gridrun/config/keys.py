@@ -62,7 +62,6 @@ def _merged(old: Any, new: Any) -> Any:
 
 
 def all_keys(config: Json, prefix: str = "") -> Iterator[str]:
-    """Yield every dotted key."""
     for name, value in config.items():
         yield f"{prefix}{name}"
         if isinstance(value, dict):

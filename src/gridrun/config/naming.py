@@ -23,10 +23,8 @@ LONGEST_NAME = 80
 def named(cells: Sequence[Cell], axes: Sequence[str]) -> list[Cell]:
     """Give the cells their names, datasets and spaces, and only the axes that the results show."""
     values = _axis_values([cell.axes for cell in cells], axes)
-    datasets = _distinct_labels(
-        [_label(row, ["dataset"]) for row in values],
-        [json.dumps(cell.config["dataset"]) for cell in cells],
-    )
+    configs = [json.dumps(cell.config["dataset"]) for cell in cells]
+    datasets = _distinct_labels([_label(row, ["dataset"]) for row in values], configs)
     placed = []
     for cell, name, row, dataset in zip(cells, _cell_names(values), values, datasets, strict=True):
         space = f"{dataset}, {_label(row, ['preprocessing', 'selection'])}"

@@ -1,10 +1,19 @@
-"""The YAML files of each config group: the user's own first, then the built-in ones."""
+"""What a command can choose: the options of each config group, and the settings of a run."""
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass, fields
 from pathlib import Path
 
-from gridrun.core.errors import ConfigError, suggest
+from gridrun.core.errors import (
+    ConfigError,
+    check_flag,
+    check_positive,
+    check_whole,
+    require,
+    suggest,
+)
+from gridrun.core.plain import Json
 from gridrun.core.step import BUILT_IN
 
 GROUPS = ("dataset", "preprocessing", "selection", "algo", "sampling")
@@ -55,3 +64,33 @@ class Options:
         """Say whether an option can set nothing but its own group's keys."""
         text = self.file(group, name).read_bytes()
         return not re.search(rb"@package|^defaults\s*:", text, re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class RunSettings:
+    out: Path | None
+    # None is every core.
+    jobs: int | None
+    cache: bool
+    report: bool
+    timeout: float | None
+    dry_run: bool
+
+    @classmethod
+    def from_config(cls, config: Json) -> "RunSettings":
+        out, jobs, timeout = config["out"], config["jobs"], config["timeout"]
+        for key in ("cache", "report", "dry_run"):
+            check_flag(key, config[key])
+        if jobs not in (None, -1):
+            check_whole("jobs", jobs)
+        if timeout is not None:
+            check_positive("timeout", timeout)
+        require(out != "", "out", out, "a folder")
+        folder = None if out is None else Path(str(out)).expanduser()
+        read: Json = {"out": folder, "jobs": None if jobs == -1 else jobs}
+        return cls(**config | read)
+
+
+RUN_KEYS = tuple(field.name for field in fields(RunSettings))
+# Hydra's names for out=.
+FOLDER_KEYS = ("hydra.sweep.dir", "hydra.run.dir")

@@ -34,6 +34,9 @@ class Override:
         return f"{self.key}={','.join(map(str, self.values))}"
 
 
+Arguments = Sequence[str | Override]
+
+
 def is_for_hydra(argument: str) -> bool:
     """Say whether an argument configures Hydra itself, such as its launcher."""
     return argument.lstrip("+~").startswith(("hydra.", "hydra/"))

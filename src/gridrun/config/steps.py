@@ -6,18 +6,12 @@ from dataclasses import fields, replace
 from typing import Any, get_args
 
 from gridrun.core.cell import Cell
-from gridrun.core.errors import ConfigError
+from gridrun.core.errors import ConfigError, check_keys, require
 from gridrun.core.plain import Json, substituted
 from gridrun.core.step import Facts, Form, K, Step
 from gridrun.core.study import study_kind, study_kinds
-from gridrun.core.validation import check_keys, require
 
-_FORM_IN_WORDS = {
-    "answers": "the answers as they are",
-    "features": "features",
-    "distances": "distances",
-    "groups": "groups of answers",
-}
+_FORM_IN_WORDS = {"answers": "the answers as they are", "groups": "groups of answers"}
 
 
 def make_step(group: str, name: str, node: Any) -> Step:
@@ -82,16 +76,12 @@ def _reason_to_skip(cell: Cell) -> str:
     """Say why a cell's options cannot work together, or nothing."""
     for step in cell.steps:
         if not step.facts.serves(cell.task):
-            return (
-                f"{step.group}={step.name} is for {step.facts.tasks[0]}, "
-                f"and {cell.algo.name} is for {cell.task}"
-            )
+            own = f"{step.group}={step.name} is for {step.facts.tasks[0]}"
+            return f"{own}, and {cell.algo.name} is for {cell.task}"
     given, taken = cell.preprocessing.facts.output, cell.algo.facts.input
     # Answers are at hand beside any features, and a classifier's groups can be made features.
     also = {"features": "answers", "groups": "features"}.get(given)
     if given in taken or also in taken:
         return ""
-    return (
-        f"{cell.algo.name} takes {_FORM_IN_WORDS[taken[0]]}, "
-        f"and {cell.preprocessing.name} gives {_FORM_IN_WORDS[given]}"
-    )
+    needed, given_words = (_FORM_IN_WORDS.get(form, form) for form in (taken[0], given))
+    return f"{cell.algo.name} takes {needed}, and {cell.preprocessing.name} gives {given_words}"

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from gridrun.core.plain import Item
 
 Floats = NDArray[np.float64]
+# None counts every row once.
+RowWeights = Floats | None
 Flags = NDArray[np.bool_]
 Labels = NDArray[np.intp]
 Positions = NDArray[np.integer[Any]]
@@ -86,3 +88,7 @@ def in_threads(
         while running:
             running.extend(islice(waiting, 1))
             yield running.pop(0).result()
+
+
+def as_weights(sample_weight: Any) -> RowWeights:
+    return None if sample_weight is None else np.asarray(sample_weight, dtype=np.float64)

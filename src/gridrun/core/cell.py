@@ -41,7 +41,6 @@ class Cell:
 
     @property
     def steps(self) -> list[Step]:
-        """Every step that it builds."""
         return list(filter(None, (self.preprocessing, self.selection, self.algo, *self.metrics)))
 
 

@@ -100,7 +100,6 @@ def study_kinds() -> dict[str, StudyKind]:
 
 
 def study_kind(name: str) -> StudyKind:
-    """Return a kind by its name."""
     if name not in (kinds := study_kinds()):
         raise ConfigError(
             f'There is no kind of study "{name}".{suggest(name, kinds)} If it is your own, import '

@@ -13,7 +13,6 @@ def counted(number: int, noun: str) -> str:
 
 
 def plural(number: int, noun: str) -> str:
-    """Return a noun in the form that goes with a count."""
     return noun if number == 1 else f"{noun}s"
 
 

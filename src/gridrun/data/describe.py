@@ -10,16 +10,14 @@ from gridrun.data.columns.quantities import GAP_MARKS
 from gridrun.data.columns.raw import RawColumn
 from gridrun.data.inference.kinds import Typing, fully_labelled
 from gridrun.data.inference.roles import Roles
-from gridrun.data.log import Log
 from gridrun.data.readers.sample import SampleFiles
 from gridrun.data.spec import DatasetSpec
-from gridrun.data.summary import DataSummary, LeftOut, UsedColumn
+from gridrun.data.summary import DataSummary, LeftOut, Log, UsedColumn
 from gridrun.data.table import Table, kind_of
 from gridrun.data.text import answer_key
 
 
 def summarise(spec: DatasetSpec, table: Table, roles: Roles, files: SampleFiles) -> DataSummary:
-    """Describe a loaded table."""
     left_out = (name for name in roles.plan.header.names if name in roles.left_out)
     return DataSummary(
         # A name may be the path that the user typed.
@@ -35,7 +33,6 @@ def summarise(spec: DatasetSpec, table: Table, roles: Roles, files: SampleFiles)
 
 
 def _columns(table: Table, roles: Roles) -> Iterator[UsedColumn]:
-    """Say how each column of the table was typed."""
     role_of = (
         dict.fromkeys(table.features, "feature")
         | dict.fromkeys(table.describe, "describe")
@@ -75,9 +72,7 @@ def note_guesses(roles: Roles, log: Log) -> None:
     for name in roles.features:
         for note in _guesses(name, roles):
             found[note].append(name)
-    log.notes.extend(
-        _NOTES[note].format(listed(names, 4)) for note, names in found.items() if names
-    )
+    log.notes += [_NOTES[note].format(listed(own, 4)) for note, own in found.items() if own]
 
 
 def _gap_inside(column: RawColumn) -> bool:

@@ -1,6 +1,6 @@
 """From a dataset's config to its typed table."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -61,6 +61,8 @@ def _load_main(
     rows = files.read(needed, plan.na, sieves, lambda columns: roles.derive(columns, set(needed)))
     roles.settle(rows.columns, spec.target)
     note_guesses(roles, files.log)
+    texts = {name: questions.get(name) or rows.columns[name].meta.question for name in roles.typed}
+    numeric = (name for name, typing in roles.typings.items() if typing.kind == "numeric")
     schema = Schema(
         features=roles.features,
         ids=[name for name in roles.ids if name not in roles.typed],
@@ -68,18 +70,10 @@ def _load_main(
         derive=plan.derive,
         na={name: [*each.meta.gaps, *plan.na.get(name, ())] for name, each in rows.columns.items()},
         labels={name: column.meta.labels for name, column in rows.columns.items()},
-        questions={
-            name: text
-            for name in roles.typed
-            if (text := questions.get(name) or rows.columns[name].meta.question)
-        },
-        missing=asdict(Missing(**spec.missing)),
+        questions={name: text for name, text in texts.items() if text},
+        missing=Missing(**spec.missing),
         decimal=files.sources[0].decimal.seen,
-        limits={
-            name: limits
-            for name, typing in roles.typings.items()
-            if typing.kind == "numeric" and (limits := possible_range(rows.columns[name]))
-        },
+        limits={name: ends for name in numeric if (ends := possible_range(rows.columns[name]))},
     )
     if file := spec.sample.file:
         schema = replace(schema, reader=reader_of(file.path), read=file.read.stated())
@@ -102,7 +96,7 @@ def _table(rows: RawRows, schema: Schema, roles: Roles) -> Table:
         questions=schema.questions,
         weights={name: weight for name, weight in plan.weights.items() if name in features},
         scales={name: items for name, items in scales.items() if items},
-        missing=Missing(**schema.missing),
+        missing=schema.missing,
         **schema.reversals(roles.typed),
     )
 
@@ -118,12 +112,8 @@ def _load_external(files: SampleFiles, table: Table, schema: Schema, plan: Colum
     optional = [name for name in table.describe if has.issuperset(behind([name], plan.derive))]
     ids = [name for name in schema.ids if name in has and name not in plan.derive]
     wanted = [*required, *optional, *late]
-    rows = files.read(
-        [*ids, *behind(wanted, plan.derive)],
-        {**plan.na, **schema.na},
-        sieves,
-        lambda columns: schema.derive_into(columns, wanted),
-    )
+    names, na = [*ids, *behind(wanted, plan.derive)], {**plan.na, **schema.na}
+    rows = files.read(names, na, sieves, lambda columns: schema.derive_into(columns, wanted))
     for name in set(table.describe) - set(wanted):
         gaps = np.full(len(rows.places), -1, dtype=np.int8)
         rows.columns[name] = RawColumn(name, files.file, gaps, pa.array([], pa.string()))

@@ -12,7 +12,6 @@ from gridrun.core.errors import DataError
 from gridrun.core.words import counted, listed
 from gridrun.data.columns.raw import RawColumn
 from gridrun.data.inference.kinds import Typing
-from gridrun.data.log import Log
 from gridrun.data.readers.gather import RawRows, gather
 from gridrun.data.readers.sample import respelt
 from gridrun.data.readers.source import open_source
@@ -21,7 +20,8 @@ from gridrun.data.spec.files import File
 from gridrun.data.spec.locate import fetch, reader_of
 from gridrun.data.spec.names import Header
 from gridrun.data.spec.setting import Setting
-from gridrun.data.table import Missing, Table
+from gridrun.data.summary import Log
+from gridrun.data.table import Table
 from gridrun.data.text import PLAIN_NUMBER
 from gridrun.data.transform.derive import behind
 
@@ -96,7 +96,7 @@ def _load(known: Schema, file: File, features: list[str]) -> NewRows:
         tuple(features),
         tuple(ids),
         questions=known.questions,
-        missing=Missing(**known.missing),
+        missing=known.missing,
         **known.reversals(features),
     )
     return NewRows(table, *_unreadable(known, rows, table))

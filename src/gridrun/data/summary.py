@@ -1,5 +1,6 @@
 """What a sweep's folder says about its data. It is for sharing, so it holds no row's values."""
 
+from dataclasses import dataclass, field
 from typing import Literal
 
 from msgspec import Struct
@@ -57,3 +58,15 @@ class DataSummary(Struct):
     notes: list[str]
     warnings: list[str]
     external: ExternalSummary | None = None
+
+
+@dataclass
+class Log:
+    """The rows left after each step, and what the user should know."""
+
+    steps: list[RowsLeft] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def step(self, code: str, rows: int, about: str = "") -> None:
+        self.steps.append(RowsLeft(code, int(rows), about))

@@ -80,10 +80,9 @@ class Table:
             if name in self.mirrors:
                 frame[name] = self.mirrors[name] - item
             elif kind_of(item) == "ordinal":
-                levels = item.cat.categories
-                frame[name] = item.cat.rename_categories(list(levels)[::-1]).cat.reorder_categories(
-                    levels
-                )
+                levels = list(item.cat.categories)
+                mirrored = item.cat.rename_categories(levels[::-1])
+                frame[name] = mirrored.cat.reorder_categories(levels)
         external = self.external and self.external.as_answered()
         return replace(self, frame=frame, reversed=kept, mirrors={}, external=external)
 

@@ -54,11 +54,8 @@ def _load(path: str) -> tuple[Dataset, list[str], list[str]]:
     while True:
         config = {"path": path, "na": marks, "nominal": mixed}
         try:
-            return (
-                load_dataset(DatasetSpec.from_config(config, Path(path).name), False),
-                marks,
-                mixed,
-            )
+            spec = DatasetSpec.from_config(config, Path(path).name)
+            return load_dataset(spec, False), marks, mixed
         except StrayText as stray:
             signs = [text for text in stray.texts if not any(map(str.isalnum, text))]
             if signs and signs[0] not in marks:

@@ -1,4 +1,4 @@
-"""Typed answers as numbers: what is learnt about each column, and how its gaps are filled."""
+"""Typed answers as numbers. Every representation, profile and grouping starts here."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -6,21 +6,18 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-from gridrun.core.arrays import Floats
-from gridrun.core.errors import DataError
+from gridrun.core.arrays import Floats, Positions
+from gridrun.core.errors import DataError, check_choice
 from gridrun.core.system.memory import require_memory
-from gridrun.core.validation import check_choice
 from gridrun.data.table import kind_of
-from gridrun.preprocessing.answers import (
-    DECIMALS,
-    MOST_VALUES_UNBANDED,
-    band_cuts,
-    band_of,
-    categories_of,
-    numbers_of,
-)
 
+# Quantities are compared at this many decimals, so that 0.1 + 0.2 falls where 0.3 does.
+DECIMALS = 9
+# A quantity with more distinct values than this is cut into bands.
+MOST_VALUES_UNBANDED = 20
+DECILES = 10
 # How columns are read. stated: each by its kind. alphabetical: text is put in code-point order.
 # nominal: nothing has an order. banded: as nominal, with a quantity of many values cut at deciles.
 Reading = Literal["stated", "alphabetical", "nominal", "banded"]
@@ -29,6 +26,40 @@ Reading = Literal["stated", "alphabetical", "nominal", "banded"]
 FILLS = ("mode", "zero", "level", "drop", "keep")
 # The code of an answer that an unordered column had not met when it was learnt.
 UNSEEN = -1.0
+
+
+def as_text(value: object) -> str:
+    """Return an answer as the name of a level.
+
+    >>> as_text(17.0), as_text(True), as_text("SP")
+    ('17', 'yes', 'SP')
+    """
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    return f"{round(value, DECIMALS):.15g}" if isinstance(value, float) else str(value)
+
+
+def categories_of(answers: "pd.Series[Any]") -> tuple[list[Any], Positions]:
+    """Return a column's distinct answers, and each row's position among them, or -1 for a gap."""
+    values = answers.array
+    categorical = values if isinstance(values, pd.Categorical) else pd.Categorical(values)
+    return categorical.categories.tolist(), categorical.codes
+
+
+def numbers_of(answers: "pd.Series[Any]") -> Floats:
+    numbers: Floats = answers.to_numpy(dtype=np.float64, na_value=np.nan)
+    return numbers
+
+
+def band_cuts(numbers: Floats, bands: int = DECILES) -> Floats:
+    """Return the distinct quantiles that cut some numbers into bands of about equal size."""
+    quantiles = np.quantile(numbers[~np.isnan(numbers)], np.arange(1, bands) / bands)
+    return np.unique(quantiles.round(DECIMALS))
+
+
+def band_of(numbers: Floats, cuts: ArrayLike, gap: float) -> Any:
+    """Return each number's band, or `gap`. A band includes its upper cut."""
+    return np.where(np.isnan(numbers), gap, np.searchsorted(cuts, numbers.round(DECIMALS)))
 
 
 @dataclass(frozen=True)
@@ -173,9 +204,7 @@ def _learn_text(
     return column, column.read(answers)
 
 
-def _text_fill(
-    levels: list[str], counts: Mapping[str, int], fill: str, below: bool
-) -> float | None:
+def _text_fill(levels: list[str], counts: dict[str, int], fill: str, below: bool) -> float | None:
     if fill in ("level", "keep") or not levels:
         return None
     if fill == "zero":

@@ -39,9 +39,8 @@ class GowerPairs:
             else:
                 self._looped.append(position)
         self._table, self._indicators = np.vstack(tables).T, np.vstack(indicators).astype(float)
-        self._whole = [
-            np.ascontiguousarray(side[:, whole] * self._weights[whole]) for side in (codes, others)
-        ]
+        weighted = (side[:, whole] * self._weights[whole] for side in (codes, others))
+        self._whole = list(map(np.ascontiguousarray, weighted))
         self._learn_divisor()
 
     def between(self, rows: slice, others: slice) -> Floats:

@@ -11,20 +11,12 @@ from scipy.special import chdtrc, fdtrc
 from gridrun.core.arrays import Flags, Floats, Labels
 from gridrun.data.inference.ratings import rating_ends
 from gridrun.data.table import Kind, kind_of
-from gridrun.preprocessing.answers import (
-    DECILES,
-    DECIMALS,
-    band_cuts,
-    band_of,
-    categories_of,
-    numbers_of,
-)
+from gridrun.preprocessing import coding
+from gridrun.preprocessing.coding import DECILES, DECIMALS, band_of
 
 
 @dataclass(frozen=True, eq=False)
 class CodedColumn:
-    """One column's answers."""
-
     name: str
     kind: Kind
     # From 0, and -1 for a gap. A quantity's codes are its deciles.
@@ -48,16 +40,15 @@ class CodedColumn:
 
 
 def code_column(name: str, answers: "pd.Series[Any]") -> CodedColumn:
-    """Code a column of the typed frame."""
     kind = kind_of(answers)
     levels: tuple[str, ...]
     if kind == "numeric":
-        return _code_numbers(name, numbers_of(answers))
+        return _code_numbers(name, coding.numbers_of(answers))
     if kind == "asymmetric":
         codes, levels = answers.to_numpy(dtype=np.intp, na_value=-1), ("no", "yes")
         points, worded = np.array([0.0, 1.0]), True
     else:
-        categories, positions = categories_of(answers)
+        categories, positions = coding.categories_of(answers)
         codes, levels = positions.astype(np.intp), tuple(map(str, categories))
         if kind == "nominal":
             return CodedColumn(name, kind, codes, levels)
@@ -83,7 +74,7 @@ def _code_numbers(name: str, values: Floats) -> CodedColumn:
     if not seen.size or rating_ends(seen):
         levels = tuple(f"{value:.0f}" for value in seen)
         return CodedColumn(name, "numeric", band_of(values, cuts, -1), levels, values, seen, False)
-    codes = band_of(values, cuts if seen.size <= DECILES else band_cuts(values), -1)
+    codes = band_of(values, cuts if seen.size <= DECILES else coding.band_cuts(values), -1)
     return CodedColumn(name, "numeric", codes, (), values, worded=False)
 
 
@@ -222,14 +213,8 @@ class GroupCounts:
             terms = np.nan_to_num(ratio((self.by_answer - self.expected) ** 2, self.expected))
             pearson = self.coded.by_column(terms.sum(axis=0))
             p = np.where(self.coded.nominal, self.independence_p(pearson), p)
-        return {
-            "cluster_ms": cluster_ms,
-            "cluster_df": cluster_df,
-            "error_ms": error_ms,
-            "error_df": error_df,
-            "f": f,
-            "p": p,
-        }
+        squares = {"cluster_ms": cluster_ms, "error_ms": error_ms}
+        return squares | {"cluster_df": cluster_df, "error_df": error_df, "f": f, "p": p}
 
 
 def falling_order(scores: Floats) -> Labels:

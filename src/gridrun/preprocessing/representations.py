@@ -1,6 +1,7 @@
 """Typed answers as points: scaled columns, indicators and their principal axes."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -10,8 +11,8 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from gridrun.core.arrays import TIE, Floats, squared_norms
+from gridrun.core.errors import check_positive, check_whole
 from gridrun.core.plain import Json
-from gridrun.core.validation import check_positive, check_whole
 from gridrun.preprocessing.coding import Coding, Reading, design, encode, learn_and_encode
 
 
@@ -99,10 +100,11 @@ class Affine(Representation):
         """Return a representation that transforms as the saved one did."""
         affine = cls()
         affine.columns_ = [Coding(**column) for column in saved["columns"]]
-        for name in ("scale", "mean", "axes"):
-            setattr(
-                affine, f"{name}_", None if saved[name] is None else np.array(saved[name], float)
-            )
+        affine.scale_ = np.array(saved["scale"], float)
+        affine.mean_, affine.axes_ = (
+            None if saved[name] is None else np.array(saved[name], float)
+            for name in ("mean", "axes")
+        )
         return affine
 
     def rule(self, centres: Floats) -> Json:
@@ -110,9 +112,8 @@ class Affine(Representation):
         offsets = squared_norms(centres) / 2
         if self.mean_ is not None:
             offsets += directions @ self.mean_
-        return saved_rule(
-            "design", self.columns_, directions=directions * self.scale_, offsets=offsets
-        )
+        directions = directions * self.scale_
+        return saved_rule("design", self.columns_, directions=directions, offsets=offsets)
 
     def _represent(self, codes: Floats) -> Floats:
         points = design(self.columns_, codes)
@@ -155,17 +156,13 @@ class OneHot(Affine):
         self.scale_ = self._root_weights()
 
 
+@dataclass(eq=False, repr=False)
 class PrincipalComponents(MinMax):
     """The first principal components of `MinMax`: a number of them, or a share of the variance."""
 
-    def __init__(
-        self,
-        n_components: float = 0.8,
-        fill: str = "mode",
-        weights: Mapping[str, float] | None = None,
-    ) -> None:
-        super().__init__(fill, weights)
-        self.n_components = n_components
+    n_components: float = 0.8
+    fill: str = "mode"
+    weights: Mapping[str, float] | None = None
 
     def check_parameters(self) -> None:
         _check_components(self.n_components)
@@ -176,17 +173,13 @@ class PrincipalComponents(MinMax):
         self.mean_, self.axes_, self.variances_ = principal_axes(matrix, self.n_components)
 
 
+@dataclass(eq=False, repr=False)
 class Correspondence(OneHot):
     """Multiple correspondence analysis: the rows' principal coordinates."""
 
-    def __init__(
-        self,
-        n_components: float = 5,
-        fill: str = "mode",
-        weights: Mapping[str, float] | None = None,
-    ) -> None:
-        super().__init__(fill, weights)
-        self.n_components = n_components
+    n_components: float = 5
+    fill: str = "mode"
+    weights: Mapping[str, float] | None = None
 
     def check_parameters(self) -> None:
         _check_components(self.n_components)

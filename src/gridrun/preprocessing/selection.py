@@ -4,6 +4,7 @@ They read the typed frame: columns of any kind, each judged on the rows that ans
 """
 
 from abc import abstractmethod
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -14,16 +15,16 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from gridrun.core.arrays import Flags, Floats
-from gridrun.core.validation import check_whole, is_number, require
+from gridrun.core.errors import check_whole, is_number, require
 from gridrun.preprocessing.group_counts import CodedAnswers, GroupCounts, falling_order, ratio
 
 
+@dataclass(eq=False, repr=False)
 class _Selector(SelectorMixin, BaseEstimator):
     """Keeps the features with p under `alpha`: at most the `max_features` that score highest."""
 
-    def __init__(self, max_features: int | None = 20, alpha: float = 0.05) -> None:
-        self.max_features = max_features
-        self.alpha = alpha
+    max_features: int | None = 20
+    alpha: float = 0.05
 
     def check_parameters(self) -> None:
         if self.max_features is not None:

@@ -1,6 +1,7 @@
 """What both studies ask of a preprocessing or selection step, whoever wrote it."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -45,15 +46,13 @@ def check_parameters(step: Step, k: int) -> None:
         raise ConfigError(f"{step.group}.{error}") from error
 
 
+@dataclass(eq=False, repr=False)
 class OnMinMax(BaseEstimator):
     """Fits a selector that takes only numbers. A feature is kept if any of its columns is."""
 
-    def __init__(
-        self, selector: Any, fill: str = "mode", weights: Mapping[str, float] | None = None
-    ) -> None:
-        self.selector = selector
-        self.fill = fill
-        self.weights = weights
+    selector: Any
+    fill: str = "mode"
+    weights: Mapping[str, float] | None = None
 
     def fit(self, X: Any, y: Any) -> Self:
         scaler = MinMax(self.fill, self.weights)

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
 from gridrun.core.arrays import Floats, squared_norms
+from gridrun.core.errors import check_choice
 from gridrun.core.plain import Json
-from gridrun.core.validation import check_choice
 from gridrun.preprocessing.coding import Coding, Reading, design
 from gridrun.preprocessing.representations import Representation, saved_rule
 
@@ -16,6 +17,7 @@ from gridrun.preprocessing.representations import Representation, saved_rule
 WORD = re.compile(r"\b\w\w+\b")
 
 
+@dataclass(eq=False, repr=False)
 class Text(Representation):
     """TF-IDF, with scikit-learn's defaults.
 
@@ -23,29 +25,18 @@ class Text(Representation):
     are joined, stripped of spaces and split at punctuation, so many answers share a term.
     """
 
-    def __init__(
-        self,
-        tokens: str = "answers",
-        questions: Mapping[str, str] | None = None,
-        fill: str = "mode",
-        weights: Mapping[str, float] | None = None,
-    ) -> None:
-        super().__init__(fill, weights)
-        self.tokens = tokens
-        self.questions = questions
+    tokens: str = "answers"
+    questions: Mapping[str, str] | None = None
+    fill: str = "mode"
+    weights: Mapping[str, float] | None = None
 
     def check_parameters(self) -> None:
         check_choice("tokens", self.tokens, ("answers", "paper"))
 
     def rule(self, centres: Floats) -> Json:
-        terms = self.terms_.tocoo()
-        return saved_rule(
-            "text",
-            self.columns_,
-            terms={"answer": terms.row, "term": terms.col, "weight": terms.data},
-            directions=centres,
-            offsets=squared_norms(centres) / 2,
-        )
+        found, offsets = self.terms_.tocoo(), squared_norms(centres) / 2
+        terms = {"answer": found.row, "term": found.col, "weight": found.data}
+        return saved_rule("text", self.columns_, terms=terms, directions=centres, offsets=offsets)
 
     def _reading(self) -> Reading:
         return "banded" if self.tokens == "answers" else "nominal"

@@ -1,14 +1,12 @@
 """Writing a sweep's report into its folder."""
 
-from collections.abc import Sequence
-
 from gridrun.report.document import Document, Figures
 from gridrun.report.render.latex import to_latex
 from gridrun.report.render.text import to_csv, to_markdown
 from gridrun.report.sections.outline import make_document
 from gridrun.store.cache import Cache
 from gridrun.store.files import write_file
-from gridrun.store.folder import Record, SweepFolder
+from gridrun.store.folder import Records, SweepFolder
 
 _TABLE_FORMATS = {"md": to_markdown, "csv": to_csv, "tex": to_latex}
 
@@ -19,7 +17,7 @@ def write_report(
     page: bool,
     cache: Cache,
     jobs: int | None = None,
-    also: Sequence[Record] = (),
+    also: Records = (),
     in_full: bool = False,
 ) -> Document:
     """Write the tables, and the page if asked. `in_full` draws more cells, and as PDF too."""
@@ -34,17 +32,11 @@ def write_report(
         from gridrun.report.figures.drawing import figure_files
         from gridrun.report.render.html import to_html
 
-        charts = [
-            c for block in document.blocks() if isinstance(block, Figures) for c in block.charts
-        ]
-        formats, version = (
-            ("svg", "pdf") if in_full else ("svg",),
-            folder.manifest.versions.get("matplotlib"),
-        )
-        pictures = {}
-        for chart, files in zip(
-            charts, figure_files(charts, formats, cache, version, jobs), strict=True
-        ):
+        figures = (block for block in document.blocks() if isinstance(block, Figures))
+        charts = [chart for block in figures for chart in block.charts]
+        formats, versions = ("svg", "pdf") if in_full else ("svg",), folder.manifest.versions
+        drawn, pictures = figure_files(charts, formats, cache, versions.get("matplotlib"), jobs), {}
+        for chart, files in zip(charts, drawn, strict=True):
             pictures[chart.stem] = files["svg"].decode()
             for suffix, content in files.items():
                 write_file(folder.path / "figures" / f"{chart.stem}.{suffix}", content)

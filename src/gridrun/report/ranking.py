@@ -6,7 +6,7 @@ from typing import Any
 from gridrun.core.plain import grouped
 from gridrun.core.result import DetailsT
 from gridrun.core.study import Metric, study_kind
-from gridrun.store.folder import CellRecord, Record
+from gridrun.store.folder import CellRecord, Record, Records
 
 # A sweep this small has every cell described.
 FEW_CELLS = 8
@@ -24,7 +24,6 @@ def over_seeds(cells: Iterable[CellRecord[DetailsT]]) -> list[list[CellRecord[De
 
 
 def mean_and_sd(figures: Iterable[float | None]) -> Spread | None:
-    """Summarise the figures that are defined, if any is."""
     if not (values := [value for value in figures if value is not None]):
         return None
     mean = sum(values) / len(values)
@@ -58,7 +57,7 @@ def best_first(cells: Iterable[CellRecord[DetailsT]]) -> list[CellRecord[Details
     return sorted(cells, key=lambda cell: standing([cell]))
 
 
-def metrics_of(cells: Sequence[Record]) -> list[Metric]:
+def metrics_of(cells: Records) -> list[Metric]:
     """Return the metrics that judge some cells: their study's, and the user's own."""
     nodes = {name: node for cell in cells for name, node in cell.config.get("metrics", {}).items()}
     facts = {name: node.get("gridrun") or {} for name, node in nodes.items()}
@@ -69,7 +68,7 @@ def metrics_of(cells: Sequence[Record]) -> list[Metric]:
     return [*(metric for metric in study_kind(cells[0].task).metrics if metric.better), *own]
 
 
-def winners(cells: Sequence[Record], metric: Metric) -> list[Record]:
+def winners(cells: Records, metric: Metric) -> list[Record]:
     """Return the first seed of each best setting by a metric, where it has rivals to beat."""
     by_space, best = study_kind(cells[0].task).compares_within_space, []
     for rivals in grouped(cells, lambda cell: cell.space if by_space else cell.dataset):

@@ -51,10 +51,8 @@ class ReportTable:
 def by_columns(
     name: str, title: str, columns: Mapping[Heading, Sequence[Entry | Scalar]], *notes: str
 ) -> ReportTable:
-    """Make a table from each heading's entries."""
     return ReportTable(name, title, list(columns), list(zip(*columns.values(), strict=True)), notes)
 
 
 def headed(*labels: str, format: str = ".3f", over: str = "") -> list[Heading]:
-    """Make headings that are alike but for their labels."""
     return [Heading(label, format, (over,) if over else ()) for label in labels]

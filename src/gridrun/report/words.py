@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from gridrun.core.cell import differing_axes
 from gridrun.core.plain import Scalar
 from gridrun.core.result import Note, RowsLeft
-from gridrun.store.folder import Record
+from gridrun.store.folder import Record, Records
 
 _STEPS = {
     "not_empty": "not empty",
@@ -37,7 +37,6 @@ def option_words(cell: Record, group: str) -> str:
 
 
 def axis_label(axis: str) -> str:
-    """Return an axis's name for a heading."""
     return {"algo": "Algorithm", "k": "k"}.get(axis, axis if "." in axis else axis.capitalize())
 
 
@@ -46,7 +45,7 @@ def axis_texts(cell: Record, axes: Iterable[str]) -> list[Scalar]:
     return [None if cell.axes[axis] is None else str(cell.axes[axis]) for axis in axes]
 
 
-def setting_name(cell: Record, among: Sequence[Record]) -> str:
+def setting_name(cell: Record, among: Records) -> str:
     """Name a cell by its algorithm, and by what else tells it from others, apart from its seed."""
     same_algo = [other for other in among if other.axes["algo"] == cell.axes["algo"]]
     telling = {"algo", *differing_axes(among, ["dataset"]), *differing_axes(same_algo, cell.axes)}

@@ -28,10 +28,8 @@ class Callbacks:
             return
         master, folder = self._plan.hydra, plain_path(sweep.path)
         ending = {}
-        for number, (planned, cell) in enumerate(zip(self._plan.cells, sweep.cells, strict=True)):
-            config = hydra_api.config_for_callbacks(
-                master, folder, planned.config, cell.name, number
-            )
+        for at, (planned, cell) in enumerate(zip(self._plan.cells, sweep.cells, strict=True)):
+            config = hydra_api.config_for_callbacks(master, folder, planned.config, cell.name, at)
             overrides = [f"{key}={value}" for key, value in cell.axes.items() if value is not None]
             value = RuntimeError(cell.reason) if cell.status == "failed" else cell.rows
             returned = hydra_api.job_return(config, overrides, value)

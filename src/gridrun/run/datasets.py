@@ -44,7 +44,7 @@ class DatasetFiles:
     def identity(self, external: bool) -> list[Any]:
         """Return all that decides the table, with or without its external sample."""
         files = {
-            key: value for key, value in self.digests.items() if external or not _is_external(key)
+            k: sha for k, sha in self.digests.items() if external or not k.startswith("external.")
         }
         return [fingerprints.environment_digest(), self._settings, files]
 
@@ -52,7 +52,6 @@ class DatasetFiles:
 def find_dataset_files(
     specs: Mapping[str, DatasetSpec], all_cells: Sequence[Cell]
 ) -> dict[str, DatasetFiles]:
-    """Locate and fingerprint each dataset's files."""
     found = {}
     digests: dict[Path, str] = {}
     for name, spec in specs.items():
@@ -96,10 +95,6 @@ def read_dataset(dataset_files: DatasetFiles, table_file: Path) -> tuple[DataSum
     with writing(table_file.parent), table_file.open("wb") as stream:
         pickle.dump(dataset.table, stream, pickle.HIGHEST_PROTOCOL)
     return dataset.summary, dataset.schema
-
-
-def _is_external(key: str) -> bool:
-    return key.startswith("external.")
 
 
 def _stamps(files: dict[str, Path]) -> list[tuple[int, ...]]:

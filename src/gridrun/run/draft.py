@@ -20,8 +20,6 @@ from gridrun.store.workspace import finished_cells
 
 @dataclass(frozen=True)
 class SweepEnd:
-    """A sweep that has ended."""
-
     folder: SweepFolder
     document: Document
     cached: int
@@ -68,7 +66,6 @@ class Draft:
             self.cells = self._folder / "cells"
 
     def count_cells(self) -> int:
-        """Return how many cells have a record."""
         return len(list(self.cells.glob("[!.]*")))
 
     def finish(self, stopped: Stopped | None, *, is_whole: bool) -> SweepEnd:
@@ -82,9 +79,7 @@ class Draft:
         loses_results = not finished.issuperset(self._earlier)
         loses_tables = not is_whole and (self._folder / "results.csv").exists()
         is_published = not loses_results and not loses_tables
-        kept = (
-            publish(self._path, self._folder, replaces_all=self._is_rerun) if is_published else []
-        )
+        kept = publish(self._path, self._folder, self._is_rerun) if is_published else []
         cells = [replace(cell, path=self._folder / "cells" / cell.name) for cell in sweep.cells]
         sweep = replace(sweep, path=self._folder, cells=cells)
         return SweepEnd(sweep, document, len(self._cached), stopped, is_published, kept)

@@ -7,7 +7,7 @@ import subprocess
 from collections.abc import Mapping
 
 from gridrun.config.keys import file_places, names_a_file, with_file_names
-from gridrun.config.run_settings import FOLDER_KEYS, RUN_KEYS
+from gridrun.config.options import FOLDER_KEYS, RUN_KEYS
 from gridrun.core.cell import Cell
 from gridrun.core.plain import map_texts
 from gridrun.run import fingerprints

@@ -1,6 +1,6 @@
 """From a command's overrides to the whole grid, checked and named, before anything runs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -10,9 +10,8 @@ from gridrun.config.compose import Composer
 from gridrun.config.expand import Expander
 from gridrun.config.experiment import Experiment
 from gridrun.config.naming import named
-from gridrun.config.options import AXES, GROUPS, Options
-from gridrun.config.overrides import Override, is_for_hydra, parse
-from gridrun.config.run_settings import FOLDER_KEYS, RUN_KEYS, RunSettings
+from gridrun.config.options import AXES, FOLDER_KEYS, GROUPS, RUN_KEYS, Options, RunSettings
+from gridrun.config.overrides import Arguments, Override, is_for_hydra, parse
 from gridrun.core.cell import Cell, differing_axes
 from gridrun.core.errors import ConfigError
 from gridrun.core.plain import Json
@@ -24,8 +23,6 @@ from gridrun.store.cache import Cache
 
 @dataclass(frozen=True)
 class Plan:
-    """A whole sweep."""
-
     settings: RunSettings
     cells: list[Cell]
     datasets: dict[str, DatasetSpec]
@@ -36,7 +33,7 @@ class Plan:
     # Whether Hydra would call it a multirun, which decides its folder and its callbacks.
     is_multirun: bool
     # The command, and each dataset's files once they have been looked for.
-    arguments: Sequence[str | Override]
+    arguments: Arguments
     files: Mapping[str, DatasetFiles] = field(default_factory=dict)
 
     def fingerprinted(self) -> "Plan":
@@ -45,10 +42,7 @@ class Plan:
         return replace(self, files=files, cells=with_keys(self.cells, files))
 
 
-def make_plan(
-    arguments: Sequence[str | Override], options: Options, multirun: bool = False
-) -> Plan:
-    """Resolve a command."""
+def make_plan(arguments: Arguments, options: Options, multirun: bool = False) -> Plan:
     for_hydra = [text for text in arguments if isinstance(text, str) and is_for_hydra(text)]
     with hydra_api.composing(options):
         ours = (argument for argument in arguments if argument not in for_hydra)
@@ -74,10 +68,8 @@ def make_plan(
     multirun = multirun or len(cells) > 1 or hydra_node["mode"] == "MULTIRUN"
     if settings.out is None:
         hydra_node["runtime"]["choices"] |= {group: cells[0].axes[group] for group in GROUPS}
-        config = composer.base | {
-            key: axis.values[0] for key, axis in given.items() if "." not in key
-        }
-        config |= cells[0].config
+        firsts = {key: axis.values[0] for key, axis in given.items() if "." not in key}
+        config = composer.base | firsts | cells[0].config
         words = [str(override) for override in overrides]
         out = hydra_settings.stated_folder(hydra_node, config, swept, words, multirun)
         settings = replace(settings, out=out)

@@ -1,6 +1,5 @@
 """Between the plan and the launch: reading each table, and the last checks of its cells."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,8 +21,6 @@ from gridrun.run.workers.pool import Pool
 
 @dataclass(frozen=True)
 class Prepared:
-    """A dataset, ready for its cells."""
-
     summary: DataSummary
     schema: Json
     # Written only if some cell is to run.
@@ -32,9 +29,7 @@ class Prepared:
     memory: dict[str, int]
 
 
-def prepare(
-    plan: Plan, name: str, to_run: Sequence[Cell], table_file: Path, pool: Pool
-) -> Prepared:
+def prepare(plan: Plan, name: str, to_run: list[Cell], table_file: Path, pool: Pool) -> Prepared:
     """Read a dataset and check the cells that will run on it, unless the cache has them all."""
     cells, files = [cell for cell in to_run if cell.dataset == name], plan.files[name]
     identity = ["dataset", name, files.identity(files.external), files.external]

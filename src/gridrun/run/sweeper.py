@@ -1,14 +1,14 @@
 """The sweeper: check the whole grid, drop what is cached, launch the rest, and aggregate."""
 
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from gridrun.config import hydra_api
 from gridrun.config.options import Options
-from gridrun.config.overrides import Override
+from gridrun.config.overrides import Arguments
 from gridrun.core.cell import Cell
 from gridrun.core.errors import GridrunError
 from gridrun.core.system.signals import Stopped, ignore_further_signals
@@ -18,8 +18,7 @@ from gridrun.run.manifest import make_manifest
 from gridrun.run.plan import Plan, make_plan
 from gridrun.run.prepare import Prepared, prepare
 from gridrun.run.users_code import UsersCode, code_names, importable_from
-from gridrun.run.workers.bundles import Bundle, make_bundles
-from gridrun.run.workers.job import Job
+from gridrun.run.workers.bundles import Bundle, Job, make_bundles
 from gridrun.run.workers.launch import job_count, launch
 from gridrun.run.workers.pool import Pool
 from gridrun.store.publish import require_closed
@@ -39,9 +38,7 @@ class Forecast:
 
 
 @contextmanager
-def planned_sweep(
-    arguments: Sequence[str | Override], options: Options, multirun: bool = False
-) -> Iterator[Plan]:
+def planned_sweep(arguments: Arguments, options: Options, multirun: bool = False) -> Iterator[Plan]:
     """Yield the plan of a command, while the user's modules can be imported."""
     with importable_from(Path.cwd()):
         yield make_plan(arguments, options, multirun).fingerprinted()

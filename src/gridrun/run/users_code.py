@@ -61,13 +61,11 @@ def dotted_names(steps: Iterable[Step]) -> tuple[str, ...]:
 
 
 def code_names(cells: Sequence[Cell]) -> tuple[str, ...]:
-    """Return the names of the code that some cells run."""
     runners = dict.fromkeys(study_kind(cell.task).runner for cell in cells)
     return (*runners, *dotted_names(step for cell in cells for step in cell.steps))
 
 
 def top_module(name: str) -> str:
-    """Return the first part of a dotted name."""
     return re.split("[.:]", name)[0]
 
 
@@ -100,11 +98,8 @@ def _own_files(module: str) -> list[Path]:
         return []
     places = [Path(place) for place in spec.submodule_search_locations or [spec.origin or ""]]
     own = [place for place in places if place.parent.name not in _LIBRARY_FOLDERS and place.name]
-    return [
-        file
-        for place in own
-        for file in ([place] if place.is_file() else sorted(place.rglob("*.py")))
-    ]
+    found = ([place] if place.is_file() else sorted(place.rglob("*.py")) for place in own)
+    return [file for files in found for file in files]
 
 
 def _imports(file: Path) -> Iterator[str]:
@@ -130,7 +125,6 @@ class UsersCode:
 
     @classmethod
     def of(cls, names: Sequence[str]) -> "UsersCode":
-        """Collect the code behind some dotted names."""
         in_main = (re.split("[.:]", name)[1] for name in names if top_module(name) == "__main__")
         defined = vars(sys.modules["__main__"])
         pickled = {name: _pickled(defined[name]) for name in in_main if name in defined}

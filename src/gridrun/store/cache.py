@@ -26,7 +26,6 @@ def digest(value: Any) -> str:
 
 
 def file_digest(path: Path) -> str:
-    """Fingerprint a file's bytes."""
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
@@ -61,7 +60,6 @@ class Cache:
             return None
 
     def put(self, key: str, files: Mapping[str, bytes]) -> None:
-        """Keep files under a key."""
         if not self.writes:
             return
         content = io.BytesIO()
@@ -79,12 +77,10 @@ class Cache:
                     raise
 
     def recall(self, identity: Any) -> Any | None:
-        """Return the plain data kept for an identity."""
         files = self.get(digest(identity))
         return json.loads(files["value.json"]) if files else None
 
     def keep(self, identity: Any, value: Any) -> None:
-        """Keep plain data for an identity."""
         self.put(digest(identity), {"value.json": json_bytes(value)})
 
     def remember(self, identity: Any, compute: Callable[[], T]) -> T:
@@ -99,7 +95,6 @@ class Cache:
         return [file for file in self.folder.glob("*") if _ENTRY.fullmatch(file.name)]
 
     def clear(self) -> None:
-        """Remove every entry."""
         with writing(self.folder, "Check its permissions."):
             for file in self.entries():
                 file.unlink(missing_ok=True)

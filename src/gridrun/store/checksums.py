@@ -15,7 +15,6 @@ CHECKSUMS = "checksums.json"
 
 
 def checksums_file(checksums: Mapping[str, str]) -> bytes:
-    """Return the content of a folder's record."""
     return json_bytes(dict(sorted(checksums.items())), indent=1)
 
 

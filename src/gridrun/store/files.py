@@ -50,7 +50,6 @@ def replace_file(path: Path, content: bytes) -> None:
 
 
 def write_file(path: Path, content: str | bytes) -> None:
-    """Write a file of a sweep's folder."""
     with writing(path):
         replace_file(path, encoded(path.name, content) if isinstance(content, str) else content)
 
@@ -137,12 +136,10 @@ def csv_lines(lines: Iterable[Sequence[str]]) -> str:
 
 
 def csv_table(rows: Iterable[Sequence[Scalar]]) -> str:
-    """Return rows of values as CSV."""
     return csv_lines([csv_field(value) for value in row] for row in rows)
 
 
 def read_csv(path: Path) -> list[list[str]]:
-    """Return the lines of a CSV file of a sweep's folder."""
     try:
         with path.open(encoding="utf-8-sig", newline="") as stream:
             return list(csv.reader(stream))
@@ -151,7 +148,6 @@ def read_csv(path: Path) -> list[list[str]]:
 
 
 def read_json(path: Path) -> Any:
-    """Return the content of a JSON file of a sweep's folder."""
     try:
         return json.loads(path.read_bytes())
     except (OSError, ValueError) as error:

@@ -1,7 +1,7 @@
 """A sweep folder, opened as data: nothing in it is unpickled, imported or run."""
 
 import pkgutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -50,9 +50,8 @@ class CellRecord(Generic[DetailsT]):
         typed = pkgutil.resolve_name(study_kind(self.task).details)
         stored = read_json(self.file("details.json") or self.path / "details.json")
         try:
-            return cast(
-                DetailsT, msgspec.convert(migrate_details(stored, self.task, self.format), typed)
-            )
+            migrated = migrate_details(stored, self.task, self.format)
+            return cast(DetailsT, msgspec.convert(migrated, typed))
         except DAMAGE as error:
             raise StorageError(f"{self.path} is damaged ({error!r}). Run it again.") from None
 
@@ -83,12 +82,11 @@ class CellRecord(Generic[DetailsT]):
 
 
 Record = CellRecord[Any]
+Records = Sequence[Record]
 
 
 @dataclass(frozen=True)
 class SweepFolder:
-    """A finished sweep."""
-
     path: Path
     manifest: Manifest
     cells: list[Record]
@@ -97,11 +95,9 @@ class SweepFolder:
 
     @cached_property
     def datasets(self) -> dict[str, DataSummary]:
-        """Each dataset's summary, as the loader gave it."""
         return {name: dataset.summary for name, dataset in self.manifest.datasets.items()}
 
     def finished(self, task: str) -> list[Record]:
-        """Return the task's cells that have results."""
         return [cell for cell in self.cells if cell.task == task and cell.status == "ok"]
 
     def table_files(self) -> list[Path]:
@@ -111,7 +107,6 @@ class SweepFolder:
         return [file for file in files if file in ours or not ours]
 
     def cell(self, name: str) -> Record:
-        """Return a cell by its name."""
         by_name = {cell.name: cell for cell in self.cells}
         if name not in by_name:
             raise StorageError(f'{self.path} has no cell "{name}".{suggest(name, by_name)}')
@@ -143,9 +138,7 @@ def _open(folder: Path, cells_folder: Path, manifest: Manifest) -> SweepFolder:
     cells: list[Record] = []
     for cell in (cell for cell in manifest.cells if cell.name in lines):
         own, config = lines[cell.name], {"dataset": manifest.datasets[cell.dataset].config}
-        rows = [
-            {key: csv_value(line[key]) for key in line if key not in not_results} for line in own
-        ]
+        rows = [{k: csv_value(line[k]) for k in line if k not in not_results} for line in own]
         record: Record = CellRecord(
             **msgspec.structs.asdict(msgspec.structs.replace(cell, config=config | cell.config)),
             path=cells_folder / cell.name,

@@ -13,6 +13,8 @@ from gridrun.core.plain import Json, map_texts
 from gridrun.core.step import BUILT_IN
 from gridrun.data.spec.locate import reader_of
 
+_GROUPS = ("preprocessing", "selection", "algo")
+
 
 def migrate_manifest(manifest: Json) -> Json:
     """Return a manifest in today's form, with its `format` as it was."""
@@ -35,7 +37,7 @@ def migrate_config(config: Json, version: int) -> Json:
         option = options.get(text.rpartition(".")[2]) if text.startswith("gridrun.") else None
         return str(option["_target_"]) if option else text
 
-    for group in ("preprocessing", "selection", "algo"):
+    for group in _GROUPS:
         node = config[group] = map_texts(config[group], moved)
         option = options.get(node.get("_target_", "").rpartition(".")[2])
         if option and option["_target_"] == node["_target_"]:
@@ -82,10 +84,6 @@ def migrate_model(saved: Json, cell: Path) -> Json:
 @functools.cache
 def _options_by_class() -> dict[str, Json]:
     """Return the built-in options by the name of their class, which format 1 had too."""
-    files = (
-        file
-        for group in ("preprocessing", "selection", "algo")
-        for file in (BUILT_IN / group).glob("*.yaml")
-    )
+    files = (file for group in _GROUPS for file in (BUILT_IN / group).glob("*.yaml"))
     nodes = filter(None, (yaml.safe_load(file.read_bytes()) for file in files))
     return {node["_target_"].rpartition(".")[2]: node for node in nodes}

@@ -14,7 +14,7 @@ from gridrun.store.files import partial_name, write_file
 Move = tuple[Path, Path]
 
 
-def publish(draft: Path, folder: Path, *, replaces_all: bool = False) -> list[Path]:
+def publish(draft: Path, folder: Path, replaces_all: bool = False) -> list[Path]:
     """Move a draft's files into a folder, and return where the user's files in their way now are.
 
     With `replaces_all`, the files that gridrun wrote there before and the draft lacks are removed.
@@ -24,11 +24,8 @@ def publish(draft: Path, folder: Path, *, replaces_all: bool = False) -> list[Pa
     write_file(draft / CHECKSUMS, checksums_file(carried_over | _unrecorded(draft)))
     outgoing, incoming, kept = [], [], []
     if replaces_all:
-        outgoing = [
-            file
-            for file in recorded
-            if not (draft / file.relative_to(folder)).exists() and _is_ours(file, recorded)
-        ]
+        stale = (file for file in recorded if not (draft / file.relative_to(folder)).exists())
+        outgoing = [file for file in stale if _is_ours(file, recorded)]
     for new, place in _placements(draft, folder):
         if is_unchanged(place, file_digest(new) if new.is_file() else None):
             continue

@@ -20,12 +20,10 @@ _DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 
 
 def outcome_files(status: Status, reason: str) -> Files:
-    """Return the record of a cell that has no result."""
     return {"record.json": json_bytes({"status": status, "reason": reason})}
 
 
 def result_files(result: Result[Any], task: str, schema: Json) -> Files:
-    """Return the record of a cell that has a result."""
     record = {"status": "ok", "reason": "", "rows": result.rows, "seconds": result.seconds}
     files = {"record.json": json_bytes(record), "details.json": json_bytes(result.details)}
     if result.model is not None:
@@ -49,7 +47,6 @@ def _fields(column: Any) -> list[str]:
 
 
 def write_cell(path: Path, config: Json, files: Mapping[str, bytes]) -> None:
-    """Write a cell's folder, with its config."""
     partial = partial_name(path)
     text = yaml.dump(config, Dumper=_DUMPER, allow_unicode=True, sort_keys=False, encoding="utf-8")
     files = {**files, "config.yaml": text}

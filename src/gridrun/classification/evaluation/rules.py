@@ -22,9 +22,8 @@ def is_tree(classifier: object) -> bool:
 def rules_of(classifier: Any, inputs: Sequence[Input], shift: float) -> list[Rule]:
     """Return the largest leaves, by falling population probability."""
     tree, rules = classifier.tree_, []
-    for node, ranges in sorted(_leaves(tree), key=lambda leaf: -tree.n_node_samples[leaf[0]])[
-        :MOST_RULES
-    ]:
+    leaves = sorted(_leaves(tree), key=lambda leaf: -tree.n_node_samples[leaf[0]])
+    for node, ranges in leaves[:MOST_RULES]:
         conditions = (_condition(inputs[column], inputs, *ends) for column, ends in ranges.items())
         probability = float(expit(logit(tree.value[node, 0, 1]) + shift))
         rules.append(Rule(int(tree.n_node_samples[node]), [*conditions], probability))

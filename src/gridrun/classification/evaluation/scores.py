@@ -1,15 +1,18 @@
-"""How well scores separate two classes. A score is in log odds."""
+"""How well scores separate the two classes of a sample. A score is in log odds."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy.special import expit, ndtri
 
-from gridrun.classification.results import CalibrationBin, Curve
+from gridrun.classification.results import CalibrationBin, Curve, SampleSummary
 from gridrun.core.arrays import Flags, Floats, Positions
+from gridrun.core.plain import Scalar
 from gridrun.core.privacy import SMALLEST_GROUP, is_describable
-from gridrun.preprocessing.answers import DECIMALS
+from gridrun.preprocessing.coding import DECIMALS
 
 Z95 = float(ndtri(0.975))
 
@@ -27,9 +30,8 @@ class RankedScores:
         # Rounded, so that equal sums of coefficients tie.
         rounded = scores.round(DECIMALS)
         distinct, rows = np.unique(rounded, return_counts=True)
-        positives = np.diff(
-            np.searchsorted(np.sort(rounded[outcome]), distinct, "right"), prepend=0
-        )
+        up_to = np.searchsorted(np.sort(rounded[outcome]), distinct, "right")
+        positives = np.diff(up_to, prepend=0)
         return cls(distinct, positives.astype(np.float64), (rows - positives).astype(np.float64))
 
     @property
@@ -120,3 +122,49 @@ def _bin_starts(cumulative: Floats, least: int) -> Positions:
             break
         starts.append(end + 1)
     return np.array(starts)
+
+
+@dataclass(frozen=True, eq=False)
+class ScoredSample:
+    """Scored rows. `scores` are log odds on the fitted scale."""
+
+    name: str
+    # As in `SampleSummary`.
+    rows_of: str
+    scores: Floats
+    outcome: Flags
+    balanced: bool
+    # What moves the scores to this sample's prevalence: one half, or else the population's.
+    shift: float
+
+    @cached_property
+    def ranking(self) -> RankedScores:
+        return RankedScores.of(self.scores, self.outcome)
+
+    def row(self, features: int, metrics: Mapping[str, Callable[..., float]]) -> dict[str, Scalar]:
+        ranking = self.ranking
+        auc, low, high = ranking.auc()
+        row: dict[str, Scalar] = {
+            "sample": self.name,
+            "n": ranking.size,
+            "ks": ranking.ks(),
+            "accuracy": ranking.accuracy(),
+            "auc": auc,
+            "auc_low": low,
+            "auc_high": high,
+            "majority_accuracy": max(ranking.prevalence, 1 - ranking.prevalence),
+            "accuracy_shifted": ranking.accuracy(self.shift),
+            "brier": ranking.brier(self.shift),
+            "prevalence": ranking.prevalence,
+            "mean_probability": ranking.mean_probability(self.shift),
+            "features": features,
+        }
+        for name, metric in metrics.items():
+            row[name] = np.nan
+            if ranking.has_both_classes:
+                row[name] = float(metric(self.outcome, expit(self.scores + self.shift)))
+        return row
+
+    def summary(self) -> SampleSummary:
+        curves = self.ranking.curve(), self.ranking.calibration(self.shift)
+        return SampleSummary(self.name, self.rows_of, self.balanced, *curves)

@@ -14,8 +14,7 @@ from gridrun.core.arrays import Flags, Floats
 from gridrun.core.plain import Json
 from gridrun.core.privacy import is_describable
 from gridrun.data.table import kind_of
-from gridrun.preprocessing.answers import as_text
-from gridrun.preprocessing.coding import Coding
+from gridrun.preprocessing.coding import Coding, as_text
 from gridrun.preprocessing.representations import Affine
 from gridrun.preprocessing.steps import as_matrix
 

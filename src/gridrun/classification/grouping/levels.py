@@ -15,15 +15,7 @@ from gridrun.core.arrays import Flags, Positions
 from gridrun.core.privacy import is_describable
 from gridrun.core.words import counted
 from gridrun.data.table import kind_of
-from gridrun.preprocessing.answers import (
-    DECIMALS,
-    MOST_VALUES_UNBANDED,
-    as_text,
-    band_cuts,
-    band_of,
-    categories_of,
-    numbers_of,
-)
+from gridrun.preprocessing import coding
 
 GAP = "(no answer)"
 NO_GROUP = -1
@@ -35,8 +27,8 @@ Reading = Literal["nominal", "ordinal", "values", "ranges"]
 def _range_text(above: float | None, up_to: float | None) -> str:
     # A cut just under a round number is how a range includes its lower end.
     def worded(cut: float, at: str, just_under: str) -> str:
-        wording = at if cut == round(cut, DECIMALS) else just_under
-        return wording.format(f"{round(cut, 4 if abs(cut) > 0.01 else DECIMALS):.10g}")
+        wording = at if cut == round(cut, coding.DECIMALS) else just_under
+        return wording.format(f"{round(cut, 4 if abs(cut) > 0.01 else coding.DECIMALS):.10g}")
 
     parts = [] if above is None else [worded(above, "over {}", "from {}")]
     parts += [] if up_to is None else [worded(up_to, "up to {}", "under {}")]
@@ -57,14 +49,14 @@ class Levels:
         """Learn the levels that a column shows. A quantity with many values is cut at quantiles."""
         kind = kind_of(column)
         if kind == "ordinal" and ordered:
-            return cls("ordinal", tuple(map(as_text, column.cat.categories)))
+            return cls("ordinal", tuple(map(coding.as_text, column.cat.categories)))
         if kind != "numeric":
-            return cls("nominal", tuple(sorted(set(map(as_text, column.dropna().unique())))))
-        numbers = numbers_of(column.dropna()).round(DECIMALS)
+            return cls("nominal", tuple(sorted(set(map(coding.as_text, column.dropna().unique())))))
+        numbers = coding.numbers_of(column.dropna()).round(coding.DECIMALS)
         values = np.sort(pd.unique(numbers))
-        if len(values) > MOST_VALUES_UNBANDED:
-            return cls.between(band_cuts(numbers, bins))
-        names = tuple(map(as_text, values.tolist()))
+        if len(values) > coding.MOST_VALUES_UNBANDED:
+            return cls.between(coding.band_cuts(numbers, bins))
+        names = tuple(map(coding.as_text, values.tolist()))
         if not ordered or not names:
             return cls("nominal", names)
         return cls("values", names, tuple(((values[1:] + values[:-1]) / 2).tolist()))
@@ -80,10 +72,10 @@ class Levels:
 
     def codes(self, column: "pd.Series[Any]") -> Positions:
         if self.reading in ("values", "ranges"):
-            return np.asarray(band_of(numbers_of(column), self.cuts, self.gap))
-        answers, positions = categories_of(column)
+            return np.asarray(coding.band_of(coding.numbers_of(column), self.cuts, self.gap))
+        answers, positions = coding.categories_of(column)
         known = {name: code for code, name in enumerate(self.names)}
-        lookup = [known.get(as_text(answer), self.gap + 1) for answer in answers]
+        lookup = [known.get(coding.as_text(answer), self.gap + 1) for answer in answers]
         return looked_up([*lookup, self.gap], positions)
 
     def count(self, codes: Positions, weights: Any = None) -> Any:
@@ -110,9 +102,8 @@ class Levels:
         first, last = run[0], run[-1]
         lowest, highest = first == 0, last == self.gap - 1
         if self.reading == "ranges" or (lowest and highest):
-            return _range_text(
-                None if lowest else self.cuts[first - 1], None if highest else self.cuts[last]
-            )
+            above = None if lowest else self.cuts[first - 1]
+            return _range_text(above, None if highest else self.cuts[last])
         if first == last:
             return self.names[first]
         # The extremes are left open: each may be one person's.
@@ -150,34 +141,23 @@ class Grouping:
     def as_in(self, term: Term) -> "Grouping":
         """Return the grouping after a term's merges, with a group for every possible answer."""
         position = [term.position(name) for name in (*self.names, None)]
-        return replace(
-            self,
-            group_of=tuple(position[group] for group in self.group_of),
-            names=tuple(group.name for group in term.groups),
-        )
+        group_of = tuple(position[group] for group in self.group_of)
+        return replace(self, group_of=group_of, names=tuple(group.name for group in term.groups))
 
     def led_by(self, group: int) -> "Grouping":
         """Return the grouping with this group first, as its reference."""
         order = [group, *(other for other in range(len(self.names)) if other != group)]
-        return replace(
-            self,
-            group_of=tuple(g if g == NO_GROUP else order.index(g) for g in self.group_of),
-            names=tuple(self.names[other] for other in order),
-            first_is_reference=True,
-        )
+        group_of = tuple(g if g == NO_GROUP else order.index(g) for g in self.group_of)
+        names = tuple(self.names[other] for other in order)
+        return replace(self, group_of=group_of, names=names, first_is_reference=True)
 
 
 def frame_of_groups(groupings: Iterable[Grouping], answers: pd.DataFrame) -> pd.DataFrame:
-    """Return a frame of groups."""
-    columns = {
-        grouping.feature: pd.Categorical.from_codes(
-            grouping.codes(answers[grouping.feature]),
-            pd.Index(grouping.names),
-            ordered=grouping.first_is_reference,
-            validate=False,
-        )
-        for grouping in groupings
-    }
+    columns = {}
+    for grouping in groupings:
+        dtype = pd.CategoricalDtype(pd.Index(grouping.names), ordered=grouping.first_is_reference)
+        codes = grouping.codes(answers[grouping.feature])
+        columns[grouping.feature] = pd.Categorical.from_codes(codes, dtype=dtype, validate=False)
     return pd.DataFrame(columns, index=answers.index, copy=False)
 
 

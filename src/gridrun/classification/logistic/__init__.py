@@ -17,7 +17,10 @@ from sklearn.utils.validation import (
 from gridrun.classification.logistic.design import Dense, Design, independent
 from gridrun.classification.logistic.likelihood import Basis, Estimate, Likelihood, estimate
 from gridrun.classification.logistic.terms import Term, basis_of, design_of, is_groups, terms_of
-from gridrun.core.arrays import Flags, Floats, Positions
+from gridrun.core.arrays import Flags, Floats, Positions, RowWeights
+
+# Coefficients, and their covariance.
+_Solved = tuple[Floats, Floats]
 
 
 class Logistic(ClassifierMixin, BaseEstimator):
@@ -62,17 +65,13 @@ class Logistic(ClassifierMixin, BaseEstimator):
         self.se_ = np.where(np.isin(self.status_, ("estimated", "separated")), errors[1:], np.nan)
         return self
 
-    def _fit_groups(
-        self, groups: pd.DataFrame, outcome: Flags, weights: Floats | None
-    ) -> tuple[Floats, Floats]:
+    def _fit_groups(self, groups: pd.DataFrame, outcome: Flags, weights: RowWeights) -> _Solved:
         terms = terms_of(groups)
         self.terms_: list[Term] | None = terms
         design, line = design_of(terms, groups)
         return self._fit(design, line, basis_of(terms, design.width), outcome, weights)
 
-    def _fit_numbers(
-        self, points: Floats, outcome: Flags, weights: Floats | None
-    ) -> tuple[Floats, Floats]:
+    def _fit_numbers(self, points: Floats, outcome: Flags, weights: RowWeights) -> _Solved:
         self.terms_ = None
         # On 0..1, the tolerances and the prior mean the same whatever the units.
         low, span = points.min(axis=0), np.ptp(points, axis=0)
@@ -91,8 +90,8 @@ class Logistic(ClassifierMixin, BaseEstimator):
         return unscale @ values, unscale @ covariance @ unscale.T
 
     def _fit(
-        self, design: Design, line: Positions, basis: Basis, outcome: Flags, weights: Floats | None
-    ) -> tuple[Floats, Floats]:
+        self, design: Design, line: Positions, basis: Basis, outcome: Flags, weights: RowWeights
+    ) -> _Solved:
         """Return a coefficient for each column of the design, and their covariance."""
         likelihood = Likelihood(design, line, outcome, weights)
         status = np.full(design.width, "reference")
@@ -110,7 +109,6 @@ class Logistic(ClassifierMixin, BaseEstimator):
         return basis.spread(fit.values), covariance
 
     def decision_function(self, X: Any) -> Floats:
-        """Return the log odds."""
         check_is_fitted(self)
         if self.terms_ is None:
             X = validate_data(self, X, dtype=np.float64, reset=False)
@@ -121,7 +119,6 @@ class Logistic(ClassifierMixin, BaseEstimator):
         return scores
 
     def coefficients_of(self, term: Term) -> Floats:
-        """Return a coefficient for each of the term's groups."""
         return np.asarray(self.coef_[0, [group.columns[0] - 1 for group in term.groups]])
 
     def predict_proba(self, X: Any) -> Floats:

@@ -19,19 +19,18 @@ from gridrun.core.privacy import is_describable
 
 INTERCEPT = "(intercept)"
 # Some rows' answers, and their outcomes.
-AnswersAndOutcomes = tuple[pd.DataFrame, Flags]
+KnownRows = tuple[pd.DataFrame, Flags]
 
 
 def _wald(coefficient: float, se: float) -> Wald:
     with np.errstate(over="ignore"):
         ratio, low, high = np.exp(coefficient + Z95 * np.array([0, -se, se]))
-    return Wald(
-        coefficient, se, float(wald_p(np.array(coefficient), np.array(se))), ratio, low, high
-    )
+    p = float(wald_p(np.array(coefficient), np.array(se)))
+    return Wald(coefficient, se, p, ratio, low, high)
 
 
 def coefficient_lines(
-    pipeline: Pipeline, development: AnswersAndOutcomes, held_out: AnswersAndOutcomes, shift: float
+    pipeline: Pipeline, development: KnownRows, held_out: KnownRows, shift: float
 ) -> list[Coefficient]:
     """Return a line for the intercept and for each input, in the answers' own units."""
     model, encoder = pipeline.classifier, pipeline.encoder
@@ -67,7 +66,7 @@ def _statuses(model: Logistic, inputs: list[Input]) -> list[EstimateStatus]:
 
 
 def _counts(
-    pipeline: Pipeline, inputs: list[Input], rows: AnswersAndOutcomes
+    pipeline: Pipeline, inputs: list[Input], rows: KnownRows
 ) -> Iterator[tuple[int | None, int]]:
     """Yield the rows and the positives of each indicator.
 
@@ -90,9 +89,7 @@ def _counts(
         yield int(chosen.sum()) if is_counted else None, int(outcome[chosen].sum())
 
 
-def _refit(
-    pipeline: Pipeline, inputs: list[Input], held_out: AnswersAndOutcomes
-) -> dict[int, Wald]:
+def _refit(pipeline: Pipeline, inputs: list[Input], held_out: KnownRows) -> dict[int, Wald]:
     """Return the figures of the inputs that the held-out rows can estimate."""
     answers, outcome = held_out
     model = pipeline.classifier
@@ -116,14 +113,12 @@ def _refit(
         for about, status, rows in zip(inputs, model.status_, sizes, strict=True)
         if status in ("reference", "redundant") and rows == 0
     }
+    figures = zip(columns, again.coef_[0], again.se_, again.status_, strict=True)
     return {
         column: _wald(value / inputs[column].unit, se / inputs[column].unit)
-        for column, value, se, status in zip(
-            columns, again.coef_[0], again.se_, again.status_, strict=True
-        )
-        if status == "estimated"
-        and inputs[column].feature not in unanchored
-        and (not sizes[column] or is_describable(sizes[column]))
+        for column, value, se, status in figures
+        if status == "estimated" and inputs[column].feature not in unanchored
+        if not sizes[column] or is_describable(sizes[column])
     }
 
 

@@ -8,7 +8,7 @@ from typing import Protocol
 import numpy as np
 import pandas as pd
 
-from gridrun.core.arrays import Flags, Floats, Positions
+from gridrun.core.arrays import Flags, Floats, Positions, blocks
 
 # A column is redundant when the earlier ones leave less than this share of its sum of squares.
 REDUNDANT = 1e-10
@@ -51,8 +51,7 @@ class Dense:
 
     def gram(self, weights: Floats) -> Floats:
         total = np.zeros((self.width, self.width))
-        for start in range(0, len(weights), _BLOCK_ROWS):
-            rows = slice(start, start + _BLOCK_ROWS)
+        for rows in blocks(len(weights), _BLOCK_ROWS):
             scaled = self.matrix[rows] * np.sqrt(weights[rows])[:, None]
             total += scaled.T @ scaled
         return total
@@ -96,9 +95,8 @@ class Packed:
         return total
 
     def sums(self, values: Floats) -> Floats:
-        return np.concatenate(
-            [np.bincount(b.codes, values, b.size) @ b.indicators for b in self.blocks]
-        )
+        sums = [np.bincount(b.codes, values, b.size) @ b.indicators for b in self.blocks]
+        return np.concatenate(sums)
 
     def gram(self, weights: Floats) -> Floats:
         total = np.empty((self.width, self.width))

@@ -12,8 +12,7 @@ from gridrun.classification.pipeline import Pipeline
 from gridrun.classification.results import Effects, FeatureEffects
 from gridrun.core.arrays import Floats, Positions
 from gridrun.core.privacy import is_describable
-from gridrun.preprocessing.answers import as_text
-from gridrun.preprocessing.coding import Coding, design, encode
+from gridrun.preprocessing.coding import Coding, as_text, design, encode
 from gridrun.preprocessing.representations import Affine
 
 

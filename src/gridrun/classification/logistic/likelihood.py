@@ -10,7 +10,7 @@ from scipy.linalg import cho_factor, cho_solve
 from scipy.special import expit, logit, ndtr
 
 from gridrun.classification.logistic.design import Dense, Design
-from gridrun.core.arrays import Flags, Floats, Positions
+from gridrun.core.arrays import Flags, Floats, Positions, RowWeights
 from gridrun.core.errors import DataError
 
 # Both are per row. The ridge only keeps Newton's equations solvable: it moves no optimum.
@@ -63,7 +63,7 @@ class Likelihood:
     """Binomial counts on the lines of a design."""
 
     def __init__(
-        self, design: Design, line: Positions, outcome: Flags, weights: Floats | None
+        self, design: Design, line: Positions, outcome: Flags, weights: RowWeights
     ) -> None:
         self.design = design
         self.totals = np.bincount(line, weights).astype(np.float64)
@@ -97,9 +97,8 @@ class Iterate:
         self.likelihood, self.coefficients = likelihood, coefficients
         scores = likelihood.design.times(coefficients).clip(-_OVERFLOW, _OVERFLOW)
         odds = np.exp(scores)
-        self.deviance = 2 * float(
-            likelihood.totals @ np.log1p(odds) - likelihood.positives @ scores
-        )
+        loss = likelihood.totals @ np.log1p(odds) - likelihood.positives @ scores
+        self.deviance = 2 * float(loss)
         self.probability: Floats = odds / (1 + odds)
 
     @cached_property

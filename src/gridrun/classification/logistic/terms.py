@@ -13,7 +13,7 @@ import pandas as pd
 
 from gridrun.classification.logistic.design import Design, group_design
 from gridrun.classification.logistic.likelihood import Basis
-from gridrun.core.arrays import Flags, Floats, Positions
+from gridrun.core.arrays import Flags, Positions
 from gridrun.core.errors import DataError
 
 
@@ -32,8 +32,6 @@ class Group:
 
 @dataclass(frozen=True)
 class Term:
-    """A feature and its groups."""
-
     feature: str
     groups: tuple[Group, ...]
     first_is_reference: bool
@@ -65,7 +63,6 @@ class Term:
         return self.groups.index(next(holding, self.largest))
 
     def codes(self, column: "pd.Series[Any]") -> Positions:
-        """Return the position of each row's group."""
         values = pd.Categorical(column)
         lookup = [self.position(str(member)) for member in values.categories]
         return looked_up([*lookup, self.position(None)], values.codes)
@@ -77,10 +74,7 @@ def looked_up(table: Sequence[int], codes: Positions) -> Positions:
 
 
 def is_groups(data: object) -> bool:
-    """Say whether this is a frame of categoricals."""
-    return isinstance(data, pd.DataFrame) and all(
-        isinstance(dtype, pd.CategoricalDtype) for dtype in data.dtypes
-    )
+    return isinstance(data, pd.DataFrame) and all(kind == "category" for kind in data.dtypes)
 
 
 def terms_of(groups: pd.DataFrame) -> list[Term]:
@@ -90,9 +84,8 @@ def terms_of(groups: pd.DataFrame) -> list[Term]:
     terms, start = [], 1
     for feature, column in groups.items():
         rows = np.bincount(column.cat.codes.to_numpy() + np.intp(1))[1:]
-        seen = [
-            (str(name), int(n)) for name, n in zip(column.cat.categories, rows, strict=False) if n
-        ]
+        counts = zip(column.cat.categories, rows, strict=False)
+        seen = [(str(name), int(n)) for name, n in counts if n]
         if not seen:
             raise DataError(f'The column "{feature}" is empty.')
         found = tuple(Group((name,), (start + i,), n) for i, (name, n) in enumerate(seen))
@@ -118,7 +111,3 @@ def two_classes(outcome: Any) -> Flags:
     if len(classes) != 2:
         raise DataError(f"The outcome must have two classes, and has {len(classes)}.")
     return np.asarray(positive == 1)
-
-
-def as_weights(sample_weight: Any) -> Floats | None:
-    return None if sample_weight is None else np.asarray(sample_weight, dtype=np.float64)

@@ -1,5 +1,6 @@
 """BIRCH: scikit-learn's tree of subclusters, built on arrays, and one Ward tree above it."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +12,7 @@ from gridrun.clustering.hierarchy import cut_tree
 from gridrun.clustering.hierarchy.nearest import nearest_rows
 from gridrun.clustering.hierarchy.ward import ward_linkage
 from gridrun.core.arrays import Floats, Labels, by_first_row, distinct_rows, squared_norms
-from gridrun.core.validation import check_positive, check_whole
+from gridrun.core.errors import check_positive, check_whole
 
 # The default threshold, as a share of the rows' root mean square distance from their mean.
 FIRST_SHARE = 0.25
@@ -19,6 +20,7 @@ FEWEST_SUBCLUSTERS = 20
 MOST_HALVINGS = 20
 
 
+@dataclass(eq=False, repr=False)
 class Birch(ClusterMixin, BaseEstimator):
     """BIRCH, with the answers of scikit-learn's and any k from one fit.
 
@@ -26,17 +28,10 @@ class Birch(ClusterMixin, BaseEstimator):
     there are enough subclusters, and k clusters come back.
     """
 
-    def __init__(
-        self,
-        n_clusters: int = 3,
-        threshold: float | None = None,
-        branching_factor: int = 50,
-        threads: int = 1,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.threshold = threshold
-        self.branching_factor = branching_factor
-        self.threads = threads
+    n_clusters: int = 3
+    threshold: float | None = None
+    branching_factor: int = 50
+    threads: int = 1
 
     def check_parameters(self) -> None:
         check_whole("n_clusters", self.n_clusters)

@@ -36,10 +36,8 @@ class _Node:
         position = len(self.counts)
         self.all_entries[position], self.all_shares[position] = row, 1.0
         self.all_entries[position, -1] = -square / 2 - position * self.slope
-        self.entries, self.shares = (
-            self.all_entries[: position + 1],
-            self.all_shares[: position + 1],
-        )
+        self.entries = self.all_entries[: position + 1]
+        self.shares = self.all_shares[: position + 1]
         self.counts.append(1)
         self.squares.append(square)
         self.norms.append(square)

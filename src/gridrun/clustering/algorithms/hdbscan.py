@@ -16,12 +16,13 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import validate_data
 
 from gridrun.core.arrays import NOISE, TIE, Floats, Labels, blocks, by_size, distance_factors
+from gridrun.core.errors import check_choice, check_whole
 from gridrun.core.privacy import SMALLEST_GROUP
-from gridrun.core.validation import check_choice, check_whole
 
 SMALLEST_SHARE = 0.02
 
 
+@dataclass(eq=False, repr=False)
 class HDBSCAN(ClusterMixin, BaseEstimator):
     """Dense groups among points or, if `metric` is "precomputed", distances; -1 is noise.
 
@@ -29,17 +30,10 @@ class HDBSCAN(ClusterMixin, BaseEstimator):
     the row itself, as in scikit-learn.
     """
 
-    def __init__(
-        self,
-        min_cluster_size: int | None = None,
-        min_samples: int = 3,
-        cluster_selection_method: str = "eom",
-        metric: str = "euclidean",
-    ) -> None:
-        self.min_cluster_size = min_cluster_size
-        self.min_samples = min_samples
-        self.cluster_selection_method = cluster_selection_method
-        self.metric = metric
+    min_cluster_size: int | None = None
+    min_samples: int = 3
+    cluster_selection_method: str = "eom"
+    metric: str = "euclidean"
 
     def check_parameters(self) -> None:
         if self.min_cluster_size is not None:

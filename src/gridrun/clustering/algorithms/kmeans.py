@@ -1,5 +1,6 @@
 """K-means, with all its starts run side by side and ties going to the first centre."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -7,7 +8,7 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, check_random_state, validate_data
 
 from gridrun.core.arrays import TIE, Floats, Labels, blocks, first_least, squared_norms
-from gridrun.core.validation import check_whole
+from gridrun.core.errors import check_whole
 
 SCORES = 2**16
 # With more rows, Lloyd's tail is long: starts are compared once their centres move less than
@@ -15,6 +16,7 @@ SCORES = 2**16
 MANY_ROWS, TOLERANCE = 5000, 1e-4
 
 
+@dataclass(eq=False, repr=False)
 class KMeans(ClusterMixin, BaseEstimator):
     """Lloyd's algorithm from `n_init` k-means++ starts, or from the centres in `init`.
 
@@ -22,19 +24,11 @@ class KMeans(ClusterMixin, BaseEstimator):
     `KMeans(tol=0)` there. That one leaves equal distances, common in surveys, to their last digits.
     """
 
-    def __init__(
-        self,
-        n_clusters: int = 3,
-        n_init: int = 10,
-        init: Any = None,
-        max_iter: int = 300,
-        random_state: Any = None,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.n_init = n_init
-        self.init = init
-        self.max_iter = max_iter
-        self.random_state = random_state
+    n_clusters: int = 3
+    n_init: int = 10
+    init: Any = None
+    max_iter: int = 300
+    random_state: Any = None
 
     def check_parameters(self) -> None:
         for name in ("n_clusters", "n_init", "max_iter"):
@@ -147,7 +141,7 @@ def _lloyd(
         totals = sums
         if not sums[:, :, -1].all():
             by_start = zip(centres[running], member, sums, strict=True)
-            totals = np.array([_without_empty_clusters(rows, *start) for start in by_start])
+            totals = np.array([_refilled(rows, *start) for start in by_start])
         means = totals[:, :, :-1] / totals[:, :, -1:]
         shifts = ((means - centres[running]) ** 2).sum(axis=(1, 2))
         centres[running] = means
@@ -173,9 +167,7 @@ def _reassign(rows: _DistinctRows, centres: Floats, member: Any, sums: Floats) -
     return moved
 
 
-def _without_empty_clusters(
-    rows: _DistinctRows, centres: Floats, member: Any, sums: Floats
-) -> Floats:
+def _refilled(rows: _DistinctRows, centres: Floats, member: Any, sums: Floats) -> Floats:
     """Return one start's sums, after each empty cluster takes the row farthest from its centre."""
     totals, labels = sums.copy(), member.argmax(axis=0)
     distances = rows.distances(centres, labels)

@@ -1,5 +1,6 @@
 """K-medoids: clusters around their most central rows."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -10,27 +11,21 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_random_state, validate_data
 
 from gridrun.core.arrays import Floats, blocks, distance_factors, first_least, squared_norms
+from gridrun.core.errors import check_choice, check_whole
 from gridrun.core.system.memory import require_memory
-from gridrun.core.validation import check_choice, check_whole
 
 # The search counts distances in so many parts of the largest.
 RESOLUTION = 2**22
 
 
+@dataclass(eq=False, repr=False)
 class KMedoids(ClusterMixin, BaseEstimator):
     """FasterPAM from `n_init` starts, on points or, if `metric` is "precomputed", on distances."""
 
-    def __init__(
-        self,
-        n_clusters: int = 3,
-        n_init: int = 5,
-        metric: str = "euclidean",
-        random_state: Any = None,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.n_init = n_init
-        self.metric = metric
-        self.random_state = random_state
+    n_clusters: int = 3
+    n_init: int = 5
+    metric: str = "euclidean"
+    random_state: Any = None
 
     def check_parameters(self) -> None:
         check_whole("n_clusters", self.n_clusters)
@@ -56,9 +51,8 @@ class KMedoids(ClusterMixin, BaseEstimator):
 def _whole_distances(points: Floats, square: bool) -> NDArray[np.int32]:
     """Return all distances as integers: half the memory, and sums whose ties are exact."""
     rows = len(points)
-    require_memory(
-        4.0 * rows**2, f"K-medoids on {rows:,} rows", "Use algo=kmeans or kmodes, or fewer rows."
-    )
+    way_out = "Use algo=kmeans or kmodes, or fewer rows."
+    require_memory(4.0 * rows**2, f"K-medoids on {rows:,} rows", way_out)
     if square:
         largest = points.max()
     else:

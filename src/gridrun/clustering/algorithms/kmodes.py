@@ -1,6 +1,7 @@
 """K-modes: clusters around their commonest answers, by the count of answers that differ."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -10,11 +11,12 @@ from sklearn.utils.validation import check_is_fitted, check_random_state
 from gridrun.clustering.algorithms.kmeans import KMeans
 from gridrun.clustering.indices import cluster_means
 from gridrun.core.arrays import Floats, Labels, by_size, first_least
-from gridrun.core.validation import check_whole
+from gridrun.core.errors import check_whole
 from gridrun.preprocessing.coding import design, encode, learn_and_encode
 from gridrun.preprocessing.selection import typed_frame
 
 
+@dataclass(eq=False, repr=False)
 class KModes(ClusterMixin, BaseEstimator):
     """Huang's K-modes on a typed frame, from the modes of `n_init` K-means solutions.
 
@@ -23,21 +25,12 @@ class KModes(ClusterMixin, BaseEstimator):
     and `matches_` the same as indicators times their column's weight.
     """
 
-    def __init__(
-        self,
-        n_clusters: int = 3,
-        n_init: int = 10,
-        max_iter: int = 100,
-        fill: str = "mode",
-        weights: Mapping[str, float] | None = None,
-        random_state: Any = None,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.n_init = n_init
-        self.max_iter = max_iter
-        self.fill = fill
-        self.weights = weights
-        self.random_state = random_state
+    n_clusters: int = 3
+    n_init: int = 10
+    max_iter: int = 100
+    fill: str = "mode"
+    weights: Mapping[str, float] | None = None
+    random_state: Any = None
 
     def check_parameters(self) -> None:
         for name in ("n_clusters", "n_init", "max_iter"):

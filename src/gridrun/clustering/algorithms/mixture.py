@@ -1,6 +1,7 @@
 """A Gaussian mixture that does not collapse onto one answer."""
 
 import warnings
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -12,9 +13,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from gridrun.clustering.algorithms.kmeans import KMeans
 from gridrun.clustering.indices import cluster_means
 from gridrun.core.arrays import Labels
-from gridrun.core.validation import check_choice, check_positive, check_whole
+from gridrun.core.errors import check_choice, check_positive, check_whole
 
 
+@dataclass(eq=False, repr=False)
 class Mixture(ClusterMixin, BaseEstimator):
     """scikit-learn's `GaussianMixture`, started from the best of ten K-means solutions.
 
@@ -22,19 +24,11 @@ class Mixture(ClusterMixin, BaseEstimator):
     answer. Adding `smoothing` times the mean variance within clusters to each prevents that.
     """
 
-    def __init__(
-        self,
-        n_components: int = 3,
-        covariance_type: str = "diag",
-        smoothing: float = 0.1,
-        max_iter: int = 200,
-        random_state: Any = None,
-    ) -> None:
-        self.n_components = n_components
-        self.covariance_type = covariance_type
-        self.smoothing = smoothing
-        self.max_iter = max_iter
-        self.random_state = random_state
+    n_components: int = 3
+    covariance_type: str = "diag"
+    smoothing: float = 0.1
+    max_iter: int = 200
+    random_state: Any = None
 
     def check_parameters(self) -> None:
         check_whole("n_components", self.n_components)

@@ -1,5 +1,6 @@
 """K-means as SPSS's QUICK CLUSTER runs it: no random start, and few iterations."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -10,11 +11,12 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from gridrun.clustering.hierarchy import cut_tree, linkage_of
 from gridrun.clustering.indices import cluster_means, indicators
 from gridrun.core.arrays import TIE, Floats, Labels, first_least
-from gridrun.core.validation import check_choice, check_whole
+from gridrun.core.errors import check_choice, check_whole
 
 CASES_AT_ONCE = 256
 
 
+@dataclass(eq=False, repr=False)
 class KMeansSPSS(ClusterMixin, BaseEstimator):
     """K-means from well-spread cases (`init="spss"`), or from the means of Ward's clusters.
 
@@ -22,10 +24,9 @@ class KMeansSPSS(ClusterMixin, BaseEstimator):
     `converged_` is false: then they are the means of the step before.
     """
 
-    def __init__(self, n_clusters: int = 3, init: Any = "spss", max_iter: int = 10) -> None:
-        self.n_clusters = n_clusters
-        self.init = init
-        self.max_iter = max_iter
+    n_clusters: int = 3
+    init: Any = "spss"
+    max_iter: int = 10
 
     def check_parameters(self) -> None:
         check_whole("n_clusters", self.n_clusters)
@@ -46,18 +47,15 @@ class KMeansSPSS(ClusterMixin, BaseEstimator):
             self.n_iter_, self.converged_ = self.n_iter_ + 1, np.array_equal(moved, centres)
             centres = moved
         self.cluster_centers_, self.labels_ = centres, _nearest(points, centres)
-        unfinished = (
-            f"K-means had not converged after {self.max_iter} iterations. "
-            "Raise algo.max_iter to let it finish."
-        )
-        self.notes_ = [] if self.converged_ else [unfinished]
+        unfinished = f"K-means had not converged after {self.max_iter} iterations."
+        way_out = "Raise algo.max_iter to let it finish."
+        self.notes_ = [] if self.converged_ else [f"{unfinished} {way_out}"]
         return self
 
     def predict(self, X: Any) -> Labels:
         check_is_fitted(self)
-        return _nearest(
-            validate_data(self, X, dtype=np.float64, reset=False), self.cluster_centers_
-        )
+        points = validate_data(self, X, dtype=np.float64, reset=False)
+        return _nearest(points, self.cluster_centers_)
 
     def _start(self, points: Floats) -> Floats:
         if not isinstance(self.init, str):

@@ -13,13 +13,14 @@ Two questions are put to a seeded sample of the rows, whatever algorithm a cell 
 from collections.abc import Mapping
 
 import numpy as np
+from numpy.random import Generator
 from scipy.spatial.distance import cdist
 from scipy.special import bdtr
 
 from gridrun.clustering.describe.profile import common_slots
 from gridrun.clustering.results import Evidence, Gap, Verdict
 from gridrun.core.arrays import Flags, Floats, Labels, squared_norms
-from gridrun.preprocessing.answers import MOST_VALUES_UNBANDED
+from gridrun.preprocessing.coding import MOST_VALUES_UNBANDED
 from gridrun.preprocessing.group_counts import CodedAnswers, CodedColumn
 
 KS = (2, 3, 4, 5)
@@ -97,7 +98,7 @@ def _coordinates(
     return np.array(coordinates).T, np.array(owners), np.array(steps)
 
 
-def _against_shuffles(points: Floats, owners: Labels, rng: np.random.Generator) -> Evidence:
+def _against_shuffles(points: Floats, owners: Labels, rng: Generator) -> Evidence:
     points = points - points.mean(axis=0)
     columns, block = np.unique(owners, return_inverse=True)
     orders = np.tile(np.arange(len(points)), (len(columns), 1))
@@ -113,7 +114,7 @@ def _against_shuffles(points: Floats, owners: Labels, rng: np.random.Generator) 
     return Evidence(verdict, len(points), own[0], shuffled[:, 0].mean(), z[0], covariation, z[1])
 
 
-def _figures(points: Floats, inside: float, rng: np.random.Generator) -> tuple[float, float]:
+def _figures(points: Floats, inside: float, rng: Generator) -> tuple[float, float]:
     """Return the share that K-means explains, and how far different columns covary.
 
     K-means can cut on a few two-valued columns and miss what the others share. `inside` is the
@@ -130,7 +131,7 @@ def _squared_products(points: Floats) -> float:
     return float((products**2).sum())
 
 
-def _k_means(points: Floats, rng: np.random.Generator) -> tuple[list[Floats], float]:
+def _k_means(points: Floats, rng: Generator) -> tuple[list[Floats], float]:
     """Return the centres for each of KS, and the mean share of the variance that they explain.
 
     A short Lloyd's iteration for all k at once: the shuffles need many fits, and only equally good
@@ -152,9 +153,7 @@ def _k_means(points: Floats, rng: np.random.Generator) -> tuple[list[Floats], fl
     return [centres[block] for block in blocks], float(explained)
 
 
-def _deepest_gap(
-    points: Floats, owners: Labels, quantities: Flags, rng: np.random.Generator
-) -> Gap:
+def _deepest_gap(points: Floats, owners: Labels, quantities: Flags, rng: Generator) -> Gap:
     """Test each k for gaps between neighbouring centres. Each half of the rows checks the other."""
     counts = np.zeros((len(KS), 2), dtype=int)
     for learn, held in [(points[::2], points[1::2]), (points[1::2], points[::2])]:

@@ -27,8 +27,8 @@ from gridrun.clustering.results import AnovaTable, ClusteringDetails, Evidence, 
 from gridrun.clustering.solution import Clustering, Space
 from gridrun.core.arrays import NOISE, Flags, Floats, Labels
 from gridrun.core.cell import Cell
+from gridrun.core.errors import check_choice, check_whole
 from gridrun.core.result import Columns
-from gridrun.core.validation import check_choice, check_whole
 from gridrun.data.table import Table
 from gridrun.preprocessing.group_counts import CodedAnswers, GroupCounts
 

@@ -1,5 +1,7 @@
 """Where the clusters lie, in counts that show no single row."""
 
+from typing import Literal
+
 import numpy as np
 
 from gridrun.clustering.indices import Scatter
@@ -27,9 +29,8 @@ def centres_of(spread: Scatter) -> Centres:
     """Return the distances between the clusters' centres, and within each cluster."""
     between = masked(spread.between_centres, np.minimum.outer(spread.sizes, spread.sizes))
     within = masked(spread.mean_distances, spread.sizes)
-    return Centres(
-        "means" if spread.medoids is None else "medoids", between.tolist(), within.tolist()
-    )
+    kind: Literal["means", "medoids"] = "means" if spread.medoids is None else "medoids"
+    return Centres(kind, between.tolist(), within.tolist())
 
 
 def distance_histogram(distances: Floats, labels: Labels) -> Histogram:

@@ -9,25 +9,19 @@ from gridrun.clustering.results import Profile, ProfileLines, ScaleEnds, Separat
 from gridrun.core.arrays import Flags, Floats, Labels
 from gridrun.core.privacy import is_describable, masked
 from gridrun.core.result import Columns, Figure
-from gridrun.preprocessing.group_counts import (
-    CodedAnswers,
-    CodedColumn,
-    GroupCounts,
-    falling_order,
-    ratio,
-)
+from gridrun.preprocessing import group_counts
 
 MOST_ANSWERS = 30
 SEPARATORS = 3
 
 
-def without_small_groups(counts: GroupCounts) -> GroupCounts:
+def without_small_groups(counts: group_counts.GroupCounts) -> group_counts.GroupCounts:
     """Empty the groups too small to describe, so that no total gives them away either."""
     large = is_describable(counts.sizes)
     return counts if large.all() else counts.merged(np.diag(large))
 
 
-def common_slots(coded: CodedAnswers) -> Flags:
+def common_slots(coded: group_counts.CodedAnswers) -> Flags:
     """Mark the answers that may be named: a column's commonest, if enough rows gave them."""
     counts = np.bincount(coded.slots.ravel(), minlength=len(coded.owner))
     common = np.zeros(len(counts), dtype=bool)
@@ -37,7 +31,7 @@ def common_slots(coded: CodedAnswers) -> Flags:
     return np.asarray(common & is_describable(counts))
 
 
-def _as_answered(column: CodedColumn, is_reversed: bool) -> Sequence[str]:
+def _as_answered(column: group_counts.CodedColumn, is_reversed: bool) -> Sequence[str]:
     """Return what the rows with each code answered, before any reversal."""
     if not is_reversed:
         return column.levels
@@ -46,7 +40,7 @@ def _as_answered(column: CodedColumn, is_reversed: bool) -> Sequence[str]:
     return [f"{level} (reversed)" for level in column.levels]
 
 
-def _ends(column: CodedColumn, is_reversed: bool) -> ScaleEnds | None:
+def _ends(column: group_counts.CodedColumn, is_reversed: bool) -> ScaleEnds | None:
     """Return the words at the ends of a column's scale, where its numbers do not show them."""
     if not column.worded or column.points is None or not column.levels:
         return None
@@ -63,7 +57,7 @@ class Profiler:
 
     def __init__(
         self,
-        coded: CodedAnswers,
+        coded: group_counts.CodedAnswers,
         questions: Mapping[str, str],
         describe: Collection[str] = (),
         reversed_items: Collection[str] = (),
@@ -83,10 +77,10 @@ class Profiler:
         shown[coded.starts] = ~coded.nominal
         self._lines = np.flatnonzero(shown)
 
-    def profile(self, counts: GroupCounts, used: Flags) -> tuple[Profile, Columns]:
+    def profile(self, counts: group_counts.GroupCounts, used: Flags) -> tuple[Profile, Columns]:
         """Return the profile as data and as a table. `used` marks the columns clustered on."""
         coded = self._coded
-        order = falling_order(counts.effect - 2 * self._describes)
+        order = group_counts.falling_order(counts.effect - 2 * self._describes)
         rank = np.argsort(order)
         lines = self._lines[np.argsort(rank[coded.owner[self._lines]], kind="stable")]
         owners = coded.owner[lines]
@@ -94,7 +88,9 @@ class Profiler:
         key = np.where(coded.nominal, self._telling_slots(counts), coded.starts)
         roles = np.where(self._describes, "describe", np.where(used, "feature", "not_selected"))
         effect = masked(counts.effect, counts.total.answered[0])
-        deviations = ratio(values[:, key] - overall[key], self._spread(counts.total, key))
+        deviations = group_counts.ratio(
+            values[:, key] - overall[key], self._spread(counts.total, key)
+        )
         details = Profile(
             columns=self._names[order].tolist(),
             questions=self._questions[order].tolist(),
@@ -124,19 +120,15 @@ class Profiler:
         table |= {f"cluster_{at}": line[lines] for at, line in enumerate(values, start=1)}
         return details, table
 
-    def separators(self, pair: GroupCounts, used: Flags) -> list[Separator]:
+    def separators(self, pair: group_counts.GroupCounts, used: Flags) -> list[Separator]:
         """Return the columns that differ most between two groups, with each group's value."""
         values = self._values(pair)
         key = np.where(self._coded.nominal, self._telling_slots(pair), self._coded.starts)
         effect = np.where(used & np.isfinite(values[:, key]).all(axis=0), pair.effect, 0.0)
+        names, questions = self._names, self._questions
         return [
-            Separator(
-                self._names[at],
-                self._questions[at],
-                effect[at],
-                *self._contrast(values, at, key[at]),
-            )
-            for at in falling_order(effect)[:SEPARATORS]
+            Separator(names[at], questions[at], effect[at], *self._contrast(values, at, key[at]))
+            for at in group_counts.falling_order(effect)[:SEPARATORS]
             if effect[at] > 1e-9
         ]
 
@@ -148,17 +140,17 @@ class Profiler:
             if len(slots) > 1:
                 own = values[:, slots[1] : key + 1 + len(column.levels)]
                 above = own[:, ::-1].cumsum(axis=1)[:, ::-1][:, slots[1:] - slots[1]]
-                cut = falling_order(abs(above[0] - above[1]))[0]
+                cut = group_counts.falling_order(abs(above[0] - above[1]))[0]
                 ends = self._answers[[slots[1 + cut], key + len(column.levels)]]
                 return " … ".join(dict.fromkeys(ends)), above[:, cut].tolist()
         return self._answers[key], values[:, key].tolist()
 
-    def _values(self, counts: GroupCounts) -> Floats:
+    def _values(self, counts: group_counts.GroupCounts) -> Floats:
         values = counts.shares.copy()
         values[:, self._coded.starts] = counts.means
         return np.asarray(masked(values, counts.answered[:, self._coded.owner]))
 
-    def _telling_slots(self, counts: GroupCounts) -> Labels:
+    def _telling_slots(self, counts: group_counts.GroupCounts) -> Labels:
         """Return each column's common answer whose share differs most between the groups."""
         coded = self._coded
         gaps = np.nan_to_num(counts.shares - counts.total.shares)
@@ -168,9 +160,9 @@ class Profiler:
         slots: Labels = np.lexsort((-scores, coded.owner))[coded.starts]
         return slots
 
-    def _spread(self, total: GroupCounts, key: Labels) -> Floats:
+    def _spread(self, total: group_counts.GroupCounts, key: Labels) -> Floats:
         """Return the standard deviation of each column, or of its key answer's indicator."""
         share = total.shares[0, key]
-        ordered = ratio(total.within, total.answered[0]) * self._coded.span**2
+        ordered = group_counts.ratio(total.within, total.answered[0]) * self._coded.span**2
         spread: Floats = np.sqrt(np.where(self._coded.nominal, share * (1 - share), ordered))
         return spread

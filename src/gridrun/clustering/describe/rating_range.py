@@ -22,9 +22,9 @@ class RatingRange:
         # An ordinal column states its levels, used or not.
         if typical and all(column.kind == "numeric" for column in typical):
             others = [c for c in columns if c.kind == "numeric" and len(c.levels) > 2]
-            low = _stretched(self.low, -1, typical, others)
+            low = _widened(self.low, -1, typical, others)
             self.low = 1.0 if 1 < low <= HIGHEST_UNUSED_START else low
-            self.high = _stretched(self.high, 1, typical, others)
+            self.high = _widened(self.high, 1, typical, others)
 
     def holds(self, column: CodedColumn, declared: bool, is_reversed: bool) -> bool:
         """Say whether a column is rated on it. A `declared` one is known to be an item."""
@@ -53,9 +53,7 @@ def _is_tail(columns: Sequence[CodedColumn], start: float, step: int) -> bool:
     return bool(rows <= min(TAIL_ROWS, TAIL_SHARE * values.shape[1]))
 
 
-def _stretched(
-    end: float, step: int, typical: list[CodedColumn], others: list[CodedColumn]
-) -> float:
+def _widened(end: float, step: int, typical: list[CodedColumn], others: list[CodedColumn]) -> float:
     """Move an end outwards, as far as the tails of other items go."""
     tails = [column for column in others if _is_tail([column], end + step, step)]
     while reaching := sum(end + step in np.asarray(column.points) for column in tails):

@@ -6,15 +6,9 @@ from itertools import compress
 
 import numpy as np
 
+from gridrun.clustering import results
 from gridrun.clustering.describe.rating_range import RatingRange
-from gridrun.clustering.results import (
-    ContraryItem,
-    Rating,
-    Reliability,
-    ScaleAlpha,
-    ScaleMeans,
-    StraightLiners,
-)
+from gridrun.clustering.results import Rating, Reliability, ScaleAlpha, ScaleMeans
 from gridrun.core.arrays import Flags, Floats
 from gridrun.core.privacy import is_describable, masked
 from gridrun.preprocessing.group_counts import CodedAnswers, GroupCounts, ratio
@@ -80,15 +74,11 @@ class Ratings:
         # An item with a scale of its own is judged against that one alone. The others were never
         # said to belong together, so only a correlation beyond chance counts against them.
         declared = set(np.array(self._coded.names)[self._declared])
-        overall.against = [
-            item
-            for item in overall.against
-            if item.item not in declared and item.r * overall.rows**0.5 < -2
-        ]
+        loose = (item for item in overall.against if item.item not in declared)
+        overall.against = [item for item in loose if item.r * overall.rows**0.5 < -2]
         return Reliability([overall, *scales], self._left_out, self._straight_liners())
 
     def scale_means(self, counts: GroupCounts) -> ScaleMeans | None:
-        """Return each cluster's mean on each declared scale."""
         if not self._scales:
             return None
         means, overall = (_mean_over(each, self._members) for each in (counts, counts.total))
@@ -132,13 +122,12 @@ class Ratings:
         against, correlations = [], item_rest_correlations(values)
         for at in np.flatnonzero(correlations < -1e-9):
             signs = np.where(np.arange(len(names)) == at, -1, 1)
-            against.append(
-                ContraryItem(names[at], correlations[at], cronbach_alpha(values * signs))
-            )
+            if_reversed = cronbach_alpha(values * signs)
+            against.append(results.ContraryItem(names[at], correlations[at], if_reversed))
         alpha = cronbach_alpha(values)
         return ScaleAlpha(name, len(names), len(values), against, alpha, float(values.mean()))
 
-    def _straight_liners(self) -> StraightLiners | None:
+    def _straight_liners(self) -> results.StraightLiners | None:
         """Count the rows that ticked one box throughout, before any item was reversed."""
         if self.items.sum() < FEWEST_FOR_STRAIGHT_LINE:
             return None
@@ -147,7 +136,7 @@ class Ratings:
         ticked = np.where(np.isin(names, list(self._reversed)), mirrors - values, values)
         enough = np.isfinite(ticked).sum(axis=1) >= FEWEST_FOR_STRAIGHT_LINE
         same = np.fmin.reduce(ticked, axis=1) == np.fmax.reduce(ticked, axis=1)
-        return StraightLiners(int((enough & same).sum()), len(ticked), len(names))
+        return results.StraightLiners(int((enough & same).sum()), len(ticked), len(names))
 
 
 def _mean_over(counts: GroupCounts, members: Flags) -> Floats:

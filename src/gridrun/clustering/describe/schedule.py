@@ -38,18 +38,10 @@ class Schedule:
         formed = np.maximum(self._children - self._rows + 1, 0)
         following = np.zeros(len(self._sizes), dtype=np.intp)
         following[self._children] = stages[:, None]
-        return pd.DataFrame(
-            {
-                "stage": stages,
-                "cluster_1": cases[:, 0],
-                "cluster_2": cases[:, 1],
-                "coefficient": cost.cumsum() if self.ward else cost,
-                "merge_cost": cost,
-                "first_1": formed[:, 0],
-                "first_2": formed[:, 1],
-                "next_stage": following[self._rows :],
-            }
-        )
+        columns = {"stage": stages, "cluster_1": cases[:, 0], "cluster_2": cases[:, 1]}
+        columns |= {"coefficient": cost.cumsum() if self.ward else cost, "merge_cost": cost}
+        columns |= {"first_1": formed[:, 0], "first_2": formed[:, 1]}
+        return pd.DataFrame(columns | {"next_stage": following[self._rows :]})
 
     @cached_property
     def last_stages(self) -> LastStages:

@@ -79,12 +79,8 @@ def best_jaccards(labels: Labels, found: Labels, clusters: int) -> Floats:
 def bootstrap_jaccard(labels: Labels, refit: Refit, resamples: int, seed: int = 0) -> Bootstrap:
     """Return each cluster's mean Jaccard over the resamples that drew it (Hennig's method)."""
     clusters = int(labels.max()) + 1
-    jaccards = np.array(
-        [
-            best_jaccards(labels[rows], refit(rows), clusters)
-            for rows in resampled_rows(len(labels), resamples, seed)
-        ]
-    )
+    samples = resampled_rows(len(labels), resamples, seed)
+    jaccards = np.array([best_jaccards(labels[rows], refit(rows), clusters) for rows in samples])
     drawn = np.maximum(np.isfinite(jaccards).sum(axis=0), 1)
     means = np.nansum(jaccards, axis=0) / drawn
     dissolved = (jaccards <= DISSOLVED).sum(axis=0) / drawn

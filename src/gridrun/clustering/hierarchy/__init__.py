@@ -1,5 +1,6 @@
 """Agglomerative clustering: one tree, cut at any k, and the k that Ward's costs suggest."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -9,26 +10,20 @@ from sklearn.utils.validation import validate_data
 from gridrun.clustering.hierarchy.linkages import pairwise_linkage, single_linkage
 from gridrun.clustering.hierarchy.ward import ward_linkage
 from gridrun.core.arrays import TIE, Floats, Labels, by_first_row, first_least
-from gridrun.core.validation import check_choice, check_whole
+from gridrun.core.errors import check_choice, check_whole
 
 LINKAGES = ("ward", "average", "complete", "single", "centroid", "median")
 LARGEST_SUGGESTED_K = 10
 
 
+@dataclass(eq=False, repr=False)
 class Agglomerative(ClusterMixin, BaseEstimator):
     """A hierarchy on points, or on a square matrix of distances if `metric` is "precomputed"."""
 
-    def __init__(
-        self,
-        n_clusters: int = 2,
-        linkage: str = "ward",
-        metric: str = "euclidean",
-        threads: int = 1,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.linkage = linkage
-        self.metric = metric
-        self.threads = threads
+    n_clusters: int = 2
+    linkage: str = "ward"
+    metric: str = "euclidean"
+    threads: int = 1
 
     def check_parameters(self) -> None:
         check_whole("n_clusters", self.n_clusters)

@@ -26,11 +26,8 @@ def pairwise_linkage(points: Floats, method: str, precomputed: bool) -> Floats:
     import fastcluster
 
     count, tree = len(points), None
-    if (
-        method in ("centroid", "median")
-        and not precomputed
-        and points.shape[1] <= NARROW < count // 25
-    ):
+    is_long_and_narrow = not precomputed and points.shape[1] <= NARROW < count // 25
+    if method in ("centroid", "median") and is_long_and_narrow:
         # This needs no matrix, but leaves ties to their last digits.
         tree = fastcluster.linkage_vector(points - points.mean(axis=0), method)
     if tree is None or _has_ties(tree[:, 2]):

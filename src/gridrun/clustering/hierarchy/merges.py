@@ -20,12 +20,8 @@ def grow(points: Floats, merge: Callable[[NearestSearch, Floats], Merges], threa
     low, high, squares = merge(NearestSearch(distinct, threads), np.bincount(copy_of).astype(float))
     heights = np.sqrt(np.where(squares > NEGLIGIBLE, squares, 0.0)) * scale
     copies = np.flatnonzero(first[copy_of] != np.arange(len(points)))
-    return _linkage_matrix(
-        len(points),
-        np.concatenate([first[copy_of[copies]], first[low]]),
-        np.concatenate([copies, first[high]]),
-        np.concatenate([np.zeros(len(copies)), heights]),
-    )
+    low, high = np.append(first[copy_of[copies]], first[low]), np.append(copies, first[high])
+    return _linkage_matrix(len(points), low, high, np.append(np.zeros(len(copies)), heights))
 
 
 def _linkage_matrix(count: int, low: Labels, high: Labels, heights: Floats) -> Floats:
@@ -36,9 +32,8 @@ def _linkage_matrix(count: int, low: Labels, high: Labels, heights: Floats) -> F
     order = order[np.lexsort((high[order], low[order], tie_group))]
     parent, sizes = list(range(2 * count - 1)), [1] * count
     lines: list[float] = []
-    for one, other, height in zip(
-        low[order].tolist(), high[order].tolist(), rising.tolist(), strict=True
-    ):
+    merges = zip(low[order].tolist(), high[order].tolist(), rising.tolist(), strict=True)
+    for one, other, height in merges:
         one, other = _root(parent, one), _root(parent, other)
         if one != other:
             parent[one] = parent[other] = len(sizes)

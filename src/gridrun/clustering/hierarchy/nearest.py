@@ -131,9 +131,8 @@ class _Sieve:
             return np.flatnonzero(gaps <= np.sqrt(self.ceiling * widest) + 1e-12)
 
         width = tile // 2 // len(places)
-        low = max(
-            min(int(along.searchsorted(places[len(places) // 2])) - width // 2, count - width), 0
-        )
+        middle = int(along.searchsorted(places[len(places) // 2]))
+        low = max(min(middle - width // 2, count - width), 0)
         high = low + width
         self._sift(np.arange(len(places)), slice(low, high))
         while low > 0 or high < count:
@@ -169,9 +168,8 @@ class _Sieve:
             excess[itself, best[itself]] = np.inf
             best, least = _least(excess)
         terms = (self.norms[rows] + screen[best, -1]) / (reciprocals + screen[best, -3]) + 2 * bar
-        ceiling = np.minimum(
-            self.ceiling[rows], least + bar + 3 * self.search.slack * terms + 1e-24
-        )
+        at_most = least + bar + 3 * self.search.slack * terms + 1e-24
+        ceiling = np.minimum(self.ceiling[rows], at_most)
         hits = (excess <= np.minimum(ceiling - bar, HUGE)[:, None]).ravel().nonzero()[0]
         down, across = np.divmod(hits, len(targets))
         self.found.append((rows[down], targets[across], excess.ravel()[hits] + bar[down]))

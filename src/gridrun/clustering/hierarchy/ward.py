@@ -31,7 +31,7 @@ def _merge(search: NearestSearch, sizes: Floats) -> Merges:
         due = _due(alive[~fresh[alive]], cost)
         partner[due], cost[due] = search.nearest(due, alive)
         fresh[due] = True
-        kept, absorbed = _mutual_pairs(alive, fresh, partner, cost)
+        kept, absorbed = _pairs(alive, fresh, partner, cost)
         share = sizes[absorbed] / (sizes[kept] + sizes[absorbed])
         centres[kept] += (centres[absorbed] - centres[kept]) * share[:, None]
         sizes[kept] += sizes[absorbed]
@@ -52,9 +52,7 @@ def _due(stale: Labels, cost: Floats) -> Labels:
     return stale[cost[stale] <= np.quantile(cost[stale], 0.25)]
 
 
-def _mutual_pairs(
-    alive: Labels, fresh: Flags, partner: Labels, cost: Floats
-) -> tuple[Labels, Labels]:
+def _pairs(alive: Labels, fresh: Flags, partner: Labels, cost: Floats) -> tuple[Labels, Labels]:
     partners = partner[alive]
     mutual = (partner[partners] == alive) & (alive < partners) & fresh[alive] & fresh[partners]
     if mutual.any() or not fresh[alive].all():

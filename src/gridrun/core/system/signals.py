@@ -38,7 +38,6 @@ _state = _State()
 
 
 def in_main_thread() -> bool:
-    """Say whether this is the one thread in which Python handles signals."""
     return threading.current_thread() is threading.main_thread()
 
 

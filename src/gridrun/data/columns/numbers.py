@@ -16,9 +16,7 @@ _OTHER_MARK = {".": ",", ",": "."}
 _UNITS = r"^(R\$|US\$|S/|[$€£¥]) ?| ?[%€]$"
 _EXPONENT = r"^[+-]?\d+(\.\d+)?[eE][+-]?\d+$"
 _PROOF = {
-    mark: re.compile(
-        rf"-?(\d+[{mark}](\d\d?|\d{{4,}})|0[{mark}]\d+|\d+[{other}]\d{{3}}[{mark}]\d+)"
-    )
+    mark: re.compile(rf"-?(\d+[{mark}](\d\d?|\d{{4,}})|(0|\d+[{other}]\d{{3}})[{mark}]\d+)")
     for mark, other in _OTHER_MARK.items()
 }
 

@@ -52,7 +52,6 @@ class RawColumn:
 
     @classmethod
     def encode(cls, name: str, file: str, cells: pa.Array) -> "RawColumn":
-        """Make a column from a value for each row."""
         return cls(name, file, *to_codes(cells))
 
     @property
@@ -74,7 +73,6 @@ class RawColumn:
 
     @property
     def numbers(self) -> Floats:
-        """Each value's number, or NaN."""
         return self.parsed[0]
 
     @cached_property
@@ -115,7 +113,6 @@ class RawColumn:
 
     @cached_property
     def answer_counts(self) -> Counter[str]:
-        """The rows that give each answer."""
         counted_rows: Counter[str] = Counter()
         for answer, count in zip(self.answers, self.counts.tolist(), strict=True):
             counted_rows[answer] += count
@@ -188,7 +185,6 @@ class RawColumn:
         return replace(column, values=pa.array(values, pa.string()))
 
     def spelt(self, code: str) -> str:
-        """Return a code as the file writes it."""
         return self.texts[self.keys.index(code)] if code in self.keys else code.upper()
 
     def _meant(self, key: str, shared_labels: bool) -> list[str]:
@@ -209,3 +205,6 @@ class RawColumn:
             if codes or spelling in self.words.values():
                 return codes or [spelling]
         return [key]
+
+
+RawColumns = dict[str, RawColumn]

@@ -79,10 +79,9 @@ class Typing:
         typed = self.apply(column)
         if self.kind != "ordinal":
             return np.asarray(pd.Series(typed).astype("float64"))
-        numbers = list(map(float, self.levels)) if _all_numbers(self.levels) else None
-        return np.asarray(
-            np.take([*(numbers or range(1, len(self.levels) + 1)), np.nan], typed.codes)
-        )
+        positions = range(1, len(self.levels) + 1)
+        numbers = map(float, self.levels) if _all_numbers(self.levels) else positions
+        return np.asarray(np.take([*numbers, np.nan], typed.codes))
 
     def places(self, column: RawColumn) -> tuple[list[int], list[str]]:
         """Return the level of each distinct value, and the unseen answers, which come last."""
@@ -105,7 +104,6 @@ class Typing:
 
 
 def learn(column: RawColumn, stated: Stated) -> Typing:
-    """Settle a column's kind and levels."""
     kind = stated.kind or _kind_found(column)
     if kind == "numeric":
         return Typing(kind)
@@ -189,13 +187,9 @@ def write_in(answer: str) -> str:
 
 
 def fully_labelled(column: RawColumn) -> bool:
-    """Say whether the file has a label for every value."""
     labels = column.meta.labels
-    return (
-        len(labels) > 0
-        and len(column.values) <= 10 * len(labels)
-        and set(column.keys) <= set(labels)
-    )
+    has_enough = bool(labels) and len(column.values) <= 10 * len(labels)
+    return has_enough and set(column.keys) <= set(labels)
 
 
 def _all_numbers(levels: Sequence[str]) -> bool:

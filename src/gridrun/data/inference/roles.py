@@ -7,24 +7,13 @@ from typing import Any
 from gridrun.core.errors import DataError, suggest
 from gridrun.core.words import counted, listed
 from gridrun.data.columns.quantities import mostly_numbers, without_gap_marks
-from gridrun.data.columns.raw import RawColumn
-from gridrun.data.inference.kinds import (
-    Stated,
-    Typing,
-    fully_labelled,
-    learn,
-    level_named,
-    rated_alike,
-    reversed_item,
-    write_in,
-    yes_among,
-)
+from gridrun.data.columns.raw import RawColumn, RawColumns
+from gridrun.data.inference import kinds
 from gridrun.data.inference.ratings import rating_ends
 from gridrun.data.inference.screen import CONSTANT, EMPTY, Finding, screen, write_ins
-from gridrun.data.log import Log
 from gridrun.data.readers.header import is_unnamed
 from gridrun.data.spec.columns import ColumnPlan
-from gridrun.data.summary import LeftOut
+from gridrun.data.summary import REASONS, LeftOut, Log
 from gridrun.data.table import Target
 from gridrun.data.transform.derive import add_derived
 
@@ -39,8 +28,8 @@ class Roles:
         self.describe: list[str] = []
         self.target: Target | None = None
         self.left_out = dict(plan.left_out)
-        self.typings: dict[str, Typing] = {}
-        self.columns: dict[str, RawColumn] = {}
+        self.typings: dict[str, kinds.Typing] = {}
+        self.columns: RawColumns = {}
 
     @property
     def typed(self) -> list[str]:
@@ -48,13 +37,12 @@ class Roles:
         target = [self.target.column] if self.target else []
         return list(dict.fromkeys([*self.features, *self.describe, *target]))
 
-    def derive(self, columns: dict[str, RawColumn], needed: set[str]) -> None:
-        """Add the derived columns that are needed."""
+    def derive(self, columns: RawColumns, needed: set[str]) -> None:
         self.columns = columns
         rules = {name: rule for name, rule in self.plan.derive.items() if name in needed}
         add_derived(columns, rules, self.typing)
 
-    def settle(self, columns: dict[str, RawColumn], target: Mapping[str, Any] | None) -> None:
+    def settle(self, columns: RawColumns, target: Mapping[str, Any] | None) -> None:
         """Screen the candidates, and type those that stay."""
         self.columns = columns
         plan = self.plan
@@ -64,9 +52,7 @@ class Roles:
         self.features = [name for name in plan.candidates if self._stays(name)]
         self.describe = [name for name in plan.describe if name == plan.target or self._stays(name)]
         if not self.features:
-            reasons = [
-                f"{name}: {LeftOut(name, why).reason}" for name, why in self.left_out.items()
-            ]
+            reasons = [f"{name}: {REASONS.get(why, why)}" for name, why in self.left_out.items()]
             raise DataError(
                 f"{plan.header.file} has no column left to use as a feature"
                 f"{f' ({listed(reasons)})' if reasons else ''}. Name some in dataset.features. If "
@@ -78,29 +64,28 @@ class Roles:
         if plan.target and target:
             self.target = self._target(plan.target, target)
 
-    def typing(self, name: str) -> Typing:
-        """Learn a column's typing, once."""
+    def typing(self, name: str) -> kinds.Typing:
         if name not in self.typings:
-            column, stated = self._cleaned(name), self.plan.stated.get(name, Stated())
+            column, stated = self._cleaned(name), self.plan.stated.get(name, kinds.Stated())
             scale = self.plan.scale_of(name)
             if not stated.kind and (scale or name in self.plan.reverse or self._is_summed(name)):
                 # To add or reverse answers is to say that their codes are in order.
-                stated = Stated("ordinal") if fully_labelled(column) else stated
-            typing = learn(column, stated)
+                stated = kinds.Stated("ordinal") if kinds.fully_labelled(column) else stated
+            typing = kinds.learn(column, stated)
             if name in self.plan.reverse:
                 others = [self.columns[item] for item in scale if item in self.columns]
                 if not scale and typing.kind == "numeric":
                     others = self._rated_alike(column)
-                typing = reversed_item(typing, column, others)
+                typing = kinds.reversed_item(typing, column, others)
             self.typings[name] = typing
         return self.typings[name]
 
     def _rated_alike(self, item: RawColumn) -> list[RawColumn]:
         """Stand in for the scale of a reversed item that is in none, and say what was assumed."""
-        names = [
-            name for name in self.plan.candidates if name in self.columns and name != item.name
-        ]
-        alike = rated_alike(item, [self.columns[name] for name in names])
+        names = (name for name in self.plan.candidates if name != item.name)
+        alike = kinds.rated_alike(
+            item, [self.columns[name] for name in names if name in self.columns]
+        )
         if ends := rating_ends((alike[0] if alike else item).numbers):
             self.log.notes.append(
                 f'"{item.name}" is reversed as a rating from {ends[0]:g} to {ends[1]:g}. '
@@ -118,9 +103,9 @@ class Roles:
                     f"{column.title} is no score, so dataset.target cannot cut it at a quantile or "
                     "a threshold. Name the answer that counts as yes with dataset.positive."
                 )
-            self.typings[name] = Typing("numeric", mirror=mirror)
+            self.typings[name] = kinds.Typing("numeric", mirror=mirror)
             return Target(**{**fields, "column": name})
-        self.typings[name] = learn(column, Stated("nominal"))
+        self.typings[name] = kinds.learn(column, kinds.Stated("nominal"))
         return Target(name, self._positive(column, fields.get("positive")))
 
     def _positive(self, column: RawColumn, stated: str | None) -> str:
@@ -131,10 +116,10 @@ class Roles:
                 "there is nothing to predict. Choose another dataset.target, or keep more rows."
             )
         if stated is not None:
-            if (positive := level_named(column, stated)) not in levels:
-                help_ = suggest(stated, levels) or f" It has {listed(levels)}."
+            if (positive := kinds.level_named(column, stated)) not in levels:
+                hint = suggest(stated, levels) or f" It has {listed(levels)}."
                 raise DataError(
-                    f'{column.title} has no answer "{stated}" (dataset.positive).{help_}'
+                    f'{column.title} has no answer "{stated}" (dataset.positive).{hint}'
                 )
             return positive
         if len(levels) > 2:
@@ -143,7 +128,7 @@ class Roles:
                 "two. Name the one that counts as yes with dataset.positive=VALUE, or cut a score "
                 "with dataset.target.quantile=0.75 or dataset.target.threshold=NUMBER."
             )
-        positive = yes_among(levels) or levels[1]
+        positive = kinds.yes_among(levels) or levels[1]
         self.log.notes.append(
             f'The outcome is "{positive}" in {column.name}. dataset.positive picks the other.'
         )
@@ -159,7 +144,7 @@ class Roles:
         return any(name in rule.inputs and rule.computes for rule in rules)
 
     def _cleaned(self, name: str) -> RawColumn:
-        stated = self.plan.stated.get(name, Stated())
+        stated = self.plan.stated.get(name, kinds.Stated())
         as_it_is = stated.kind == "nominal" or bool(stated.kind == "ordinal" and stated.levels)
         return self.columns[name] if as_it_is else without_gap_marks(self.columns[name])
 
@@ -194,7 +179,7 @@ class Roles:
             if own_words and not self._is_vouched(name):
                 typing = self.typings[name]
                 levels = [level for level in typing.levels if level not in own_words]
-                levels += sorted(set(map(write_in, own_words)))
+                levels += sorted(set(map(kinds.write_in, own_words)))
                 self.typings[name] = replace(typing, levels=levels)
                 self.log.notes.append(
                     f'"{name}" has {counted(len(own_words), "answer")} that one person alone gave '

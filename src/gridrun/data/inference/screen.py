@@ -79,14 +79,11 @@ def write_ins(columns: Iterable[RawColumn]) -> dict[str, set[str]]:
     uses: Counter[str] = Counter()
     for column in plain:
         uses.update({answer_key(answer): count for answer, count in column.answer_counts.items()})
-    return {
-        column.name: {
-            answer
-            for answer in column.answer_counts
-            if uses[answer_key(answer)] == 1 and _is_wordy(answer, column)
-        }
-        for column in plain
-    }
+
+    def is_own(answer: str, column: RawColumn) -> bool:
+        return uses[answer_key(answer)] == 1 and _is_wordy(answer, column)
+
+    return {c.name: {answer for answer in c.answer_counts if is_own(answer, c)} for c in plain}
 
 
 def _is_wordy(answer: str, column: RawColumn) -> bool:
@@ -114,9 +111,8 @@ class _Numbers:
         self.distinct = len(np.unique(finite)) + self.others if self.are_counts else 0
 
     def is_id_of_only_row(self) -> bool:
-        return (
-            self.is_constant() and len(self.column.codes) == 1 and named_like_id(self.column.name)
-        )
+        is_only_row = len(self.column.codes) == 1 and self.is_constant()
+        return is_only_row and named_like_id(self.column.name)
 
     def is_constant(self) -> bool:
         return self.low == self.high and not self.others
@@ -187,9 +183,8 @@ class _Texts:
     def has_many_lone_answers(self) -> bool:
         single, filled = self.single, self.filled
         mostly = 2 * single > filled and self.rows >= 20
-        return bool(
-            mostly or (single >= 10 and 2 * single > self.distinct and 10 * single > filled)
-        )
+        often = single >= 10 and 2 * single > self.distinct and 10 * single > filled
+        return bool(mostly or often)
 
     def is_sparse_write_in(self) -> bool:
         is_rare = self.single >= 2 and not is_describable(self.counts.max())

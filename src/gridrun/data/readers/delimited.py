@@ -51,9 +51,8 @@ def open_file(file: File) -> Source:
     if rows and rows[0] and rows[0][0].startswith("sep="):
         rows[0] = []
     head = read_head(rows, file)
-    table = _Text(
-        file, encoding, sep, head, ends[min(head.start, len(ends)) - 1], f'{sep} "' in text
-    )
+    lines_above = ends[min(head.start, len(ends)) - 1]
+    table = _Text(file, encoding, sep, head, lines_above, f'{sep} "' in text)
     if "\ufffd" in "".join(head.names) and "\ufffd".encode() not in sample:
         raise table.undecodable()
     if not read.sep and (rival := _rival(sep, rows[head.start - 1 :])):
@@ -61,13 +60,10 @@ def open_file(file: File) -> Source:
             f"The columns of {name} cannot be told apart, or its rows are ragged. Name the "
             f"separator, as in {read.key}.sep={rival}."
         )
-    parts = (
-        "one column" if sep == _NO_SEPARATOR else f"{_SEPARATORS.get(sep, repr(sep))} as separator"
-    )
+    separator = f"{_SEPARATORS.get(sep, repr(sep))} as separator"
+    parts = "one column" if sep == _NO_SEPARATOR else separator
     notes = [f"{name} is read as {encoding}, with {parts}.", *head.notes]
-    return Source(
-        name, head.names, table.batches, head.meta, head.decimal, table.decode, notes, read.key
-    )
+    return Source(name, head.names, table.batches, head.meta, head.decimal, notes, table.decode)
 
 
 def _encoding(sample: bytes, file: File) -> str:
@@ -186,10 +182,8 @@ class _Text:
         rows = islice(self._rows(), done, None)
         encoding = "latin-1" if self._as_bytes else "utf-8"
         while block := list(islice(rows, 1 + 500_000 // len(self.head.names))):
-            yield [
-                pa.array([row[at].encode(encoding) for row in block], pa.binary())
-                for at in positions
-            ]
+            columns = ([row[at].encode(encoding) for row in block] for at in positions)
+            yield [pa.array(cells, pa.binary()) for cells in columns]
 
     def _arrow_batches(self, positions: list[int]) -> Iterator[pa.RecordBatch]:
         wanted = [str(at) for at in positions]

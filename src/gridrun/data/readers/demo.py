@@ -54,12 +54,10 @@ _GAP_SHARE = 0.008
 
 
 def planted_groups(demo: Demo, second_year: bool = False) -> NDArray[np.intp]:
-    """Return the group that each pupil was drawn from."""
     return np.random.default_rng([demo.seed, second_year, 0]).choice(3, demo.rows, p=_SHARES)
 
 
 def demo_source(demo: Demo, second_year: bool) -> Source:
-    """Generate one year's pupils."""
     check_size("the demo", demo.rows, len(QUESTIONS) + 1, cell_bytes=40)
     random = np.random.default_rng([demo.seed, second_year, 1])
     group = planted_groups(demo, second_year)
@@ -67,9 +65,8 @@ def demo_source(demo: Demo, second_year: bool) -> Source:
     answers["score"] = _score(answers, random)
     texts = {name: AGREEMENT for name in answers if name.partition("_")[0] in _SCALE_MEANS}
     options = texts | {name: tuple(choices) for name, choices in _CHOICES.items()}
-    columns = {
-        "pupil": pa.array(np.arange(demo.rows) + (1 + second_year) * 10 ** len(str(demo.rows)))
-    }
+    first_id = (1 + second_year) * 10 ** len(str(demo.rows))
+    columns = {"pupil": pa.array(first_id + np.arange(demo.rows))}
     for name in QUESTIONS:
         gaps = random.random(demo.rows) < (0 if name in ("gender", "score") else _GAP_SHARE)
         cells = pa.array(answers[name], mask=gaps)
@@ -88,9 +85,8 @@ def _answers(group: NDArray[np.intp], random: np.random.Generator) -> dict[str, 
     for scale, means in _SCALE_MEANS.items():
         trait = random.normal(np.take(means, group), 0.35)
         for item in range(1, 5):
-            answers[f"{scale}_{item}"] = (
-                random.normal(trait, 0.65).round().clip(1, 5).astype(int) - 1
-            )
+            ratings = random.normal(trait, 0.65).round().clip(1, 5)
+            answers[f"{scale}_{item}"] = ratings.astype(int) - 1
     answers["enjoy_4"] = 4 - answers["enjoy_4"]
     for name, choices in _CHOICES.items():
         bounds = np.cumsum(list(choices.values()), axis=0)[:-1, group]

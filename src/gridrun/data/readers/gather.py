@@ -12,11 +12,14 @@ from gridrun.core.arrays import Flags
 from gridrun.core.errors import DataError
 from gridrun.core.system.memory import require_memory
 from gridrun.data.columns.codes import to_codes
-from gridrun.data.columns.raw import Meta, RawColumn
-from gridrun.data.log import Log
+from gridrun.data.columns.raw import Meta, RawColumn, RawColumns
 from gridrun.data.readers.source import FEWER, Source, check_size
+from gridrun.data.summary import Log
 from gridrun.data.text import answer_key
 from gridrun.data.transform.keep import Sieve
+
+# By column, the answers that mean no answer.
+GapMarks = Mapping[str, Sequence[str]]
 
 _TOTALS = frozenset({"total", "totals", "grand total", "total general", "total geral"})
 _STATISTICS = frozenset({"sum", "mean", "average", "median", "sd", "promedio", "media", "média"})
@@ -26,12 +29,11 @@ _STATISTICS = frozenset({"sum", "mean", "average", "median", "sd", "promedio", "
 class RawRows:
     """Some columns of some rows of a file."""
 
-    columns: dict[str, RawColumn]
+    columns: RawColumns
     # Where each row is among the file's rows of data, from 0.
     places: NDArray[np.intp]
 
     def take(self, kept: Flags) -> "RawRows":
-        """Select rows."""
         columns = {name: column.take(kept) for name, column in self.columns.items()}
         return RawRows(columns, self.places[kept])
 
@@ -48,11 +50,7 @@ class _Pile:
 
 
 def gather(
-    source: Source,
-    names: Sequence[str],
-    na: Mapping[str, Sequence[str]],
-    sieves: Sequence[Sieve],
-    log: Log,
+    source: Source, names: Sequence[str], na: GapMarks, sieves: Sequence[Sieve], log: Log
 ) -> RawRows:
     """Read some columns. Empty rows, a closing row of totals and rows that fail a sieve go."""
     # The first column tells most rows from empty ones, and is where a row of totals says so.
@@ -90,11 +88,7 @@ def _refuse_duplicates(source: Source, names: Sequence[str]) -> None:
 
 
 def _scan(
-    source: Source,
-    positions: list[int],
-    held: list[str],
-    na: Mapping[str, Sequence[str]],
-    sieves: Sequence[Sieve],
+    source: Source, positions: list[int], held: list[str], na: GapMarks, sieves: Sequence[Sieve]
 ) -> _Pile | None:
     """Return None on meeting a row that only further columns can show to be empty or not."""
     pile = _Pile({name: [] for name in held})
@@ -104,9 +98,7 @@ def _scan(
         empty = _empty_rows(batch)
         if empty.any() and len(positions) < len(source.names):
             return None
-        cells = {
-            source.names[at]: each for at, each in zip(positions[::-1], batch[::-1], strict=True)
-        }
+        cells = {source.names[at]: batch[i] for i, at in reversed(list(enumerate(positions)))}
 
         def column_of(name: str, cells: dict[str, pa.Array] = cells) -> RawColumn:
             return _finish(RawColumn.encode(name, source.file, cells[name]), source, na)
@@ -150,13 +142,12 @@ def _concatenate(pieces: list[RawColumn]) -> RawColumn:
         return pieces[0]
     places, values = to_codes(pa.concat_arrays([piece.values for piece in pieces]))
     starts = np.cumsum([len(piece.values) for piece in pieces[:-1]])
-    codes = [
-        piece.spread(own, -1) for piece, own in zip(pieces, np.split(places, starts), strict=True)
-    ]
+    parts = zip(pieces, np.split(places, starts), strict=True)
+    codes = [piece.spread(own, -1) for piece, own in parts]
     return replace(pieces[0], codes=np.concatenate(codes), values=values)
 
 
-def _finish(column: RawColumn, source: Source, na: Mapping[str, Sequence[str]]) -> RawColumn:
+def _finish(column: RawColumn, source: Source, na: GapMarks) -> RawColumn:
     values, meta = source.decode(column.values), source.meta.get(column.name, Meta())
     if pa.types.is_integer(values.type):
         values = values.cast(pa.string())

@@ -43,7 +43,6 @@ def is_unnamed(name: str) -> bool:
 
 
 def read_head(rows: TextLines, file: File) -> Head:
-    """Find the header, or take the stated one."""
     name, read = file.path.name, file.read
     filled = [sum(1 for cell in row if cell.strip()) for row in rows]
     if not any(filled):
@@ -71,9 +70,8 @@ def read_head(rows: TextLines, file: File) -> Head:
         }
         skip = 2 if read.skip is None else skip
     seen = mark_seen(cell for row in below[skip:] for cell in row if "." in cell or "," in cell)
-    return Head(
-        names, at + 1 + skip, meta, Decimal(read.decimal, seen, f"{read.key}.decimal"), notes
-    )
+    decimal = Decimal(read.decimal, seen, f"{read.key}.decimal")
+    return Head(names, at + 1 + skip, meta, decimal, notes)
 
 
 def _find_header(rows: TextLines, filled: list[int]) -> int:
@@ -81,9 +79,8 @@ def _find_header(rows: TextLines, filled: list[int]) -> int:
     header = next(at for at, count in enumerate(filled) if 2 * count > max(filled))
     for at in range(header + 1, min(header + 12, len(rows) - 1)):
         after_title = filled[at] == filled[header] <= 2 and not filled[at - 1] and len(rows) > 12
-        if (filled[at] > filled[header] or after_title) and _could_be_names(
-            rows[at], rows[at + 1 :]
-        ):
+        is_fuller = filled[at] > filled[header]
+        if (is_fuller or after_title) and _could_be_names(rows[at], rows[at + 1 :]):
             header = at
     return header
 
@@ -102,9 +99,8 @@ def _looks_like_answers(row: Sequence[str], below: TextLines, under_text: bool) 
 
 
 def _could_be_names(row: Sequence[str], below: TextLines) -> bool:
-    return not any(PLAIN_NUMBER.fullmatch(cell.strip()) for cell in row) and not _recurring(
-        row, below
-    )
+    has_numbers = any(PLAIN_NUMBER.fullmatch(cell.strip()) for cell in row)
+    return not has_numbers and not _recurring(row, below)
 
 
 def _recurring(row: Sequence[str], below: TextLines) -> int:

@@ -46,9 +46,8 @@ def open_file(file: File) -> Source:
         step, offset = BLOCK_CELLS // len(wanted), 0
         while about.number_rows is None or offset < about.number_rows:
             cells, _ = read(usecols=wanted, row_offset=offset, row_limit=step)
-            yield [
-                _array(cells[column], about.readstat_variable_types[column]) for column in wanted
-            ]
+            stored_as = about.readstat_variable_types
+            yield [_array(cells[column], stored_as[column]) for column in wanted]
             if len(cells[wanted[0]]) < step:
                 return
             offset += step
@@ -58,7 +57,7 @@ def open_file(file: File) -> Source:
     if gaps := [column for column in names if set(meta[column].gaps) & set(meta[column].labels)]:
         notes.append(f'{name}: codes labelled "not answered" or so are gaps in {listed(gaps)}.')
     decimal = Decimal(file.read.decimal, key=f"{file.read.key}.decimal")
-    return Source(name, names, batches, meta, decimal, notes=notes, read_key=file.read.key)
+    return Source(name, names, batches, meta, decimal, notes)
 
 
 def _array(cells: Any, stored_as: str) -> pa.Array:
@@ -84,9 +83,8 @@ def _meta(column: str, about: Any) -> Meta:
             labels[key] = label
             gaps += [key] if _NO_ANSWER.fullmatch(answer_key(label)) else []
     question = tidy(about.column_names_to_labels.get(column) or "") or None
-    return Meta(
-        question, labels, "nominal" if text and labels else None, tuple(dict.fromkeys(gaps))
-    )
+    each = Meta(question, labels, gaps=tuple(dict.fromkeys(gaps)))
+    return replace(each, hint="nominal") if text and labels else each
 
 
 def _with_hints(meta: dict[str, Meta], measures: dict[str, str]) -> dict[str, Meta]:

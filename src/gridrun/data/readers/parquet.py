@@ -24,9 +24,8 @@ def open_file(file: File) -> Source:
         parquet = pq.ParquetFile(stream)
         schema = parquet.schema_arrow
         check_size(name, parquet.metadata.num_rows, 1)
-        pandas = {
-            each["field_name"]: each for each in (schema.pandas_metadata or {}).get("columns", [])
-        }
+        described = (schema.pandas_metadata or {}).get("columns", [])
+        pandas = {each["field_name"]: each for each in described}
         names = column_names(schema.names)
         meta = {
             column: _meta(parquet, field, pandas.get(field.name, {}))
@@ -41,7 +40,7 @@ def open_file(file: File) -> Source:
                 yield [_array(batch.column(column)) for column in wanted]
 
     decimal = Decimal(file.read.decimal, key=f"{file.read.key}.decimal")
-    return Source(name, names, batches, meta, decimal, read_key=file.read.key)
+    return Source(name, names, batches, meta, decimal)
 
 
 def _meta(parquet: pq.ParquetFile, field: pa.Field, pandas: dict[str, Any]) -> Meta:

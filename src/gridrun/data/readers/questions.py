@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from gridrun.core.errors import DataError
-from gridrun.data.log import Log
 from gridrun.data.readers.gather import gather
 from gridrun.data.readers.source import open_source
 from gridrun.data.spec.files import File
 from gridrun.data.spec.names import Header
+from gridrun.data.summary import Log
 from gridrun.data.text import fold
 
 _TEXT_HEADERS = ("question", "text", "label", "description", "pregunta", "definicion", "pergunta")
@@ -39,9 +39,6 @@ def _codebook(file: File, header: Header) -> dict[str, str]:
             f"{source.file} should have the column names of {header.file} in one column and their "
             f"questions in another. Check {file.key}.path and {file.key}.sheet."
         )
-    texts = max(
-        others, key=lambda at: (fold(titles[at]) in _TEXT_HEADERS, sum(map(len, cells[at])))
-    )
-    return {
-        name: text for name, text in zip(cells[names], cells[texts], strict=True) if name and text
-    }
+    best = max(others, key=lambda at: (fold(titles[at]) in _TEXT_HEADERS, len("".join(cells[at]))))
+    pairs = zip(cells[names], cells[best], strict=True)
+    return {name: text for name, text in pairs if name and text}

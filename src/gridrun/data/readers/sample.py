@@ -1,18 +1,18 @@
 """One sample's files, read into untyped columns: kept, joined and derived."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from gridrun.core.words import listed
-from gridrun.data.columns.raw import RawColumn
-from gridrun.data.log import Log
+from gridrun.data.columns.raw import RawColumn, RawColumns
 from gridrun.data.readers.demo import demo_source
-from gridrun.data.readers.gather import RawRows, gather
+from gridrun.data.readers.gather import GapMarks, RawRows, gather
 from gridrun.data.readers.source import Source, open_source
-from gridrun.data.spec import DatasetSpec, SampleSpec
+from gridrun.data.spec import DatasetSpec, Names, SampleSpec
 from gridrun.data.spec.names import Header
+from gridrun.data.summary import Log
 from gridrun.data.text import fold
 from gridrun.data.transform.join import match_rows
 from gridrun.data.transform.keep import Sieve
@@ -46,23 +46,21 @@ class SampleFiles:
         return names
 
     def sieves(self, header: Header) -> list[Sieve]:
-        """Match the sample's conditions to columns."""
-        key = "dataset.keep"
-        return [Sieve(rule, header.match([rule.column], key), key) for rule in self.sample.keep]
+        rules = self.sample.keep
+        return [Sieve(rule, header.match([rule.column], "dataset.keep")) for rule in rules]
 
     def tested_late(self, sieves: Sequence[Sieve]) -> list[str]:
         """Return the columns of the conditions that must wait for joined or derived columns."""
         own = set(self.sources[0].names)
-        return [
-            name for each in sieves if not own.issuperset(each.columns) for name in each.columns
-        ]
+        late = (sieve for sieve in sieves if not own.issuperset(sieve.columns))
+        return [name for sieve in late for name in sieve.columns]
 
     def read(
         self,
         names: Sequence[str],
-        na: Mapping[str, Sequence[str]],
+        na: GapMarks,
         sieves: Sequence[Sieve],
-        derive: Callable[[dict[str, RawColumn]], None],
+        derive: Callable[[RawColumns], None],
     ) -> RawRows:
         """Read the columns that the files have among `names`, and derive the others."""
         main, *joined = self.sources
@@ -74,7 +72,7 @@ class SampleFiles:
         rows = gather(main, [name for name in wanted if name in own], na, early, self.log)
         for source, join, its_keys in zip(joined, self.sample.joins, keys, strict=True):
             further = [name for name in wanted if name in source.names and name not in rows.columns]
-            self._join(rows, source, its_keys, further, na, join.file.key)
+            self._join(rows, source, tuple(its_keys), tuple(further), na, join.file.key)
         derive(rows.columns)
         alive = np.ones(len(rows.places), dtype=bool)
         for sieve in late:
@@ -85,23 +83,15 @@ class SampleFiles:
     def _join_keys(self) -> list[list[str]]:
         keys, earlier = [], list(self.sources[0].names)
         for source, join in zip(self.sources[1:], self.sample.joins, strict=True):
-            for header in (
-                Header(source.names, source.file),
-                Header(earlier, self.sources[0].file),
-            ):
+            for names, file in ((source.names, source.file), (earlier, self.sources[0].file)):
+                header = Header(names, file)
                 matched = [header.one(name, f"{join.file.key}.keys") for name in join.keys]
             keys.append(list(dict.fromkeys(matched)))
             earlier += source.names
         return keys
 
     def _join(
-        self,
-        rows: RawRows,
-        source: Source,
-        keys: list[str],
-        names: list[str],
-        na: Mapping[str, Sequence[str]],
-        key: str,
+        self, rows: RawRows, source: Source, keys: Names, names: Names, na: GapMarks, key: str
     ) -> None:
         its_log = Log(notes=self.log.notes)
         other = gather(source, [*keys, *names], na, (), its_log).columns
@@ -114,13 +104,10 @@ class SampleFiles:
 
 def _as_key(column: RawColumn) -> RawColumn:
     """School 99 is a school, even where the answer 99 is a gap. A mark such as "?" is no key."""
-    whole = column.whole
-    if (
-        whole is None
-        or np.isnan(whole.numbers[whole.codes[(column.codes < 0) & (whole.codes >= 0)]]).any()
-    ):
+    if (whole := column.whole) is None:
         return column
-    return whole
+    blanked = whole.codes[(column.codes < 0) & (whole.codes >= 0)]
+    return column if np.isnan(whole.numbers[blanked]).any() else whole
 
 
 def respelt(source: Source, like: Header | None) -> Source:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 
 import pyarrow as pa
@@ -29,15 +29,14 @@ class Source:
     batches: Callable[[Sequence[int]], Iterator[list[pa.Array]]]
     meta: Mapping[str, Meta] = field(default_factory=dict)
     decimal: Decimal = field(default_factory=Decimal)
-    # Turns bytes into text. Only the distinct values of the kept rows go through it.
-    decode: Callable[[pa.Array], pa.Array] = lambda values: values
     # What was settled about the format without being told.
     notes: Sequence[str] = ()
+    # Turns bytes into text. Only the distinct values of the kept rows go through it.
+    decode: Callable[[pa.Array], pa.Array] = lambda values: values
     read_key: str = "dataset.read"
 
 
 def open_source(file: File) -> Source:
-    """Open a file with the reader for its suffix."""
     name, suffix = file.path.name, file.path.suffix.lower()
     if suffix not in READERS:
         raise DataError(f"{name} is of no known format. Save it as one of {', '.join(READERS)}.")
@@ -45,7 +44,7 @@ def open_source(file: File) -> Source:
         raise DataError(f"{name} is empty. Export it again.")
     source: Source = import_module(f"{__package__}.{READERS[suffix]}").open_file(file)
     check_size(name, 0, len(source.names))
-    return source
+    return replace(source, read_key=file.read.key)
 
 
 def check_size(file: str, rows: int, columns: int, cell_bytes: int = 1) -> None:

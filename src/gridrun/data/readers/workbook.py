@@ -27,14 +27,10 @@ def open_file(file: File) -> Source:
     with reading(file, "a workbook"):
         require_memory(_memory_needed(file), f"Reading {name}", _WAY_OUT)
         with CalamineWorkbook.from_path(file.path) as book:
-            sheets = [
-                book.get_sheet_by_name(sheet, load_merged_cells=False)
-                for sheet in _candidates(book, file)
-            ]
+            names = _candidates(book, file)
+            sheets = [book.get_sheet_by_name(each, load_merged_cells=False) for each in names]
         sizes = [sheet.height * sheet.width for sheet in sheets]
-        sheet = next(
-            each for each, size in zip(sheets, sizes, strict=True) if 3 * size >= max(sizes)
-        )
+        sheet = next(sheets[at] for at, size in enumerate(sizes) if 3 * size >= max(sizes))
         rows = sheet.to_python(skip_empty_area=False)
     top = rows[: HEAD_ROWS + (file.read.header or 0)]
     head = read_head([[_text(cell) for cell in row] for row in top], file)
@@ -49,13 +45,10 @@ def open_file(file: File) -> Source:
         if columns := list(zip(*rows[head.start :], strict=True)):
             yield [_array(columns[at]) for at in positions]
 
-    return Source(
-        name, head.names, batches, head.meta, head.decimal, notes=notes, read_key=file.read.key
-    )
+    return Source(name, head.names, batches, head.meta, head.decimal, notes)
 
 
 def sheet_count(file: File) -> int:
-    """Return how many sheets a workbook has."""
     with reading(file, "a workbook"), CalamineWorkbook.from_path(file.path) as book:
         return len(book.sheet_names)
 
@@ -103,9 +96,8 @@ def _array(cells: Sequence[Any]) -> pa.Array:
     if types <= {float, int, str} and not any(cell for cell in cells if type(cell) is str):
         return pa.array([None if cell == "" else float(cell) for cell in cells], pa.float64())
     # The exponent marks a true number, whose point is a decimal point in any locale.
-    return pa.array(
-        [f"{cell:.16e}" if type(cell) is float and cell % 1 else _text(cell) for cell in cells]
-    )
+    texts = [f"{cell:.16e}" if type(cell) is float and cell % 1 else _text(cell) for cell in cells]
+    return pa.array(texts)
 
 
 def _text(cell: Any) -> str:

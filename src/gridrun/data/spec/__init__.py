@@ -67,6 +67,9 @@ class Derive:
         return self.operation in ("mean", "sum", "ratio")
 
 
+Derivations = Mapping[str, Derive]
+
+
 @dataclass(frozen=True)
 class Layout:
     """How the config's column names change for a file that has a telltale column."""
@@ -78,8 +81,6 @@ class Layout:
 
 @dataclass(frozen=True)
 class Demo:
-    """The size and seed of the generated data."""
-
     rows: int
     seed: int
 
@@ -107,7 +108,7 @@ class DatasetSpec:
     scales: Mapping[str, Names]
     reverse: Names
     weights: Mapping[str, float]
-    derive: Mapping[str, Derive]
+    derive: Derivations
     layouts: tuple[Layout, ...]
     # The fields of `table.Missing` and `table.Target`, whose module imports pandas.
     missing: Mapping[str, Any]
@@ -120,9 +121,8 @@ class DatasetSpec:
         demo = None
         if node["demo"] and not (node["path"] or node["url"]):
             demo, node = _demo(node)
-        sample = SampleSpec(
-            "dataset", None if demo else File.parse(node), _joins(node), _keep(node)
-        )
+        file = None if demo else File.parse(node)
+        sample = SampleSpec("dataset", file, _joins(node), _keep(node))
         if node["demo"] and sample.file:
             name = sample.file.path.name
         scales = node["scales"].entries('{support: "Q7_*"}')
@@ -142,8 +142,7 @@ class DatasetSpec:
             nominal=node["nominal"].texts(),
             numeric=node["numeric"].texts(),
             asymmetric={
-                column: present.optional_text()
-                for column, present in _by_column(node["asymmetric"]).items()
+                c: yes.optional_text() for c, yes in _by_column(node["asymmetric"]).items()
             },
             ordinal={column: _levels(each) for column, each in _by_column(node["ordinal"]).items()},
             scales={scale: items.texts() for scale, items in scales.items() if items},
@@ -163,9 +162,8 @@ def _demo(node: Setting) -> tuple[Demo, Setting]:
     for key, value in node.value.items():
         both = isinstance(value, Mapping) and isinstance(merged.get(key), Mapping)
         merged[key] = {**merged[key], **value} if both else value
-    return Demo(demo["rows"].whole(20) or 600, demo["seed"].whole(0) or 0), Setting(
-        merged, node.key
-    )
+    rows, seed = demo["rows"].whole(20) or 600, demo["seed"].whole(0) or 0
+    return Demo(rows, seed), Setting(merged, node.key)
 
 
 def _joins(node: Setting) -> tuple[Join, ...]:

@@ -1,13 +1,13 @@
 """A dataset's settings, with every name and glob matched to the columns that its files have."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from gridrun.core.errors import ConfigError, DataError
 from gridrun.core.words import listed
 from gridrun.data.inference.kinds import Stated
 from gridrun.data.inference.screen import named_like_id
-from gridrun.data.spec import DatasetSpec, Derive
+from gridrun.data.spec import DatasetSpec, Derivations, Derive
 from gridrun.data.spec.names import Header
 from gridrun.data.text import fold
 from gridrun.data.transform.derive import ahead, behind
@@ -44,12 +44,10 @@ class ColumnPlan:
         return [*self.ids, *self.likely_ids, *self.candidates, *self.describe, *target]
 
     def scale_of(self, item: str) -> list[str]:
-        """Return the items that share a scale with one."""
         return [other for items in self.scales.values() if item in items for other in items]
 
 
 def plan_columns(spec: DatasetSpec, names: Sequence[str], file: str) -> ColumnPlan:
-    """Match a config to the column names of its files."""
     header, derive = _with_derived(spec, names, file)
     ids = header.match(spec.ids, "dataset.id")
     describe = header.match(spec.describe, "dataset.describe")
@@ -64,6 +62,8 @@ def plan_columns(spec: DatasetSpec, names: Sequence[str], file: str) -> ColumnPl
     taken = {*roles, *candidates, *barred, *derive}
     likely = [] if ids else [name for name in names if name not in taken and named_like_id(name)]
     typed = [*spec.nominal, *spec.numeric, *spec.asymmetric, *spec.ordinal]
+    # A full name comes last, and so overrides a glob.
+    weights = sorted(spec.weights.items(), key=lambda entry: bool(header.get(entry[0])))
     return ColumnPlan(
         header=header,
         derive=derive,
@@ -79,11 +79,7 @@ def plan_columns(spec: DatasetSpec, names: Sequence[str], file: str) -> ColumnPl
         scales={s: header.match(items, f"dataset.scales.{s}") for s, items in spec.scales.items()},
         reverse=header.match(spec.reverse, "dataset.reverse"),
         weights={
-            name: weight
-            for pattern, weight in sorted(
-                spec.weights.items(), key=lambda w: bool(header.get(w[0]))
-            )
-            for name in header.match([pattern], "dataset.weights")
+            name: w for glob, w in weights for name in header.match([glob], "dataset.weights")
         },
         left_out={name: barred[name] for name in features if name in barred and name not in roles},
     )
@@ -108,9 +104,7 @@ def _with_derived(
     return header, rules
 
 
-def _barred(
-    target: str | None, derive: Mapping[str, Derive], excluded: list[str]
-) -> dict[str, str]:
+def _barred(target: str | None, derive: Derivations, excluded: list[str]) -> dict[str, str]:
     """Return the columns that are never features, with the reason."""
     sources = behind([target] if target else [], derive)
     return (

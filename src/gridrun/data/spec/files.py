@@ -11,14 +11,7 @@ from gridrun.data.spec.setting import Setting
 
 FILE_KEYS = ("path", "url", "sha256", "save_as", "read")
 READ_KEYS = ("sep", "decimal", "header", "skip", "encoding", "sheet", "member")
-_SEPARATOR_NAMES = {
-    "tab": "\t",
-    "\\t": "\t",
-    "comma": ",",
-    "semicolon": ";",
-    "bar": "|",
-    "space": " ",
-}
+_SEPARATORS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "bar": "|", "space": " "}
 
 
 @dataclass(frozen=True)
@@ -44,11 +37,10 @@ class Read:
 
     @classmethod
     def parse(cls, read: Setting) -> "Read":
-        """Check a `read` section."""
         read.section(READ_KEYS)
         sep, encoding = read["sep"].optional_text(), read["encoding"].optional_text()
         if sep is not None:
-            sep = _SEPARATOR_NAMES.get(sep, sep)
+            sep = _SEPARATORS.get(sep, sep)
             if len(sep) != 1 or not sep.isascii() or sep in '"\r\n\0':
                 raise read["sep"].wrong("one character, or tab, comma, semicolon or space")
         try:

@@ -5,15 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from gridrun.core.errors import ConfigError
-from gridrun.core.validation import (
-    bad_value,
-    check_between,
-    check_choice,
-    check_flag,
-    check_keys,
-    check_whole,
-)
+from gridrun.core import errors
 from gridrun.data.text import number_text
 
 
@@ -32,18 +24,17 @@ class Setting:
 
     @property
     def is_mapping(self) -> bool:
-        """Whether it has keys of its own."""
         return isinstance(self.value, Mapping)
 
-    def wrong(self, expected: str) -> ConfigError:
+    def wrong(self, expected: str) -> errors.ConfigError:
         """Return the error for a value that is not what it should be."""
-        return bad_value(self.key, self.value, expected)
+        return errors.bad_value(self.key, self.value, expected)
 
     def section(self, keys: Collection[str], short_for: str | None = None) -> "Setting":
         """Check that it is a mapping with known keys. A lone value can stand for one of them."""
         if self and not self.is_mapping and short_for:
             return Setting({short_for: self.value}, self.key)
-        check_keys(self.key, self.value if self else {}, keys)
+        errors.check_keys(self.key, self.value if self else {}, keys)
         return self
 
     def entries(self, example: str) -> dict[str, "Setting"]:
@@ -71,25 +62,19 @@ class Setting:
         return str(self.value)
 
     def optional_text(self) -> str | None:
-        """Read text that may be absent."""
         return self.text() if self else None
 
     def texts(self) -> tuple[str, ...]:
-        """Read a list of names or answers."""
         return tuple(item.text() for item in self.each())
 
     def number(self, low: float = -math.inf, high: float = math.inf) -> float:
-        """Read a finite number within bounds."""
-        return check_between(self.key, self.value, low, high)
+        return errors.check_between(self.key, self.value, low, high)
 
     def whole(self, low: int) -> int | None:
-        """Read a whole number that may be absent."""
-        return check_whole(self.key, self.value, low) if self else None
+        return errors.check_whole(self.key, self.value, low) if self else None
 
     def flag(self) -> bool:
-        """Read true or false."""
-        return bool(self) and check_flag(self.key, self.value)
+        return bool(self) and errors.check_flag(self.key, self.value)
 
     def choice(self, options: Collection[str]) -> str:
-        """Read one of a few words."""
-        return check_choice(self.key, self.text(), options)
+        return errors.check_choice(self.key, self.text(), options)

@@ -1,6 +1,6 @@
 """`derive`: columns computed from others by named operations."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -11,14 +11,12 @@ from gridrun.core.errors import DataError
 from gridrun.core.words import listed
 from gridrun.data.columns.numbers import Decimal
 from gridrun.data.columns.quantities import without_gap_marks
-from gridrun.data.columns.raw import RawColumn
+from gridrun.data.columns.raw import RawColumn, RawColumns
 from gridrun.data.inference.kinds import Typing, in_order
-from gridrun.data.spec import Derive
+from gridrun.data.spec import Derivations, Derive
 
 
-def add_derived(
-    columns: dict[str, RawColumn], rules: Mapping[str, Derive], typing_of: Callable[[str], Typing]
-) -> None:
+def add_derived(columns: RawColumns, rules: Derivations, typing: Callable[[str], Typing]) -> None:
     """Compute columns in order, each from those before it."""
     for name, rule in rules.items():
         first = columns[rule.inputs[0]]
@@ -27,12 +25,12 @@ def add_derived(
         elif rule.operation == "recode":
             columns[name] = _recode(name, without_gap_marks(first), rule)
         else:
-            scores = [typing_of(each).scores(columns[each]) for each in rule.inputs]
+            scores = [typing(each).scores(columns[each]) for each in rule.inputs]
             numbers = _ratio(*scores) if rule.operation == "ratio" else _total(scores, rule)
             columns[name] = RawColumn.encode(name, first.file, pa.array(numbers)).stripped()
 
 
-def behind(names: Iterable[str], rules: Mapping[str, Derive]) -> list[str]:
+def behind(names: Iterable[str], rules: Derivations) -> list[str]:
     """Return the columns, and all that they are computed from."""
     found = dict.fromkeys(names)
     for name in reversed(list(rules)):
@@ -41,7 +39,7 @@ def behind(names: Iterable[str], rules: Mapping[str, Derive]) -> list[str]:
     return list(found)
 
 
-def ahead(names: Iterable[str], rules: Mapping[str, Derive]) -> set[str]:
+def ahead(names: Iterable[str], rules: Derivations) -> set[str]:
     """Return the columns, and all that is computed from any of them."""
     found = set(names)
     for name, rule in rules.items():

@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 from gridrun.core.errors import DataError
 from gridrun.core.words import counted, listed
 from gridrun.data.columns.raw import RawColumn
-from gridrun.data.log import Log
+from gridrun.data.summary import Log
 from gridrun.data.text import answer_key
 
 Places = NDArray[np.intp]
+_Codes = dict[str, list[str]]
 
 
 def match_rows(left: Sequence[RawColumn], right: Sequence[RawColumn], key: str, log: Log) -> Places:
@@ -64,7 +65,7 @@ def _report(matches: Places, available: int, file: str, log: Log) -> None:
 def _shared_codes(left: RawColumn, right: RawColumn) -> Places:
     """Number the left rows and then the right rows alike where their values are the same."""
     number = {key: at for at, key in enumerate(right.keys)}
-    by_label: dict[str, list[str]] = {}
+    by_label: _Codes = {}
     for code, label in right.meta.labels.items():
         by_label.setdefault(answer_key(label), []).append(code)
     ours = [number.get(_partner(left, key, right, by_label, number), -1) for key in left.keys]
@@ -73,11 +74,7 @@ def _shared_codes(left: RawColumn, right: RawColumn) -> Places:
 
 
 def _partner(
-    left: RawColumn,
-    key: str,
-    right: RawColumn,
-    by_label: dict[str, list[str]],
-    known: dict[str, int],
+    left: RawColumn, key: str, right: RawColumn, by_label: _Codes, known: dict[str, int]
 ) -> str:
     """Return the right column's key for a left value: by label where the codes differ."""
     label = left.meta.labels.get(key)

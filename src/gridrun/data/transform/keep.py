@@ -12,8 +12,8 @@ from gridrun.core.privacy import is_describable
 from gridrun.core.words import counted, listed
 from gridrun.data.columns.quantities import quantities, without_gap_marks
 from gridrun.data.columns.raw import RawColumn
-from gridrun.data.log import Log
 from gridrun.data.spec import Keep
+from gridrun.data.summary import Log
 from gridrun.data.text import number_text
 
 
@@ -23,8 +23,6 @@ class Sieve:
 
     rule: Keep
     columns: Sequence[str]
-    # The config key of the condition.
-    key: str
     passed: int = 0
     _found: set[str] = field(default_factory=set)
     _examples: list[str] = field(default_factory=list)
@@ -42,13 +40,13 @@ class Sieve:
         """Log the rows left, or raise if there are none."""
         if not self.passed:
             raise DataError(
-                f"No row of {file} is left after {self.key}.{self.rule.column}. Loosen it: the "
+                f"No row of {file} is left after dataset.keep.{self.rule.column}. Loosen it: the "
                 f"column has {listed(self._examples, 8) or 'no values in the rows before it'}."
             )
         stated = {*(self.rule.among or ()), *self.rule.outside}
         if unfound := len(stated - self._found):
             log.warnings.append(
-                f"{self.key}.{self.rule.column} names {counted(unfound, 'value')} that no row of "
+                f"dataset.keep.{self.rule.column} names {counted(unfound, 'value')} that no row of "
                 f"{file} has. Check the spelling."
             )
         log.step("keep", self.passed, self.rule.column + self._condition())

@@ -38,15 +38,12 @@ class Tolerance:
 
 @dataclass(frozen=True)
 class Difference:
-    """Two sweeps compared."""
-
     differs: bool
     summary: str
     tables: list[ReportTable]
 
 
 def compare(a: SweepFolder, b: SweepFolder, tolerance: Tolerance, agree: Agreement) -> Difference:
-    """Compare sweep B with sweep A."""
     for cell in (*a.cells, *b.cells):
         cell.check()
     # A sweep of an edited copy of a file is still the same sweep.
@@ -128,9 +125,8 @@ def _changed_coefficients(pair: Pair, tolerance: Tolerance) -> Changes:
 
 
 def _coefficients(cell: Record) -> dict[str, Scalar]:
-    columns = [
-        cell.column("coefficients.csv", name) or [] for name in ("feature", "group", "coefficient")
-    ]
+    names = ("feature", "group", "coefficient")
+    columns = [cell.column("coefficients.csv", name) or [] for name in names]
     return {
         f"{feature}: {group}".removesuffix(": "): csv_value(value)
         for feature, group, value in zip(*columns, strict=True)

@@ -19,9 +19,7 @@ def causes(
         for names in dict.fromkeys((before.dataset, after.dataset) for before, after in pairs)
         for change in _changes(_files(a, names[0]), _files(b, names[1]))
     ]
-    found += [
-        ("config", *change) for one, other in pairs for change in _changes(one.config, other.config)
-    ]
+    found += [("config", *change) for x, y in pairs for change in _changes(x.config, y.config)]
     found += [("version", *change) for change in _changes(a.manifest.versions, b.manifest.versions)]
     found += [("code", *change) for change in _changes(_code(a), _code(b))]
     return [list(cause) for cause in dict.fromkeys(found)]

@@ -43,7 +43,6 @@ class Chart:
 
 
 def colour(series: int) -> str:
-    """Return the colour of a series, counted from 0."""
     return COLOURS[series % len(COLOURS)]
 
 

@@ -12,6 +12,7 @@ from gridrun.store.cache import Cache, digest, file_digest
 
 # A figure's bytes, by format.
 Files = dict[str, bytes]
+Formats = Sequence[str]
 # Further forks would cost more than they save.
 MOST_JOBS = 6
 
@@ -20,11 +21,7 @@ _turn = threading.Lock()
 
 
 def figure_files(
-    charts: Sequence[Chart],
-    formats: Sequence[str],
-    cache: Cache,
-    library: str | None,
-    jobs: int | None,
+    charts: list[Chart], formats: Formats, cache: Cache, library: str | None, jobs: int | None
 ) -> list[Files]:
     """Return each chart's files. `library` is matplotlib's version, which is slow to import."""
     sources = sorted(Path(__file__).parents[1].rglob("*.py"))
@@ -42,7 +39,7 @@ def figure_files(
     return [files[key] for key in keys]
 
 
-def _draw(charts: Sequence[Chart], formats: Sequence[str], jobs: int | None) -> list[Files]:
+def _draw(charts: Sequence[Chart], formats: Formats, jobs: int | None) -> list[Files]:
     """Draw here and in forks. A new process would spend longer on importing than it saves."""
     from gridrun.report.figures.sheet import draw_charts
 

@@ -1,9 +1,10 @@
 """The layout of a figure that has a labelled row for each thing, and panels beside the labels."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from gridrun.core.plain import Json
-from gridrun.report.figures.chart import SOFT
+from gridrun.report.figures.chart import SOFT, Chart, in_parts, pages
 from gridrun.report.figures.hints import Axes, Sheet
 
 _LINE, _PADDING, _MOST_LINES, _INDENT = 10, 4, 3, 8
@@ -61,3 +62,9 @@ class LabelledRows:
         axes.spines["left"].set_visible(False)
         axes.grid(axis="x")
         return axes
+
+
+def in_pages(chart: Chart, blocks: Sequence[list[Json]]) -> Iterator[Chart]:
+    """Yield a chart in parts that fit a page, each with its `data` and some blocks of `rows`."""
+    parts = pages(blocks, lambda block: sum(map(lines_of, block)))
+    return in_parts(chart, [chart.data | {"rows": list(chain(*part))} for part in parts])

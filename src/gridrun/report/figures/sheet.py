@@ -31,11 +31,12 @@ Position = tuple[float, float]
 Box = tuple[float, float, float, float]
 
 SIZE, SMALL, LINE = 8.0, 7.0, 10.0
-# The room that a panel's tick labels and axis label take on its left, and below it.
-LEFT, BELOW = 44.0, 30.0
+# The room that a panel's tick labels and axis label take on its left.
+LEFT = 44.0
 
 # Text is measured in the first font, which comes with matplotlib. The others are narrower.
 _FONTS = ["DejaVu Sans", "Arial", "Helvetica"]
+_TICKS = {"color": SOFT, "labelsize": SMALL, "major.size": 2.5, "major.width": 0.6, "major.pad": 2}
 _STYLE: dict[Any, Any] = {
     "font.sans-serif": _FONTS,
     "font.size": SIZE,
@@ -55,22 +56,11 @@ _STYLE: dict[Any, Any] = {
     "grid.linewidth": 0.5,
     "lines.linewidth": 1.2,
     "lines.markersize": 4,
-    **{
-        f"{axis}tick.{key}": value
-        for axis in "xy"
-        for key, value in {
-            "color": SOFT,
-            "labelsize": SMALL,
-            "major.size": 2.5,
-            "major.width": 0.6,
-            "major.pad": 2,
-        }.items()
-    },
+    **{f"{axis}tick.{key}": value for axis in "xy" for key, value in _TICKS.items()},
 }
 
 
 def draw_charts(charts: Sequence[Chart], formats: Sequence[str]) -> list[dict[str, bytes]]:
-    """Return each chart's files."""
     return [draw_chart(chart, formats) for chart in charts]
 
 
@@ -127,7 +117,6 @@ class Sheet:
         self._points = Affine2D().scale(1 / 72, -1 / 72) + self._figure.dpi_scale_trans + top_left
 
     def finished(self) -> Figure:
-        """Return the figure at its final size."""
         width, height = self.width, self.height + 3
         self._figure.set_size_inches(width / 72, height / 72)
         for axes, (x, y, across, down) in self._panels:
@@ -140,7 +129,6 @@ class Sheet:
 
     @staticmethod
     def width_of(text: str, size: float = SIZE, bold: bool = False) -> float:
-        """Measure a line of text."""
         return size * sum(_advance(character, bold) for character in text)
 
     def wrap(
@@ -178,7 +166,6 @@ class Sheet:
     def lines(
         self, paths: Sequence[Sequence[Position]], colour: str = RULE, width: float = 0.5
     ) -> None:
-        """Draw lines through points."""
         self._add(LineCollection(paths, colors=colour, linewidths=width, zorder=-1))
 
     def boxes(self, boxes: Sequence[Box], fills: Any, edge: str = "none") -> None:
@@ -201,7 +188,7 @@ class Sheet:
             x += width + 12 if len(lines) == 1 else self.width
 
     def panel(self, box: Box, x_label: str = "", y_label: str = "", title: str = "") -> Axes:
-        """Add axes. The labels go outside the box, in margins of `LEFT` and `BELOW`."""
+        """Add axes. The labels go outside the box."""
         x, y, width, height = box
         axes = self._figure.add_axes((0, 0, 1, 1))
         self._panels.append((axes, box))

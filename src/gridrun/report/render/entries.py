@@ -26,7 +26,6 @@ def one_line(text: str) -> str:
 
 
 def show(entry: Entry | Scalar, heading: Heading) -> Shown:
-    """Format one entry."""
     entry = entry if isinstance(entry, Entry) else Entry(entry)
     value, spec = entry.value, entry.format or heading.format
     if isinstance(value, bool):
@@ -43,7 +42,6 @@ def _number(value: float, spec: str) -> str:
 
 
 def shown_rows(table: ReportTable) -> list[list[Shown]]:
-    """Format every entry."""
     return [list(map(show, row, table.headings)) for row in table.rows]
 
 

@@ -49,11 +49,8 @@ def _laid_out(table: ReportTable) -> Json:
         if not kinds[at] and any(len(one.text) > _SHORT for one in column):
             kinds[at] = "long"
     entries = [
-        [
-            (one.text, _classes(kind, one, thin))
-            for one, thin, kind in zip(*both, kinds, strict=True)
-        ]
-        for both in zip(rows, thinned(rows, table.stubs), strict=True)
+        [(one.text, _classes(kind, one, thin)) for kind, one, thin in zip(kinds, *two, strict=True)]
+        for two in zip(rows, thinned(rows, table.stubs), strict=True)
     ]
     labels = [(heading.label, kind) for heading, kind in zip(table.headings, kinds, strict=True)]
     return {"spans": spans(table.headings), "labels": labels, "rows": entries}

@@ -73,12 +73,8 @@ def _tabulars(part: TablePart, room: float) -> Iterator[_Piece]:
     table, widths, rows = part.table, part.widths, thinned(part.rows, part.table.stubs)
     kinds = ["r" if is_number else "l" for is_number in number_columns(rows, len(widths))]
     headings, head_height = _headings(table, widths, kinds)
-    head = [
-        rf"\begin{{tabular}}{{@{{}}{''.join(kinds)}@{{}}}}",
-        r"\toprule",
-        *headings,
-        r"\midrule",
-    ]
+    begin = rf"\begin{{tabular}}{{@{{}}{''.join(kinds)}@{{}}}}"
+    head = [begin, r"\toprule", *headings, r"\midrule"]
     foot = [r"\bottomrule", r"\end{tabular}"]
     # Space parts the blocks of rows under one stub, if there are such blocks.
     has_blocks = table.stubs > 1 and not all(row[0].text for row in rows)

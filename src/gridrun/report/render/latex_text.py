@@ -15,6 +15,7 @@ _GREEK = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi mathrm{o} pi rho "
     "varsigma sigma tau upsilon phi chi psi omega"
 )
+_MATHS = "le ge approx surd Delta infty rightarrow"
 _COMMANDS = {
     **{sign: f"\\{sign}" for sign in "&%$#_{}"},
     **{chr(ord("α") + place): f"$\\{name}$" for place, name in enumerate(_GREEK.split())},
@@ -32,14 +33,8 @@ _COMMANDS = {
     "]": "{]}",
     "*": "{*}",
     "`": r"\textasciigrave{}",
-    "≤": r"$\le$",
-    "≥": r"$\ge$",
-    "≈": r"$\approx$",
+    **{sign: f"$\\{name}$" for sign, name in zip("≤≥≈√Δ∞→", _MATHS.split(), strict=True)},
     "−": "$-$",
-    "√": r"$\surd$",
-    "Δ": r"$\Delta$",
-    "∞": r"$\infty$",
-    "→": r"$\rightarrow$",
     "\xa0": "~",
 }
 # What pdfLaTeX's default fonts have, beside ASCII.
@@ -67,7 +62,6 @@ def _escaped(character: str) -> str:
 
 @functools.lru_cache(4096)
 def escape_latex(text: str) -> str:
-    """Return text that LaTeX shows as it was typed."""
     escaped = "".join(map(_escaped, unicodedata.normalize("NFC", one_line(text))))
     return escaped.replace("--", "-{}-").replace("--", "-{}-").replace("''", "'{}'")
 
@@ -79,9 +73,7 @@ def _font_ems() -> dict[str, float]:
     (package,) = cast(Any, find_spec("matplotlib")).submodule_search_locations
     metrics = Path(package, "mpl-data/fonts/afm/cmr10.afm").read_text("ascii")
     glyphs = re.findall(r"^C (\d+) ; WX ([\d.]+)", metrics, re.MULTILINE)
-    ems = {
-        chr(int(code)): _WIDENING * float(width) / 1000 for code, width in glyphs if int(code) < 127
-    }
+    ems = {chr(int(c)): _WIDENING * float(width) / 1000 for c, width in glyphs if int(c) < 127}
     return ems | {"_": ems["-"], "…": 4.5 * ems["."], "—": 2 * ems["0"]}
 
 

@@ -8,14 +8,8 @@ from rich.cells import cell_len
 from rich.text import Text
 from tabulate import tabulate
 
-from gridrun.report.render.entries import (
-    Shown,
-    full_title,
-    number_columns,
-    one_line,
-    spans,
-    thinned,
-)
+from gridrun.report.render import entries
+from gridrun.report.render.entries import Shown, full_title, one_line
 from gridrun.report.render.layout import Medium, TablePart, fit, wrap
 from gridrun.report.table import ReportTable
 
@@ -26,23 +20,21 @@ _BOLD = "\x1b[1m{}\x1b[0m"
 def to_terminal(table: ReportTable, width: int) -> Text:
     """Return a table that wraps its text, and is split into parts where that is not enough."""
     medium = Medium(width, GAP, cell_len, lambda one, marked: cell_len(one.text) + marked)
-    title, notes = (
-        "\n".join(wrap(text, width, cell_len))
-        for text in (full_title(table), " ".join(table.notes))
-    )
+    title = "\n".join(wrap(full_title(table), width, cell_len))
+    notes = "\n".join(wrap(" ".join(table.notes), width, cell_len))
     body = Text.from_ansi("\n\n".join("\n".join(_lines(part)) for part in fit(table, medium)))
     return Text.assemble((title, "bold"), "\n", body, "\n", (notes, "dim"))
 
 
 def _lines(part: TablePart) -> Iterator[str]:
     headings, widths = part.table.headings, part.widths
-    for level in spans(headings):
+    for level in entries.spans(headings):
         remaining = iter(widths)
         spanned = [sum(next(remaining) + GAP for _ in range(span)) - GAP for _, span in level]
         labels = [_ruled(label, width) for (label, _), width in zip(level, spanned, strict=True)]
         yield from _aligned([labels], spanned, [False] * len(level), is_heading=True)
-    rows = thinned(part.rows, part.table.stubs)
-    to_right = number_columns(rows, len(widths))
+    rows = entries.thinned(part.rows, part.table.stubs)
+    to_right = entries.number_columns(rows, len(widths))
     yield from _aligned([[Shown(h.label) for h in headings]], widths, to_right, is_heading=True)
     yield "─" * (sum(widths) + GAP * (len(widths) - 1))
     # Best values get a star, which survives a pipe as bold does not.
@@ -68,10 +60,8 @@ def _aligned(
     lines: list[Sequence[str]] = [["-" * width for width in widths]]
     for row in rows:
         cells = [wrap(one.text, width, cell_len) for one, width in zip(row, widths, strict=True)]
-        cells = [
-            list(map(_BOLD.format, own)) if one.best else own
-            for one, own in zip(row, cells, strict=True)
-        ]
+        for at in (at for at, one in enumerate(row) if one.best):
+            cells[at] = list(map(_BOLD.format, cells[at]))
         if is_heading:
             cells = [[""] * (max(map(len, cells)) - len(own)) + own for own in cells]
         lines += zip_longest(*cells, fillvalue="")

@@ -21,7 +21,6 @@ def full_label(heading: Heading) -> str:
 
 
 def escape_markdown(text: str) -> str:
-    """Return text that Markdown shows as it was typed."""
     return _MARKDOWN.sub(r"\\\g<0>", one_line(text))
 
 
@@ -30,15 +29,11 @@ def to_markdown(table: ReportTable) -> str:
     rows = thinned(shown_rows(table), table.stubs)
     labels = [escape_markdown(full_label(heading)) for heading in table.headings]
     lines = [
-        [
-            f"**{escape_markdown(one.text)}**" if one.best else escape_markdown(one.text)
-            for one in row
-        ]
+        [("**{}**" if one.best else "{}").format(escape_markdown(one.text)) for one in row]
         for row in rows
     ]
-    aligned: list[str | None] = [
-        "right" if right else "left" for right in number_columns(rows, len(labels))
-    ]
+    to_right = number_columns(rows, len(labels))
+    aligned: list[str | None] = ["right" if right else "left" for right in to_right]
     for at, column in enumerate(zip(*lines, strict=True)):
         if aligned[at] == "left" and max(map(len, column)) > _WIDEST_PADDED:
             aligned[at] = None

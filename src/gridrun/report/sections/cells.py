@@ -25,9 +25,8 @@ def cells_table(folder: SweepFolder, reports: Sequence[StudyReport[Any]]) -> Rep
     for heading, column in (item for report in reports for item in report.overview().items()):
         columns[heading] = [cell.value(column) for cell in cells]
     columns[Heading("Time (s)", ".2f")] = [cell.seconds for cell in cells]
-    return by_columns(
-        "cells", "Every cell", {h: own for h, own in columns.items() if set(own) != {None}}
-    )
+    filled = {heading: own for heading, own in columns.items() if set(own) != {None}}
+    return by_columns("cells", "Every cell", filled)
 
 
 def notes_table(folder: SweepFolder, reports: Sequence[StudyReport[Any]]) -> ReportTable:

@@ -22,25 +22,16 @@ Lines = Iterator[list[Scalar]]
 def data_tables(folder: SweepFolder) -> list[ReportTable]:
     """Return the tables of the columns' kinds, the rows and the columns, for all the datasets."""
     notes = list(dict.fromkeys(note for data in folder.datasets.values() for note in data.notes))
-    kinds = ReportTable(
-        "data_kinds",
-        "How the columns were taken",
-        headed("taken as", "columns", "names"),
-        [],
-        notes,
-        headline=True,
-    )
+    headings, title = headed("taken as", "columns", "names"), "How the columns were taken"
+    kinds = ReportTable("data_kinds", title, headings, [], notes, headline=True)
     headings = [*headed("step", "rows left", "dropped"), Heading("share left", ".1%")]
     rows = ReportTable("data_rows", "Rows left after each step", headings, [], headline=True)
     headings = headed("column", "use", "kind", "levels", "gaps", "question")
+    columns = ReportTable("data_columns", "Columns", headings, [])
     return [
         _filled(kinds, folder, lambda name: _kinds(folder.datasets[name])),
         _filled(rows, folder, lambda name: _rows(folder, name)),
-        _filled(
-            ReportTable("data_columns", "Columns", headings, []),
-            folder,
-            lambda name: _columns(folder.datasets[name]),
-        ),
+        _filled(columns, folder, lambda name: _columns(folder.datasets[name])),
     ]
 
 

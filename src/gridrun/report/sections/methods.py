@@ -14,19 +14,14 @@ from gridrun.report.words import (
     series,
     step_words,
 )
-from gridrun.store.folder import CellRecord, Record, SweepFolder
+from gridrun.store.folder import CellRecord, Records, SweepFolder
 
 # These repeat k and the seed, or are no settings of the method.
 _UNSAID = ("_target_", "gridrun", "n_clusters", "random_state")
-_LIBRARIES = {
-    "numpy": "NumPy",
-    "scipy": "SciPy",
-    "pandas": "pandas",
-    "scikit-learn": "scikit-learn",
-}
+_LIBRARIES = ("NumPy", "SciPy", "pandas", "scikit-learn")
 
 
-def methods_paragraph(folder: SweepFolder, cells: Sequence[Record], own: Iterable[str]) -> str:
+def methods_paragraph(folder: SweepFolder, cells: Records, own: Iterable[str]) -> str:
     """Put a study's `own` sentences between those on its data and on its seeds."""
     texts = [_data(folder, first) for first, *_ in grouped(cells, lambda cell: cell.dataset)]
     texts += own
@@ -36,24 +31,21 @@ def methods_paragraph(folder: SweepFolder, cells: Sequence[Record], own: Iterabl
 
 
 def software(versions: Mapping[str, str]) -> str:
-    """Return the sentence on versions."""
-    libraries = series(
-        f"{label} {versions[name]}" for name, label in _LIBRARIES.items() if name in versions
-    )
+    used = (name for name in _LIBRARIES if name.lower() in versions)
+    libraries = series(f"{name} {versions[name.lower()]}" for name in used)
     gridrun = f"gridrun {versions.get('gridrun', '')}".strip()
     return f"The analysis was run with {gridrun} on Python {versions['python']}, with {libraries}."
 
 
-def selection_used(cells: Sequence[Record]) -> Iterator[str]:
+def selection_used(cells: Records) -> Iterator[str]:
     """Yield the sentence on the selection of features, if there was one."""
     if selections := options_used(cells, "selection"):
-        some = (
-            "" if all(option_words(cell, "selection") for cell in cells) else "In some analyses, "
-        )
+        is_always = all(option_words(cell, "selection") for cell in cells)
+        some = "" if is_always else "In some analyses, "
         yield sentence(f"{some}features were chosen by {selections}.")
 
 
-def options_used(cells: Sequence[Record], group: str) -> str:
+def options_used(cells: Records, group: str) -> str:
     """Name each option of a group that was used, with every value that its parameters took."""
     named = []
     for own in grouped(cells, lambda cell: option_words(cell, group)):
@@ -65,7 +57,7 @@ def options_used(cells: Sequence[Record], group: str) -> str:
     return series(named, most=30)
 
 
-def _parameters(cells: Sequence[Record], group: str) -> Iterator[str]:
+def _parameters(cells: Records, group: str) -> Iterator[str]:
     nodes = [cell.config[group] for cell in cells]
     for key in dict.fromkeys(key for node in nodes for key in node):
         values = [node.get(key) for node in nodes]
@@ -74,7 +66,7 @@ def _parameters(cells: Sequence[Record], group: str) -> Iterator[str]:
             yield f"{key} = {_values(cells, ['default' if v is None else v for v in values])}"
 
 
-def _values(cells: Sequence[Record], values: Sequence[object]) -> str:
+def _values(cells: Records, values: Sequence[object]) -> str:
     """List a parameter's values, and say where each applied if the preprocessing decided that."""
     pairs = [(cell.axes["preprocessing"], v) for cell, v in zip(cells, values, strict=True)]
     by_value = grouped(pairs, lambda pair: repr(pair[1]))

@@ -26,7 +26,7 @@ from gridrun.report.sections.methods import methods_paragraph, software
 from gridrun.report.sections.study import StudyReport
 from gridrun.report.table import ReportTable
 from gridrun.report.words import axis_label, sentence, series
-from gridrun.store.folder import Record, SweepFolder
+from gridrun.store.folder import Record, Records, SweepFolder
 
 SYNTHETIC = "The data are synthetic: they describe no real person."
 # Drawing takes about as long as fitting, so a sweep draws only so many cells of a study.
@@ -37,18 +37,15 @@ _TERMS = {
     "a result.",
 }
 _HOW_TO_DRAW: Prose = (
-    *("In the sweep's folder, ", Span("gridrun report .", "code"), " draws the figures of all "),
-    *(
-        "these cells, as SVG and PDF, and ",
-        Span("gridrun report . CELL", "code"),
-        " adds any other.",
-    ),
+    *("In the sweep's folder, ", Span("gridrun report .", "code")),
+    " draws the figures of all these cells, as SVG and PDF, and ",
+    *(Span("gridrun report . CELL", "code"), " adds any other."),
 )
 
 Reports = Sequence[StudyReport[Any]]
 
 
-def study_reports(folder: SweepFolder, asked_for: Sequence[Record] = ()) -> list[StudyReport[Any]]:
+def study_reports(folder: SweepFolder, asked_for: Records = ()) -> list[StudyReport[Any]]:
     """Return the report of each kind of study that has a result."""
     finished = {study_kind(cell.task) for cell in folder.cells if cell.status == "ok"}
     kinds = (kind for kind in study_kinds().values() if kind in finished)
@@ -56,11 +53,7 @@ def study_reports(folder: SweepFolder, asked_for: Sequence[Record] = ()) -> list
 
 
 def make_document(
-    folder: SweepFolder,
-    asked_for: Sequence[Record] = (),
-    *,
-    page: bool = True,
-    in_full: bool = False,
+    folder: SweepFolder, asked_for: Records = (), *, page: bool = True, in_full: bool = False
 ) -> Document:
     """Return a sweep's report. Without `page`, it has only its tables and calculators."""
     reports, tables = study_reports(folder, asked_for), list[ReportTable]()
@@ -81,26 +74,17 @@ def make_document(
     if not page:
         return document
 
-    summary: list[Block] = [
-        *_findings(reports),
-        *(Paragraph([w], "warning") for w in document.warnings),
-    ]
+    summary = [*_findings(reports), *(Paragraph([text], "warning") for text in document.warnings)]
     sections = [
         Section("run", "What was run", "", _what_was_run(folder)),
         Section("summary", "What came out", "What came out", [*summary, *unfinished, rows, *notes]),
     ]
     parts: list[Block] = []
     for report, its_tables, by_cell in zip(reports, compared, details, strict=True):
-        drawn, name = (
-            report.tabled() if in_full else _cells_to_draw(report.described),
-            report.kind.name,
-        )
+        drawn = report.tabled() if in_full else _cells_to_draw(report.described)
         blocks = [report.figures(report.charts(in_full)), *its_tables, *report.closing(drawn)]
-        sections.append(
-            Section(
-                name, report.title or sentence(name), report.short_title or sentence(name), blocks
-            )
-        )
+        name, plain = report.kind.name, sentence(report.kind.name)
+        sections.append(Section(name, report.title or plain, report.short_title or plain, blocks))
         parts += [_cell_part(report, cell, own, drawn) for cell, own in by_cell]
     if parts:
         others: list[Block] = [Paragraph(_HOW_TO_DRAW, "note"), cells_table(folder, reports)]
@@ -130,18 +114,16 @@ def _labelled(folder: SweepFolder, table: ReportTable, cell: Record | None) -> R
 def _what_was_run(folder: SweepFolder) -> list[Block]:
     counts = Counter(cell.status for cell in folder.cells)
     what = "(a cell is one analysis, with one choice of each setting)"
-    prose: list[str | Span] = [
-        f"{counted(len(folder.cells), 'cell')} {what}: {counts['ok']:,} finished"
-    ]
+    total = counted(len(folder.cells), "cell")
+    prose: list[str | Span] = [f"{total} {what}: {counts['ok']:,} finished"]
     prose += [f", {counts['skipped']:,} skipped"] if counts["skipped"] else []
     prose += [", ", Span(f"{counts['failed']:,} failed", "failed")] if counts["failed"] else []
     tried = []
     for name, data in folder.datasets.items():
         files = f" ({', '.join(data.files)})" if data.files else ""
         features = counted(sum(column.role == "feature" for column in data.columns), "feature")
-        tried.append(
-            ("Data", [f"{name}{files}: {counted(data.steps[0].rows, 'row')} read, {features}"])
-        )
+        rows = counted(data.steps[0].rows, "row")
+        tried.append(("Data", [f"{name}{files}: {rows} read, {features}"]))
     for axis in folder.manifest.axes:
         values = [cell.axes[axis] for cell in folder.cells if cell.axes[axis] is not None]
         if axis != "dataset" and set(values) - {"none"}:
@@ -153,24 +135,16 @@ def _findings(reports: Reports) -> Iterator[Block]:
     """Yield a finding for each study and dataset that has a result."""
     found = [(r, cells) for r in reports for cells in grouped(r.cells, lambda cell: cell.dataset)]
     if not found:
-        yield Paragraph(
-            ["No cell finished, so there is no result. The reasons are below."], "warning"
-        )
+        text = "No cell finished, so there is no result. The reasons are below."
+        yield Paragraph([text], "warning")
     for report, cells in found:
         ranked = sorted(over_seeds(cells), key=standing)
         best, (headline, answers) = ranked[0][0], report.finding(ranked)
         said = [*answers, *(("Note", note) for note in report.notes(best))]
-        which: tuple[str, Prose] = (
-            "Which cell?",
-            [f"{report.recipe(best)} ", Span(best.name, "name")],
-        )
-        entries: list[tuple[str, Prose]] = [
-            which,
-            *((question, [answer]) for question, answer in said),
-        ]
-        title = sentence(best.task) + (
-            f": {best.dataset}" if len(report.folder.datasets) > 1 else ""
-        )
+        which: Prose = [f"{report.recipe(best)} ", Span(best.name, "name")]
+        entries = [("Which cell?", which), *((question, [answer]) for question, answer in said)]
+        dataset = f": {best.dataset}" if len(report.folder.datasets) > 1 else ""
+        title = sentence(best.task) + dataset
         blocks: list[Block] = [Paragraph([headline], "headline"), Definitions(entries)]
         yield Part("finding", title if len(found) > 1 else "", blocks)
 
@@ -187,22 +161,15 @@ def _cell_part(
 ) -> Part:
     warnings = [Paragraph([warning], "warning") for warning in report.cell_warnings(cell)]
     figures = report.figures(report.cell_charts(cell) if cell in drawn else (), cell)
-    blocks: list[Block] = [
-        Paragraph([report.recipe(cell)]),
-        *warnings,
-        *tables[:1],
-        figures,
-        *tables[1:],
-    ]
+    recipe = Paragraph([report.recipe(cell)])
+    blocks: list[Block] = [recipe, *warnings, *tables[:1], figures, *tables[1:]]
     return Part("cell", cell.name, blocks, cell in report.unfolded(drawn))
 
 
 def _methods(folder: SweepFolder, reports: Reports) -> Iterator[Block]:
     manifest = folder.manifest
-    texts = [methods_paragraph(folder, report.cells, report.methods()) for report in reports] or [
-        ""
-    ]
-    texts[-1] = f"{texts[-1]} {software(manifest.versions)}".strip()
+    texts = [methods_paragraph(folder, report.cells, report.methods()) for report in reports]
+    texts[-1:] = [" ".join([*texts[-1:], software(manifest.versions)])]
     yield from (Paragraph([text], "methods") for text in texts)
     run: list[tuple[str, Prose]] = [("Command", [Span(manifest.command, "code")])]
     for file in (file for dataset in manifest.datasets.values() for file in dataset.files.values()):

@@ -8,22 +8,15 @@ from gridrun.core.plain import grouped
 from gridrun.core.result import DetailsT
 from gridrun.core.study import StudyKind
 from gridrun.core.words import counted
+from gridrun.report import ranking
 from gridrun.report.document import Block, Figures
 from gridrun.report.figures.chart import Chart
-from gridrun.report.ranking import (
-    FEW_CELLS,
-    Seeds,
-    leaves_out_rows,
-    mean_score,
-    metrics_of,
-    over_seeds,
-    standing,
-)
+from gridrun.report.ranking import Seeds, mean_score, over_seeds, standing
 from gridrun.report.sections.data import synthetic_datasets
 from gridrun.report.sections.methods import options_used
 from gridrun.report.table import Heading, ReportTable
 from gridrun.report.words import axis_texts, note_words, option_words, sentence, setting_name
-from gridrun.store.folder import CellRecord, Record, SweepFolder
+from gridrun.store.folder import CellRecord, Record, Records, SweepFolder
 
 MOST_LEADING = 6
 # A question, and its answer.
@@ -40,7 +33,7 @@ class StudyReport(Generic[DetailsT]):
     # The axes on which its leading cells should differ, in a sweep too large to describe whole.
     leading_axes: ClassVar[Sequence[str]] = ()
 
-    def __init__(self, folder: SweepFolder, kind: StudyKind, asked_for: Sequence[Record]) -> None:
+    def __init__(self, folder: SweepFolder, kind: StudyKind, asked_for: Records) -> None:
         self.folder, self.kind = folder, kind
         self.cells: list[CellRecord[DetailsT]] = folder.finished(kind.name)
         self.leading = self._leading()
@@ -49,12 +42,11 @@ class StudyReport(Generic[DetailsT]):
 
     def tables(self) -> Iterable[ReportTable]:
         """Return the tables that compare the cells. Any without rows is left out."""
-        metrics = metrics_of(self.cells)
+        metrics = ranking.metrics_of(self.cells)
         headings = [Heading("Cell"), *(Heading(metric.label, metric.format) for metric in metrics)]
         rows = [[cell.name, *(cell.value(m.name) for m in metrics)] for cell in self.cells]
-        return [
-            ReportTable(self.kind.name, sentence(self.kind.name), headings, rows, headline=True)
-        ]
+        name = self.kind.name
+        return [ReportTable(name, sentence(name), headings, rows, headline=True)]
 
     def tabled(self) -> list[CellRecord[DetailsT]]:
         """Return the cells that get tables of their own."""
@@ -90,9 +82,8 @@ class StudyReport(Generic[DetailsT]):
 
     def overview(self) -> Mapping[Heading, str]:
         """Return its columns in the table of every cell, each with its column of the results."""
-        return {
-            Heading(self.kind.ranked_by.label, self.kind.ranked_by.format): self.kind.ranked_by.name
-        }
+        metric = self.kind.ranked_by
+        return {Heading(metric.label, metric.format): metric.name}
 
     def finding(self, ranked: Sequence[Seeds[DetailsT]]) -> tuple[str, Iterable[Answer]]:
         """Return the headline and the answers for a dataset's settings, which come best first."""
@@ -119,7 +110,6 @@ class StudyReport(Generic[DetailsT]):
         return sentence(f"{text}.")
 
     def notes(self, cell: CellRecord[DetailsT]) -> list[str]:
-        """Return what a cell says of itself."""
         return [note_words(note, self.wordings) for note in cell.details.notes]
 
     def figures(self, charts: Iterable[Chart], cell: Record | None = None) -> Figures:
@@ -127,14 +117,13 @@ class StudyReport(Generic[DetailsT]):
         synthetic, is_all = synthetic_datasets(self.folder, cell)
         footnote = f"Synthetic data: {synthetic}" if synthetic else ""
         footnote = "Synthetic data" if is_all else footnote
-        return Figures(
-            [replace(c, cell=cell.name if cell else None, footnote=footnote) for c in charts]
-        )
+        name = cell.name if cell else None
+        return Figures([replace(chart, cell=name, footnote=footnote) for chart in charts])
 
     def _leading(self) -> list[CellRecord[DetailsT]]:
         # The first seed stands for the others: the best of several would be the luckiest.
         ranked = [seeds[0] for seeds in sorted(over_seeds(self.cells), key=standing)]
-        if len(ranked) <= FEW_CELLS:
+        if len(ranked) <= ranking.FEW_CELLS:
             return ranked
         kinds = grouped(ranked, lambda cell: (cell.space, *axis_texts(cell, self.leading_axes)))
         datasets = grouped(ranked, lambda cell: cell.dataset)
@@ -166,5 +155,5 @@ def runner_up(ranked: Sequence[Seeds[Any]], spec: str) -> str:
         value, cell = others[0]
         name = setting_name(cell, [seeds[0] for seeds in ranked])
         text += f" The next best ({name}) has {value:{spec}}"
-        text += ", but leaves rows out as noise." if leaves_out_rows(cell) else "."
+        text += ", but leaves rows out as noise." if ranking.leaves_out_rows(cell) else "."
     return text

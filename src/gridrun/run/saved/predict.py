@@ -34,13 +34,11 @@ def predict_file(cell: Path, file: Path, read: Json) -> Prediction:
     try:
         model = migrate_model(saved, long_path(cell))["model"]
         new = load_new_rows(saved["schema"], file, model["features"], read)
-        predicted = pkgutil.resolve_name(study_kind(saved["task"]).predictor or "")(
-            model, new.table
-        )
+        predict = pkgutil.resolve_name(study_kind(saved["task"]).predictor or "")
+        predicted = predict(model, new.table)
     except DAMAGE as error:
-        raise StorageError(
-            f"{cell / 'model.json'} is damaged ({error!r}). Run the sweep again."
-        ) from None
+        damaged = f"{cell / 'model.json'} is damaged ({error!r})"
+        raise StorageError(f"{damaged}. Run the sweep again.") from None
     warnings = list(new.warnings)
     if unplaced := int((predicted.iloc[:, 0].isna() & ~new.unreadable).sum()):
         warnings.append(f"Rows with too many gaps or unseen answers to be placed: {unplaced:,}.")

@@ -26,9 +26,8 @@ def refit(folder: SweepFolder, name: str, data: Path | None) -> Mapping[str, Any
     if record.status != "ok" or not (config_file := record.file("config.yaml")):
         raise StorageError(f"{name} has no fit in {folder.path}. {record.reason}".strip())
     config = migrate_config(yaml.safe_load(config_file.read_bytes()), record.format)
-    spec = DatasetSpec.from_config(
-        config["dataset"] | ({"path": str(data)} if data else {}), record.dataset
-    )
+    moved = {"path": str(data)} if data else {}
+    spec = DatasetSpec.from_config(config["dataset"] | moved, record.dataset)
     external = study_kind(record.task).reads_external
     recorded = folder.manifest.datasets[record.dataset].files
     for key, file in locate(spec, external).items():

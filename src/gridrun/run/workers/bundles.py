@@ -1,9 +1,15 @@
-"""Which cells run together."""
+"""Which cells run together, and what the job that runs them is told."""
 
+import pickle
 from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 
 from gridrun.core.cell import Cell
-from gridrun.core.plain import grouped
+from gridrun.core.plain import Json, grouped
+from gridrun.run.users_code import UsersCode
+from gridrun.store.cache import Cache
+from gridrun.store.records import Files, write_cell
 
 Bundle = list[Cell]
 
@@ -40,3 +46,32 @@ def _halves(bundle: Bundle) -> list[Bundle]:
 
 def _trees(bundle: Bundle) -> int:
     return len({shared_fit(cell) for cell in bundle if cell.algo.facts.hierarchy})
+
+
+@dataclass(frozen=True)
+class Job:
+    """A bundle of cells with one task and one table."""
+
+    # Where it is kept. The sweep calls it off by removing this file.
+    file: Path
+    cells: list[Cell]
+    users_code: UsersCode
+    table_file: Path
+    schema: Json
+    cells_folder: Path
+    cache: Cache
+    threads: int
+    # An estimate of the bytes that its largest cell needs.
+    memory: int
+    timeout: float | None
+    working_directory: Path
+
+    def unfinished(self) -> list[Cell]:
+        return [cell for cell in self.cells if not (self.cells_folder / cell.name).is_dir()]
+
+    def record(self, cell: Cell, files: Files) -> None:
+        write_cell(self.cells_folder / cell.name, cell.config, files)
+
+
+def read_job(file: Path) -> Job:
+    return pickle.loads(file.read_bytes())  # type: ignore[no-any-return]

@@ -19,7 +19,7 @@ from gridrun.core.errors import GridrunError, Skipped, StorageError
 from gridrun.core.system.processes import report_progress
 from gridrun.run.checks import open_study
 from gridrun.run.users_code import code_names, import_quietly, importable_from, users_modules
-from gridrun.run.workers.job import Job, read_job
+from gridrun.run.workers.bundles import Job, read_job
 from gridrun.store.records import outcome_files, result_files
 
 # Fits wait to be scored together, but not so long that a stop would lose much.

@@ -79,10 +79,6 @@ def _number(part: FeatureEffects, effects: Sequence[float]) -> Json:
         start = part.names[commonest]
     elif changes:
         start = f"{part.cuts[changes[len(changes) // 2]]:.3g}"
-    ranges = {
-        "cuts": [part.cuts[cut] for cut in changes],
-        "effects": [own[0], *(own[cut + 1] for cut in changes)],
-        "gap": gap,
-        "slope": part.slope,
-    }
+    cuts, steps = [part.cuts[cut] for cut in changes], [own[0], *(own[cut + 1] for cut in changes)]
+    ranges = {"cuts": cuts, "effects": steps, "gap": gap, "slope": part.slope}
     return {"options": None, "ranges": ranges, "start": start}

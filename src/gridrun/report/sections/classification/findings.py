@@ -11,7 +11,6 @@ from gridrun.store.folder import Record
 
 
 def headline(ranked: Sequence[Seeds[ClassifierDetails]]) -> str:
-    """Say what the best setting predicts, and how well."""
     best = ranked[0][0]
     rule, method = best.details.target, winner_words(ranked, "models")
     if (found := mean_score(ranked[0])) is None:
@@ -29,7 +28,6 @@ def headline(ranked: Sequence[Seeds[ClassifierDetails]]) -> str:
 
 
 def answers(ranked: Sequence[Seeds[ClassifierDetails]]) -> Iterator[Answer]:
-    """Answer the questions that a reader would ask of it."""
     seeds, best = ranked[0], ranked[0][0]
     if not (features := best.details.features):
         return

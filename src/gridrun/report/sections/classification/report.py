@@ -10,7 +10,7 @@ from gridrun.core.plain import Json, grouped
 from gridrun.report.document import Block, Paragraph
 from gridrun.report.figures.chart import Chart
 from gridrun.report.ranking import Seeds
-from gridrun.report.sections.classification import ClassifierRecord, findings
+from gridrun.report.sections.classification import ClassifierRecord, Classifiers, findings
 from gridrun.report.sections.classification.calculator import calculator_page
 from gridrun.report.sections.classification.figures import auc, curves, odds, positives
 from gridrun.report.sections.classification.tables.model import model_tables
@@ -73,7 +73,7 @@ class ClassifierReport(StudyReport[ClassifierDetails]):
     def cell_warnings(self, cell: ClassifierRecord) -> list[str]:
         return self.notes(cell)
 
-    def closing(self, drawn: Sequence[ClassifierRecord]) -> list[Block]:
+    def closing(self, drawn: Classifiers) -> list[Block]:
         note = "calculator.html, beside this file, turns one person's answers into a probability."
         return [Paragraph([note], "note")] if self._calculators else []
 

@@ -34,15 +34,13 @@ WORDINGS = {
 
 
 def condition_words(condition: Condition | str) -> str:
-    """Put a step down a tree into words."""
     if isinstance(condition, str):
         return condition
     feature, answers = condition.feature, condition.answers
     if condition.kind == "range":
         ends = ((">", condition.above), ("≤", condition.up_to))
-        return f"{feature} " + " and ".join(
-            f"{sign} {end:.5g}" for sign, end in ends if end is not None
-        )
+        bounds = (f"{sign} {end:.5g}" for sign, end in ends if end is not None)
+        return f"{feature} {' and '.join(bounds)}"
     if condition.kind == "levels":
         return f"{feature} is {' to '.join(answers) or 'not answered'}"
     words = answers[0] if answers else "a rare answer"

@@ -15,14 +15,10 @@ _SILHOUETTES = ((0.7, "strong"), (0.5, "reasonable"), (0.25, "weak"), (-2, "very
 
 
 def headline(ranked: Sequence[Seeds[ClusteringDetails]]) -> str:
-    """Say what the best setting found."""
     details = ranked[0][0].details
     sizes = [f"{size:,}" for size in details.sizes]
-    rows = (
-        f"{', '.join(sizes[:-1])} and {sizes[-1]}"
-        if len(sizes) <= 6
-        else f"{sizes[-1]} to {sizes[0]}"
-    )
+    listing = f"{', '.join(sizes[:-1])} and {sizes[-1]}"
+    rows = listing if len(sizes) <= 6 else f"{sizes[-1]} to {sizes[0]}"
     noise = f", and leaves {details.noise:,} out as noise" if details.noise else ""
     found = f"{winner_words(ranked, 'settings')} gives {len(sizes)} clusters of {rows} rows{noise}."
     if details.evidence.verdict == "none":
@@ -31,7 +27,6 @@ def headline(ranked: Sequence[Seeds[ClusteringDetails]]) -> str:
 
 
 def answers(ranked: Sequence[Seeds[ClusteringDetails]], votes: Sequence[Vote]) -> Iterator[Answer]:
-    """Answer the questions that a reader would ask of it."""
     details = ranked[0][0].details
     yield "Are they real?", evidence_sentence(details.evidence)
     if found := mean_score(ranked[0]):
@@ -50,9 +45,8 @@ def answers(ranked: Sequence[Seeds[ClusteringDetails]], votes: Sequence[Vote]) -
     yield "How stable?", " ".join([_stability(details.stability), *order_sentences(details)])
     profile = details.profile
     columns = zip(profile.columns, profile.questions, profile.roles, profile.effect, strict=True)
-    if apart := [
-        asked(name, text) for name, text, role, eta in columns if role == "feature" and eta
-    ]:
+    apart = [asked(name, text) for name, text, role, eta in columns if role == "feature" and eta]
+    if apart:
         yield "On what?", f"The clusters differ most on: {'; '.join(apart[:3])}."
 
 

@@ -13,7 +13,7 @@ from gridrun.core.plain import grouped
 from gridrun.report.document import Block, Paragraph, Span
 from gridrun.report.figures.chart import Chart
 from gridrun.report.ranking import Seeds, best_first, metrics_of
-from gridrun.report.sections.clustering import ClusteringRecord, findings
+from gridrun.report.sections.clustering import ClusteringRecord, Clusterings, findings
 from gridrun.report.sections.clustering.figures import (
     centres,
     dendrogram,
@@ -94,29 +94,25 @@ class ClusteringReport(StudyReport[ClusteringDetails]):
         return [*profile_tables(cell.details, self.notes(cell)), *method_tables(cell.details)]
 
     def charts(self, in_full: bool) -> Iterator[Chart]:
-        return indices.charts(
-            self.folder, self.cells, MOST_SPACES_IN_FULL if in_full else MOST_SPACES
-        )
+        most = MOST_SPACES_IN_FULL if in_full else MOST_SPACES
+        return indices.charts(self.folder, self.cells, most)
 
     def cell_charts(self, cell: ClusteringRecord) -> list[Chart]:
-        return [
-            chart for charts in (*_OF_ANY_CELL, *_OF_A_HIERARCHY) for chart in charts(cell.details)
-        ]
+        kinds = (*_OF_ANY_CELL, *_OF_A_HIERARCHY)
+        return [chart for charts in kinds for chart in charts(cell.details)]
 
-    def unfolded(self, drawn: Sequence[ClusteringRecord]) -> list[ClusteringRecord]:
+    def unfolded(self, drawn: Clusterings) -> list[ClusteringRecord]:
         return super().unfolded(drawn) + [cell for cell in drawn if cell.details.dendrogram][:1]
 
-    def closing(self, drawn: Sequence[ClusteringRecord]) -> Iterator[Block]:
+    def closing(self, drawn: Clusterings) -> Iterator[Block]:
         """Draw the best hierarchy, unless a cell's own part shows one."""
         trees = [c for c in (*drawn, *self._deepest_cut, *self.described) if c.details.dendrogram]
         if trees and (cell := trees[0]) not in drawn:
-            yield Paragraph(
-                [f"The best hierarchy, cut into {len(cell.details.sizes)} clusters"], "heading"
-            )
+            title = f"The best hierarchy, cut into {len(cell.details.sizes)} clusters"
+            yield Paragraph([title], "heading")
             yield Paragraph([f"{self.recipe(cell)} ", Span(cell.name, "name")])
-            yield self.figures(
-                (c for charts in _OF_A_HIERARCHY for c in charts(cell.details)), cell
-            )
+            found = (chart for charts in _OF_A_HIERARCHY for chart in charts(cell.details))
+            yield self.figures(found, cell)
 
     def overview(self) -> dict[Heading, str]:
         return {Heading(CLUSTERS.label): CLUSTERS.name, **super().overview()}
@@ -130,9 +126,7 @@ class ClusteringReport(StudyReport[ClusteringDetails]):
 
     def methods(self) -> Iterator[str]:
         cells = self.cells
-        fills = {
-            (cell.config["dataset"].get("missing") or {}).get("fill", "mode") for cell in cells
-        }
+        fills = {(c.config["dataset"].get("missing") or {}).get("fill", "mode") for c in cells}
         unfilled = [c for c in cells if _fact(c, "preprocessing", "output") == "distances"]
         if (ways := [way for fill, way in _FILLS.items() if fill in fills]) and unfilled != cells:
             but = " (Gower distances skip them)" if unfilled else ""
@@ -156,9 +150,8 @@ class ClusteringReport(StudyReport[ClusteringDetails]):
         if any(cell.details.evidence.verdict != "untested" for cell in cells):
             against = "data with each column shuffled on its own"
             yield f"Evidence of clusters was weighed against {against}."
-        if resamples := alternatives(
-            c.details.stability.resamples for c in cells if c.details.stability
-        ):
+        bootstraps = filter(None, (cell.details.stability for cell in cells))
+        if resamples := alternatives(each.resamples for each in bootstraps):
             yield f"Stability was each cluster's mean Jaccard over {resamples} bootstrap samples."
         if shuffles := alternatives(c.details.order.shuffles for c in cells if c.details.order):
             yield f"Dependence on the rows' order was measured over {shuffles} shuffles."

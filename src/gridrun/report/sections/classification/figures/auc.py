@@ -1,33 +1,27 @@
 """The classifiers side by side: each one's AUC on the held-out rows, with its interval."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from gridrun.core.plain import Json
 from gridrun.report.figures.chart import GREY, Chart, colour
 from gridrun.report.figures.hints import Sheet
 from gridrun.report.figures.rows import LabelledRows
 from gridrun.report.ranking import mean_score, over_seeds, standing
-from gridrun.report.sections.classification import ClassifierRecord
+from gridrun.report.sections.classification import Classifiers
 from gridrun.report.words import setting_name
 
 MOST_ROWS, MOST_SEEDS = 20, 5
 
 
-def charts(finished: Sequence[ClassifierRecord]) -> Iterator[Chart]:
+def charts(finished: Classifiers) -> Iterator[Chart]:
     """Yield the comparison, if there is more than one model."""
     cells = [cell for cell in finished if mean_score([cell])]
     if len(cells) < 2:
         return
-    rows: list[Json] = [
-        {
-            "label": setting_name(seeds[0], cells),
-            "seeds": [
-                [cell.value(key) for key in ("auc_low", "auc", "auc_high")]
-                for cell in seeds[:MOST_SEEDS]
-            ],
-        }
-        for seeds in sorted(over_seeds(cells), key=standing)
-    ]
+    rows: list[Json] = []
+    for own in sorted(over_seeds(cells), key=standing):
+        figures = [list(map(cell.value, ("auc_low", "auc", "auc_high"))) for cell in own]
+        rows.append({"label": setting_name(own[0], cells), "seeds": figures[:MOST_SEEDS]})
     caption = "On the held-out rows, with DeLong's 95% interval. An AUC of 50% is guessing."
     if (seeds := max(map(len, over_seeds(cells)))) > 1:
         most = f", up to {MOST_SEEDS}" if seeds > MOST_SEEDS else ""

@@ -61,13 +61,10 @@ def _in_percent(axes: Axes, end: float = 1) -> Axes:
 
 
 def draw_roc(sheet: Sheet, samples: list[Json]) -> None:
-    """Draw the samples' curves in one panel."""
     axes, key = _square(sheet, "False positive rate", "True positive rate"), []
     for sample in samples:
-        style: Json = {
-            "color": colour(sample["series"]),
-            "linestyle": _DASHES[sample["series"] % 5],
-        }
+        series = sample["series"]
+        style: Json = {"color": colour(series), "linestyle": _DASHES[series % 5]}
         axes.plot(sample["curve"].fpr, sample["curve"].tpr, clip_on=False, **style)
         key.append((f"{sample['label']}: AUC {sample['auc']:.1%}", style))
     sheet.legend(key, 24)
@@ -85,7 +82,6 @@ def draw_calibration(sheet: Sheet, samples: list[Json]) -> None:
 
 
 def draw_ks(sheet: Sheet, samples: list[Json]) -> None:
-    """Draw a panel for each sample."""
     styles: dict[str, Json] = {
         "tpr": {"color": colour(0)},
         "fpr": {"color": colour(5), "linestyle": _DASHES[1]},

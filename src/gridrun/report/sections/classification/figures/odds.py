@@ -5,9 +5,9 @@ from math import ceil, floor, log10
 
 from gridrun.classification.results import ClassifierDetails, Coefficient, Wald
 from gridrun.core.plain import Json, grouped
-from gridrun.report.figures.chart import SOFT, Chart, in_parts, look, pages
+from gridrun.report.figures.chart import SOFT, Chart, look
 from gridrun.report.figures.hints import Axes, Sheet
-from gridrun.report.figures.rows import LabelledRows, lines_of
+from gridrun.report.figures.rows import LabelledRows, in_pages
 from gridrun.report.sections.classification.words import STATUSES
 from gridrun.report.words import column_label
 
@@ -38,11 +38,8 @@ def charts(details: ClassifierDetails) -> Iterator[Chart]:
         )
     if max(map(abs, ends)) > _REACH:
         caption += " Some intervals run past the ends of the axis."
-    parts = pages(blocks, lambda block: sum(map(lines_of, block)))
-    yield from in_parts(
-        Chart("odds_ratios", "Odds ratios", caption, draw, None),
-        [{"rows": [row for block in part for row in block], "limits": limits} for part in parts],
-    )
+    chart = Chart("odds_ratios", "Odds ratios", caption, draw, {"limits": limits})
+    yield from in_pages(chart, blocks)
 
 
 def _heading(feature: str, details: ClassifierDetails) -> Json:
@@ -53,11 +50,8 @@ def _heading(feature: str, details: ClassifierDetails) -> Json:
 def _row(line: Coefficient) -> Json:
     fits = [_interval(fit) for fit in (line.fitted, line.held_out)]
     ratio = "–" if line.fitted.odds_ratio is None else f"{line.fitted.odds_ratio:.3g}"
-    return {
-        "label": line.answers or line.group,
-        "fits": fits if line.status == "estimated" else [],
-        "text": STATUSES.get(line.status, ratio),
-    }
+    label, shown = line.answers or line.group, fits if line.status == "estimated" else []
+    return {"label": label, "fits": shown, "text": STATUSES.get(line.status, ratio)}
 
 
 def _interval(fit: Wald | None) -> list[float] | None:
@@ -93,9 +87,8 @@ def _log_axis(axes: Axes, limits: Sequence[float]) -> None:
     low, high = limits[0] - margin, limits[1] + margin
     steps = (1, 1.25, 1.5, 2, 3, 5, 6.5, 8) if high - low < 0.7 else (1, 2, 5)
     powers = range(floor(low), ceil(high) + 1)
-    ticks = [
-        step * 10.0**power for power in powers for step in (steps if high - low < 2.4 else [1])
-    ]
+    used = steps if high - low < 2.4 else [1]
+    ticks = [step * 10.0**power for power in powers for step in used]
     ticks = [tick for tick in ticks if low <= log10(tick) <= high]
     axes.set_xticks([log10(tick) for tick in ticks], [f"{tick:g}" for tick in ticks])
     axes.set_xlim(low, high)

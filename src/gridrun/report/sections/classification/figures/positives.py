@@ -6,9 +6,9 @@ import msgspec
 
 from gridrun.classification.results import Breakdown, ClassifierDetails
 from gridrun.core.plain import Json
-from gridrun.report.figures.chart import INK, SOFT, Chart, colour, in_parts, pages
+from gridrun.report.figures.chart import INK, SOFT, Chart, colour
 from gridrun.report.figures.hints import Sheet
-from gridrun.report.figures.rows import LabelledRows, lines_of
+from gridrun.report.figures.rows import LabelledRows, in_pages
 from gridrun.report.words import column_label, mean_or_share
 
 _TITLES = {"group": "the model's groups", "answer": "answer"}
@@ -35,11 +35,7 @@ def charts(details: ClassifierDetails) -> Iterator[Chart]:
             "taken alone."
         )
         blocks = [_block(profile, details.questions) for profile in profiles]
-        parts = pages(blocks, lambda block: sum(map(lines_of, block)))
-        yield from in_parts(
-            Chart(f"positives_by_{by}", title, caption, draw, None),
-            [about | {"rows": [row for block in part for row in block]} for part in parts],
-        )
+        yield from in_pages(Chart(f"positives_by_{by}", title, caption, draw, about), blocks)
 
 
 def _distinct(profiles: Sequence[Breakdown], by: str) -> list[Breakdown]:
@@ -54,10 +50,8 @@ def _distinct(profiles: Sequence[Breakdown], by: str) -> list[Breakdown]:
 
 def _block(profile: Breakdown, questions: Mapping[str, str]) -> list[Json]:
     groups = profile.groups if profile.ordered else sorted(profile.groups, key=lambda g: -g.share)
-    heading = {
-        "label": column_label(profile.feature, questions.get(profile.feature, "")),
-        "heading": True,
-    }
+    label = column_label(profile.feature, questions.get(profile.feature, ""))
+    heading = {"label": label, "heading": True}
     return [heading, *(msgspec.structs.asdict(group) | {"label": group.group} for group in groups)]
 
 

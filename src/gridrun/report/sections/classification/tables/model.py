@@ -46,9 +46,8 @@ def _figures(wald: Wald | None) -> list[Entry | Scalar]:
 
 
 def _model_notes(details: ClassifierDetails, lines: Sequence[Coefficient]) -> list[str]:
-    notes = [
-        note for status, note in _STATUS_NOTES.items() if any(n.status == status for n in lines)
-    ]
+    statuses = {line.status for line in lines}
+    notes = [note for status, note in _STATUS_NOTES.items() if status in statuses]
     if details.withheld:
         notes.append(
             f"Left out, as they rest on under five rows: {details.withheld:,} of the model's "
@@ -102,14 +101,10 @@ def _odds_ratios(details: ClassifierDetails, lines: Sequence[Coefficient]) -> Re
 
 
 def _rules(details: ClassifierDetails, rules: Sequence[Rule]) -> ReportTable:
-    rows: list[list[Scalar]] = [
-        [
-            " and ".join(map(condition_words, rule.conditions)) or "always",
-            rule.rows,
-            rule.probability,
-        ]
-        for rule in rules
-    ]
+    rows: list[list[Scalar]] = []
+    for rule in rules:
+        conditions = " and ".join(map(condition_words, rule.conditions)) or "always"
+        rows.append([conditions, rule.rows, rule.probability])
     notes = [
         "Rows are development rows, with gaps filled as the preprocessing fills them. The "
         "probability is the population's."

@@ -11,7 +11,7 @@ from gridrun.core.cell import differing_axes
 from gridrun.core.plain import Scalar, grouped
 from gridrun.core.study import Metric
 from gridrun.report.ranking import Seeds, mean_of, over_seeds, winners
-from gridrun.report.sections.classification import ClassifierRecord
+from gridrun.report.sections.classification import ClassifierRecord, Classifiers
 from gridrun.report.sections.classification.words import SAMPLES
 from gridrun.report.table import Entry, Heading, ReportTable, by_columns, headed
 from gridrun.report.words import axis_texts
@@ -44,10 +44,7 @@ _FIGURES = {
 Settings = Sequence[Seeds[ClassifierDetails]]
 
 
-def comparison_tables(
-    cells: Sequence[ClassifierRecord], swept: Sequence[str]
-) -> Iterator[ReportTable]:
-    """Yield the tables of the whole sweep."""
+def comparison_tables(cells: Classifiers, swept: Sequence[str]) -> Iterator[ReportTable]:
     settings, by_algo = over_seeds(cells), grouped(cells, lambda cell: cell.axes["algo"])
     # An axis that only follows the algorithm, as its default preprocessing does, names nothing.
     telling = {axis for own in by_algo for axis in differing_axes(own, swept)} | {"algo"}
@@ -64,7 +61,7 @@ def _mean(seeds: Seeds[Any], column: str, sample: str | None = None) -> Entry:
 
 
 def _comparison(
-    cells: Sequence[ClassifierRecord], settings: Settings, axes: list[str], notes: list[str]
+    cells: Classifiers, settings: Settings, axes: list[str], notes: list[str]
 ) -> ReportTable:
     columns: dict[Heading, Sequence[Entry | Scalar]] = {
         Heading(axis): [axis_texts(seeds[0], [axis])[0] for seeds in settings] for axis in axes
@@ -91,19 +88,14 @@ def _by_sample(settings: Settings, axes: list[str], notes: list[str]) -> ReportT
     rows: list[list[Entry | Scalar]] = []
     for seeds in settings:
         for sample in seeds[0].details.samples:
-            size, *entries = (
-                _mean(seeds, name, sample.sample) for name in ("n", *(m.name for m in metrics))
-            )
-            rows.append(
-                [*axis_texts(seeds[0], axes), SAMPLES[sample.rows_of], size.value, *entries]
-            )
-    headings = headed(*axes, "Sample", "Rows", format=",.0f") + headed(
-        *(m.label for m in metrics), format=".1%"
-    )
-    table = ReportTable(
-        "performance", "KS, accuracy and AUC by sample", headings, rows, [_CUT_OFF, *notes]
-    )
-    return replace(table, stubs=len(axes) + 1, headline=len(settings) <= _FEW, unfolded=True)
+            size = _mean(seeds, "n", sample.sample).value
+            entries = (_mean(seeds, metric.name, sample.sample) for metric in metrics)
+            rows.append([*axis_texts(seeds[0], axes), SAMPLES[sample.rows_of], size, *entries])
+    headings = headed(*axes, "Sample", "Rows", format=",.0f")
+    headings += headed(*(metric.label for metric in metrics), format=".1%")
+    title, notes = "KS, accuracy and AUC by sample", [_CUT_OFF, *notes]
+    table = ReportTable("performance", title, headings, rows, notes, len(axes) + 1)
+    return replace(table, headline=len(settings) <= _FEW, unfolded=True)
 
 
 def performance_tables(cell: ClassifierRecord) -> Iterator[ReportTable]:
@@ -114,9 +106,8 @@ def performance_tables(cell: ClassifierRecord) -> Iterator[ReportTable]:
         for sample in details.samples
     ]
     targets = {"Positive": details.target, "In the external sample": details.external_target}
-    notes = [
-        f"{who}: {t}, in {t.positives:,} of {t.rows:,} rows." for who, t in targets.items() if t
-    ]
+    known = ((who, target) for who, target in targets.items() if target)
+    notes = [f"{who}: {t}, in {t.positives:,} of {t.rows:,} rows." for who, t in known]
     notes += [_CUT_OFF, _SHIFTED, "The interval is DeLong's."]
     headings = [Heading("Sample"), *_FIGURES.values()]
     yield ReportTable("samples", "Performance by sample", headings, rows, notes, unfolded=True)
@@ -135,9 +126,8 @@ def performance_tables(cell: ClassifierRecord) -> Iterator[ReportTable]:
 def _errors(lines: Sequence[GroupErrors]) -> ReportTable:
     rates = partial(headed, format=".1%")
     headings = headed("Column", "Group", "Rows") + rates("Observed", "Predicted", over="Positive")
-    headings += (
-        rates("Accuracy") + rates("Positives", "Negatives", over="Rate of false") + rates("AUC")
-    )
+    headings += rates("Accuracy") + rates("Positives", "Negatives", over="Rate of false")
+    headings += rates("AUC")
     rows: list[list[Scalar]] = []
     for line in lines:
         errors = line.accuracy, line.false_positive_rate, line.false_negative_rate, line.auc

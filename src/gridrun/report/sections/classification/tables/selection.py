@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+import msgspec
+
 from gridrun.classification.results import BandedUnit, ClassifierDetails, Merge
 from gridrun.core.plain import Scalar
 from gridrun.report.sections.classification.tables.model import p_entry
@@ -36,9 +38,7 @@ def selection_tables(details: ClassifierDetails) -> Iterator[ReportTable]:
     if details.ratio:
         yield _bands(details.bands, _RATIOS[details.ratio], _BALANCES[details.balance])
 
-    rows = [
-        [s.step, s.move, s.feature, s.residual_df, s.deviance, s.criterion] for s in details.path
-    ]
+    rows = [list(msgspec.structs.astuple(step)) for step in details.path]
     labels = ("Step", "Move", "Feature", "Residual df", "Deviance", details.criterion.upper())
     note = "Both ways from the full model. A feature that adds no rank goes first."
     yield ReportTable("stepwise", "Stepwise path", headed(*labels, format=",.2f"), rows, [note], 3)
@@ -48,19 +48,15 @@ def selection_tables(details: ClassifierDetails) -> Iterator[ReportTable]:
         [c.feature, c.lr_chi2, c.max_v, c.against, "yes" if c.kept else "no"]
         for c in details.cramer
     ]
-    headings = headed("Feature", "Likelihood ratio", format=",.1f") + headed(
-        "Largest V", "With", "Kept"
-    )
+    headings = headed("Feature", "Likelihood ratio", format=",.1f")
+    headings += headed("Largest V", "With", "Kept")
     note = "By falling one-feature likelihood ratio, each against the features already kept."
     yield ReportTable("collinearity", "Cramér's V", headings, rows, [note])
 
 
 def _bands(units: Sequence[BandedUnit], ratio: str, sample: str) -> ReportTable:
     labels = ("Feature", "Answers", "Rows", "Positives", "Relative risk", "Credit ratio", "Band")
-    rows = [
-        (u.feature, u.answers, u.rows, u.positives, u.relative_risk, u.credit_ratio, u.band)
-        for u in units
-    ]
+    rows = list(map(msgspec.structs.astuple, units))
     note = (
         f"Banded by {ratio} on the {sample} development sample. Relative risk, "
         "P(yes | answer) / P(yes | any other), moves with prevalence; the credit ratio is "

@@ -9,17 +9,12 @@ from gridrun.core.plain import Json
 from gridrun.report.figures.chart import COLOURS, PAGE_LINES, SOFT, Chart, look
 from gridrun.report.figures.hints import Sheet
 from gridrun.report.figures.rows import LabelledRows, lines_of
-from gridrun.report.sections.clustering.words import (
-    cluster_labels,
-    clusters_left_out,
-    units_words,
-    usual_units,
-)
+from gridrun.report.sections.clustering import words
 
 
 def charts(details: ClusteringDetails) -> Iterator[Chart]:
     """Yield the centre profiles, and the scale means if the dataset declares scales."""
-    if len(labels := cluster_labels(details, len(COLOURS))) > 1:
+    if len(labels := words.cluster_labels(details, len(COLOURS))) > 1:
         for chart in (_centres(details, labels), _scale_means(details, labels)):
             if chart and any(v is not None for row in chart.data["rows"] for v in row["values"]):
                 yield chart
@@ -31,11 +26,9 @@ def _centres(details: ClusteringDetails, labels: Sequence[str]) -> Chart:
     values, limits, shown, usual = profile.values, None, features, ""
     if rating:
         shown = [at for at in features if profile.columns[at] in rating.columns]
-        usual = usual_units(profile, shown)
-        axis, limits = (
-            f"Mean answer ({usual})" if usual else "Mean answer",
-            [rating.low, rating.high],
-        )
+        usual = words.usual_units(profile, shown)
+        axis = f"Mean answer ({usual})" if usual else "Mean answer"
+        limits = [rating.low, rating.high]
         caption = "Each cluster's mean answer to the rating items that were clustered on."
     elif all(profile.answer[at] is not None for at in features):
         axis, limits = "Share that gave the answer", [0, 1]
@@ -56,12 +49,12 @@ def _centres(details: ClusteringDetails, labels: Sequence[str]) -> Chart:
     ]
     data = {"labels": labels, "rows": rows, "axis": axis, "limits": limits, "joined": True}
     data["are_shares"] = not rating and limits is not None
-    caption += clusters_left_out(details, len(labels))
+    caption += words.clusters_left_out(details, len(labels))
     return Chart("centres", "Centre profiles", caption, draw, data)
 
 
 def _label(profile: Profile, at: int, usual: str) -> Json:
-    name, answer, units = profile.columns[at], profile.answer[at], units_words(profile, at)
+    name, answer, units = profile.columns[at], profile.answer[at], words.units_words(profile, at)
     if answer is not None:
         return {"label": f"{name} – “{answer}”"}
     return {"label": name, "note": "" if units == usual else units}
@@ -77,12 +70,11 @@ def _scale_means(details: ClusteringDetails, labels: Sequence[str]) -> Chart | N
     ]
     data = {"labels": labels, "rows": rows, "axis": "Mean answer", "limits": None, "joined": False}
     caption = "The mean answer to each scale's items, with reversed items turned round."
-    caption += clusters_left_out(details, len(labels))
+    caption += words.clusters_left_out(details, len(labels))
     return Chart("scale_means", "Scale means by cluster", caption, draw, data)
 
 
 def draw(sheet: Sheet, data: Json) -> None:
-    """Draw a mark for each cluster on each row."""
     line = {"linewidth": 0.8} if data["joined"] else {"linestyle": "", "markersize": 5.5}
     series = [
         (label, look(at) | line, [row["values"][at] for row in data["rows"]])

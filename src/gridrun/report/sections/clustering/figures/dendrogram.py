@@ -20,9 +20,7 @@ def charts(details: ClusteringDetails) -> Iterator[Chart]:
 def draw(sheet: Sheet, tree: Dendrogram) -> None:
     """Draw each merge as a bracket, in its cluster's colour where it has one."""
     sizes = tree.leaf_sizes
-    clusters: list[int | None] = (
-        [*tree.leaf_clusters] if tree.leaf_clusters else [None] * len(sizes)
-    )
+    clusters: list[int | None] = list(tree.leaf_clusters or (None for _ in sizes))
     shown = sorted({cluster for cluster in clusters if cluster and cluster <= len(COLOURS)})
     key = [(f"Cluster {cluster}", {"color": colour(cluster - 1)}) for cluster in shown]
     if any(cluster and cluster not in shown for cluster in clusters):

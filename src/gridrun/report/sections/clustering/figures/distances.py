@@ -12,11 +12,9 @@ from gridrun.report.sections.clustering.words import cluster_labels, clusters_le
 
 
 def charts(details: ClusteringDetails) -> Iterator[Chart]:
-    """Yield a histogram for each cluster."""
     histogram, labels = details.distances, cluster_labels(details, len(COLOURS))
-    lines = zip(
-        labels, histogram.counts, details.sizes, details.centres.mean_distance, strict=False
-    )
+    means = details.centres.mean_distance
+    lines = zip(labels, histogram.counts, details.sizes, means, strict=False)
     rows: list[Json] = [
         {"label": label, "shares": [count / size for count in counts], "mean": mean}
         for label, counts, size, mean in lines

@@ -8,13 +8,7 @@ from gridrun.core.plain import Json
 from gridrun.report.figures.chart import INK, SOFT, Chart, in_parts, pages
 from gridrun.report.figures.hints import Sheet
 from gridrun.report.figures.rows import LabelledRows, lines_of
-from gridrun.report.sections.clustering.words import (
-    MOST_COLUMNS,
-    cluster_labels,
-    clusters_left_out,
-    units_words,
-    usual_units,
-)
+from gridrun.report.sections.clustering import words
 from gridrun.report.words import column_label, mean_or_share
 
 MOST_ROWS = 200
@@ -25,15 +19,15 @@ _SHADES = 12
 
 def charts(details: ClusteringDetails) -> Iterator[Chart]:
     """Yield the heat map, in as many parts as pages it needs."""
-    profile, shown = details.profile, len(cluster_labels(details, MOST_COLUMNS))
-    usual = usual_units(profile, range(len(profile.columns)))
+    profile, shown = details.profile, len(words.cluster_labels(details, words.MOST_COLUMNS))
+    usual = words.usual_units(profile, range(len(profile.columns)))
     rows = [_row(profile, at, shown, usual) for at in range(len(profile.columns))]
     rows = [row for row in rows if any(z is not None for z in row["z"])]
     if not rows or shown < 2:
         return
     caption = (
         "Each cluster's mean, or its share of the answer in quotes. The columns that differ most "
-        "between the clusters come first." + clusters_left_out(details, shown)
+        "between the clusters come first." + words.clusters_left_out(details, shown)
     )
     if len(rows) > MOST_ROWS:
         caption += f" Only the first {MOST_ROWS} of {len(rows):,} columns are drawn."
@@ -45,7 +39,7 @@ def charts(details: ClusteringDetails) -> Iterator[Chart]:
 
 
 def _row(profile: Profile, at: int, shown: int, usual: str) -> Json:
-    answer, units, notes = profile.answer[at], units_words(profile, at), []
+    answer, units, notes = profile.answer[at], words.units_words(profile, at), []
     label = column_label(profile.columns[at], profile.questions[at])
     has_dagger = answer is None and bool(usual) and units == usual
     if answer is not None:

@@ -5,24 +5,18 @@ from collections.abc import Iterator, Sequence
 from gridrun.clustering import GOWER_SILHOUETTE
 from gridrun.core.plain import Json, grouped
 from gridrun.core.study import Metric
+from gridrun.report import ranking
 from gridrun.report.figures.chart import COLOURS, SOFT, Chart, in_parts, look
 from gridrun.report.figures.hints import Axes, Sheet
-from gridrun.report.ranking import (
-    best_first,
-    leaves_out_rows,
-    mean_of,
-    metrics_of,
-    over_seeds,
-)
-from gridrun.store.folder import Record, SweepFolder
+from gridrun.store.folder import Record, Records, SweepFolder
 
 _ACROSS, _SPACES_A_FIGURE = 4, 4
 _NOT_OF_A_LINE = ("dataset", "preprocessing", "selection", "k", "seed")
 
 
-def charts(folder: SweepFolder, cells: Sequence[Record], most_spaces: int) -> Iterator[Chart]:
+def charts(folder: SweepFolder, cells: Records, most_spaces: int) -> Iterator[Chart]:
     """Yield the curves of the best spaces, if any algorithm was run with more than one k."""
-    ranked = best_first(cells)
+    ranked = ranking.best_first(cells)
     curved = {
         line[0].space
         for line in grouped(cells, lambda cell: (cell.space, _line_name(cell, folder)))
@@ -32,13 +26,10 @@ def charts(folder: SweepFolder, cells: Sequence[Record], most_spaces: int) -> It
         return
     spaces = list(dict.fromkeys(cell.space for cell in ranked if cell.space in curved))
     names = list(dict.fromkeys(_line_name(c, folder) for c in ranked if c.space in curved))
-    shown = [
-        cell
-        for cell in cells
-        if cell.space in spaces[:most_spaces] and _line_name(cell, folder) in names[: len(COLOURS)]
-    ]
+    shown = [cell for cell in cells if cell.space in spaces[:most_spaces]]
+    shown = [cell for cell in shown if _line_name(cell, folder) in names[: len(COLOURS)]]
     lines = list(dict.fromkeys(_line_name(cell, folder) for cell in shown))
-    indices = metrics_of(cells)
+    indices = ranking.metrics_of(cells)
     blocks = [_block(own, lines, indices, folder) for own in grouped(shown, lambda c: c.space)]
     caption = _caption(shown)
     if len(spaces) > most_spaces:
@@ -54,15 +45,15 @@ def charts(folder: SweepFolder, cells: Sequence[Record], most_spaces: int) -> It
     yield from in_parts(Chart("indices", title, caption, draw, None, cost=cost), parts)
 
 
-def _caption(cells: Sequence[Record]) -> str:
+def _caption(cells: Records) -> str:
     caption = "Arrows show which way is better."
     if len({cell.space for cell in cells}) > 1:
         caption += " Only the Gower silhouette can be compared between spaces, on one dataset."
-    if any(len(seeds) > 1 for seeds in over_seeds(cells)):
+    if any(len(seeds) > 1 for seeds in ranking.over_seeds(cells)):
         caption += " Points are means over seeds, with bars of one standard deviation."
     if any(not isinstance(cell.axes["k"], int) for cell in cells):
         caption += " A ring marks a cell that chose its own number of clusters."
-    if any(map(leaves_out_rows, cells)):
+    if any(map(ranking.leaves_out_rows, cells)):
         caption += " Rows left out as noise do not count, which flatters a cell that has any."
     return caption
 
@@ -78,31 +69,30 @@ def _line_name(cell: Record, folder: SweepFolder) -> str:
 
 
 def _block(
-    cells: Sequence[Record], lines: Sequence[str], indices: Sequence[Metric], folder: SweepFolder
+    cells: Records, lines: Sequence[str], indices: Sequence[Metric], folder: SweepFolder
 ) -> Json:
     """Return a space's panels. A point is its line, whether k was given, k, a mean and an sd."""
-    runs = [(lines.index(_line_name(seeds[0], folder)), seeds) for seeds in over_seeds(cells)]
-    panels = [
-        {
-            "title": f"{index.label} {'↑' if index.sign > 0 else '↓'}",
-            "comparable": cells[0].dataset if index is GOWER_SILHOUETTE else None,
-            "points": [
-                [line, isinstance(seeds[0].axes["k"], int), _over(seeds, "clusters")[0], *found]
-                for line, seeds in runs
-                if (found := _over(seeds, index.name))
-            ],
-        }
-        for index in indices
+    runs = [
+        (lines.index(_line_name(seeds[0], folder)), seeds) for seeds in ranking.over_seeds(cells)
     ]
+    panels = []
+    for index in indices:
+        points = [
+            [line, isinstance(seeds[0].axes["k"], int), _over(seeds, "clusters")[0], *found]
+            for line, seeds in runs
+            if (found := _over(seeds, index.name))
+        ]
+        title = f"{index.label} {'↑' if index.sign > 0 else '↓'}"
+        comparable = cells[0].dataset if index is GOWER_SILHOUETTE else None
+        panels.append({"title": title, "comparable": comparable, "points": points})
     return {"title": cells[0].space, "panels": panels}
 
 
-def _over(seeds: Sequence[Record], column: str) -> list[float]:
-    return [figure or 0.0 for figure in mean_of(seeds, column) or ()]
+def _over(seeds: Records, column: str) -> list[float]:
+    return [figure or 0.0 for figure in ranking.mean_of(seeds, column) or ()]
 
 
 def draw(sheet: Sheet, data: Json) -> None:
-    """Draw a row of panels for each space."""
     sheet.legend([(name, look(line)) for line, name in enumerate(data["lines"])])
     step, height = sheet.width / _ACROSS, 78 if len(data["blocks"]) > 1 else 100
     comparable: dict[str, Axes] = {}
@@ -125,9 +115,8 @@ def _draw_points(axes: Axes, points: Sequence[list[float]]) -> None:
         lines, given, places, means, sds = zip(*own, strict=True)
         style = look(int(lines[0])) | {"markersize": 3.2, "linewidth": 1}
         ring = {"linestyle": "", "marker": "o", "markersize": 7.5, "markerfacecolor": "none"}
-        axes.errorbar(
-            places, means, sds if any(sds) else None, **style if given[0] else style | ring
-        )
+        errors = sds if any(sds) else None
+        axes.errorbar(places, means, errors, **style if given[0] else style | ring)
     ks = sorted({round(point[2]) for point in points})
     if 0 < len(ks) <= 6 and ks[-1] - ks[0] < 9:
         axes.set_xticks(ks)

@@ -35,7 +35,6 @@ def charts(details: ClusteringDetails) -> Iterator[Chart]:
 
 
 def draw(sheet: Sheet, data: tuple[Plane, list[str]]) -> None:
-    """Draw a mark for each cluster in each bin."""
     plane, labels = data
     styles = [look(at) for at in range(len(labels))] + [{"color": GREY, "marker": "o"}]
     others = ["Smaller clusters"] if max(plane.cluster) > len(labels) else []
@@ -69,7 +68,6 @@ def _marks(plane: Plane) -> list[tuple[int, float, float, int]]:
             reach, angle = 0.25 if len(sharing) > 1 else 0, tau * (place / len(sharing) + 1 / 8)
             (left, right), (low, high) = xs[x], ys[y]
             across = left + (right - left) * (0.5 + reach * cos(angle))
-            marks.append(
-                (cluster - 1, across, low + (high - low) * (0.5 + reach * sin(angle)), rows)
-            )
+            up = low + (high - low) * (0.5 + reach * sin(angle))
+            marks.append((cluster - 1, across, up, rows))
     return marks

@@ -1,24 +1,16 @@
 """Table 1: the indices of every clustering, laid out along whatever was swept."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from gridrun.clustering import CLUSTERS, GOWER_SILHOUETTE, NOISE_ROWS, STUDY
 from gridrun.core.cell import differing_axes
 from gridrun.core.plain import Scalar, grouped
 from gridrun.core.study import Metric
-from gridrun.report.ranking import (
-    Seeds,
-    leaves_out_rows,
-    mean_and_sd,
-    mean_of,
-    mean_score,
-    metrics_of,
-    over_seeds,
-    standing,
-    winners,
-)
-from gridrun.report.sections.clustering import ClusteringRecord
+from gridrun.report import ranking
+from gridrun.report.ranking import Seeds, leaves_out_rows, mean_score, over_seeds, standing
+from gridrun.report.sections.clustering import ClusteringRecord, Clusterings
 from gridrun.report.table import Entry, Heading, ReportTable, headed
 from gridrun.report.words import axis_label, axis_texts
 from gridrun.store.folder import SweepFolder
@@ -35,13 +27,11 @@ def table_one(folder: SweepFolder, with_times: bool = True) -> ReportTable:
     down = [axis for axis in axes if axis.partition(".")[0] in ("dataset", "selection", "k")]
     across = [axis for axis in axes if axis not in down]
     keys = [axis_texts(column[0], across) for column in _groups(cells, across)]
-    indices = metrics_of(cells)
-    best = {(first.name, index) for index in indices for first in winners(cells, index)}
+    indices = ranking.metrics_of(cells)
+    best = {(first.name, index) for index in indices for first in ranking.winners(cells, index)}
     own = dict.fromkeys(name for cell in cells if cell.rows for name in cell.details.statistics)
-    indices += [
-        *(Metric(name, name, None, ".4g") for name in own),
-        *([_TIME] if with_times else []),
-    ]
+    indices += [Metric(name, name, None, ".4g") for name in own]
+    indices += [_TIME] if with_times else []
     rows: list[list[Entry | Scalar]] = []
     for block in _groups(cells, down):
         by_column = {str(axis_texts(seeds[0], across)): seeds for seeds in over_seeds(block)}
@@ -53,12 +43,11 @@ def table_one(folder: SweepFolder, with_times: bool = True) -> ReportTable:
         headings.append(Heading(label, over=tuple(over)))
     title, notes = "Table 1. Clustering indices", _notes(cells, bool(best), with_times)
     saved = table_one(folder, with_times=False) if with_times else None
-    return ReportTable(
-        "table1", title, headings, rows, notes, len(down) + 1, None, True, saved=saved
-    )
+    table = ReportTable("table1", title, headings, rows, notes, len(down) + 1)
+    return replace(table, headline=True, saved=saved)
 
 
-def ranking_table(folder: SweepFolder, finished: Sequence[ClusteringRecord]) -> ReportTable:
+def ranking_table(folder: SweepFolder, finished: Clusterings) -> ReportTable:
     """Rank clusterings from different spaces by the one index that can."""
     cells = [cell for cell in finished if mean_score([cell])]
     axes = _axes_shown(folder, cells)
@@ -75,7 +64,7 @@ def ranking_table(folder: SweepFolder, finished: Sequence[ClusteringRecord]) -> 
     return ReportTable("ranking", title, headings, rows, notes, unfolded=True)
 
 
-def _axes_shown(folder: SweepFolder, cells: Sequence[ClusteringRecord]) -> list[str]:
+def _axes_shown(folder: SweepFolder, cells: Clusterings) -> list[str]:
     """Return the axes that tell clusterings apart, each parameter after its group."""
     wanted = {"preprocessing", "algo", "k", *differing_axes(cells, folder.manifest.axes)} - {"seed"}
     shown = (axis for axis in folder.manifest.axes if axis in wanted)
@@ -86,7 +75,7 @@ def _stubs(cell: ClusteringRecord, axes: Sequence[str]) -> list[Scalar]:
     return ["–" if text is None else text for text in axis_texts(cell, axes)]
 
 
-def _counts(cells: Sequence[ClusteringRecord]) -> Iterator[Metric]:
+def _counts(cells: Clusterings) -> Iterator[Metric]:
     """Show how many clusters came back where k does not say, and any noise."""
     if any(cell.value(CLUSTERS.name) != cell.axes["k"] for cell in cells if cell.rows):
         yield CLUSTERS
@@ -100,12 +89,16 @@ def _entry(
     if seeds is None:
         return None
     times = (cell.seconds for cell in seeds)
-    if found := mean_and_sd(times) if index is _TIME else mean_of(seeds, index.name):
+    if (
+        found := ranking.mean_and_sd(times)
+        if index is _TIME
+        else ranking.mean_of(seeds, index.name)
+    ):
         return Entry(*found, best=(seeds[0].name, index) in best, format=index.format)
     return seeds[0].status if is_first and seeds[0].status != "ok" else None
 
 
-def _groups(cells: Sequence[ClusteringRecord], axes: Sequence[str]) -> list[list[ClusteringRecord]]:
+def _groups(cells: Clusterings, axes: Sequence[str]) -> list[list[ClusteringRecord]]:
     """Group cells by some axes. k is in order of size, the others as the grid lists them."""
     orders = [list(dict.fromkeys(cell.axes[axis] for cell in cells)) for axis in axes]
     if "k" in axes:
@@ -123,7 +116,7 @@ def _heading(axis: str, value: Scalar) -> str:
     return f"{axis.rpartition('.')[2]}={value}"
 
 
-def _notes(cells: Sequence[ClusteringRecord], has_marks: bool, with_times: bool) -> list[str]:
+def _notes(cells: Clusterings, has_marks: bool, with_times: bool) -> list[str]:
     notes = [
         "Lower is better for Davies-Bouldin, higher for the silhouettes and Calinski-Harabasz."
     ]

@@ -3,13 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from math import inf
 
-from gridrun.clustering.results import (
-    AnovaTable,
-    ClusteringDetails,
-    LastStages,
-    Solutions,
-    TreeSplit,
-)
+from gridrun.clustering import results
 from gridrun.core.plain import Scalar
 from gridrun.report.sections.clustering.tables.profile import measured
 from gridrun.report.sections.clustering.words import order_sentences
@@ -17,8 +11,7 @@ from gridrun.report.table import Entry, Heading, ReportTable, by_columns, headed
 from gridrun.report.words import column_label
 
 
-def method_tables(details: ClusteringDetails) -> Iterator[ReportTable]:
-    """Yield those of the tables that apply to the cell."""
+def method_tables(details: results.ClusteringDetails) -> Iterator[ReportTable]:
     yield _anova(details.anova, selected=details.solutions is not None)
     if details.solutions:
         yield _solutions(details.solutions, details.anova.kept)
@@ -26,7 +19,7 @@ def method_tables(details: ClusteringDetails) -> Iterator[ReportTable]:
         yield from (_schedule(details.schedule, order_sentences(details)), _tree(details.tree))
 
 
-def _anova(anova: AnovaTable, selected: bool) -> ReportTable:
+def _anova(anova: results.AnovaTable, selected: bool) -> ReportTable:
     columns: dict[Heading, Sequence[Scalar]] = {
         Heading("Feature"): anova.columns,
         Heading("Mean square", over=("Cluster",)): anova.cluster_ms,
@@ -54,7 +47,7 @@ def _anova(anova: AnovaTable, selected: bool) -> ReportTable:
     return by_columns("anova", f"ANOVA over the clusters{when}", columns, *notes)
 
 
-def _solutions(solutions: Solutions, kept: Sequence[bool]) -> ReportTable:
+def _solutions(solutions: results.Solutions, kept: Sequence[bool]) -> ReportTable:
     table = solutions.table
     totals = [sum(column) for column in zip(*table, strict=True)]
     # Noise is the first line and column, and is shown only where there is some.
@@ -66,11 +59,8 @@ def _solutions(solutions: Solutions, kept: Sequence[bool]) -> ReportTable:
     ]
     rows.append(["Rows", *(totals[at] for at in after), sum(totals)])
     labels = (str(at or "noise") for at in after)
-    headings = [
-        Heading(f"On all {len(kept)} features"),
-        *headed(*labels, over=f"On the {sum(kept)} kept"),
-        Heading("Rows"),
-    ]
+    after_selection = headed(*labels, over=f"On the {sum(kept)} kept")
+    headings = [Heading(f"On all {len(kept)} features"), *after_selection, Heading("Rows")]
     note = (
         f"Adjusted Rand index {solutions.adjusted_rand:.3f}. Each solution numbers its own "
         "clusters, by size."
@@ -79,7 +69,7 @@ def _solutions(solutions: Solutions, kept: Sequence[bool]) -> ReportTable:
     return ReportTable("solutions", title, headings, rows, [note])
 
 
-def _schedule(schedule: LastStages, on_order: Iterable[str]) -> ReportTable:
+def _schedule(schedule: results.LastStages, on_order: Iterable[str]) -> ReportTable:
     joined, formed = ("Rows in the clusters joined",), ("Stage that formed",)
     columns: dict[Heading, Sequence[Scalar]] = {
         Heading("Stage"): schedule.stage,
@@ -107,7 +97,7 @@ def _schedule(schedule: LastStages, on_order: Iterable[str]) -> ReportTable:
     return by_columns("schedule", "Agglomeration schedule, last stages", columns, *notes, *on_order)
 
 
-def _tree(splits: Sequence[TreeSplit]) -> ReportTable:
+def _tree(splits: Sequence[results.TreeSplit]) -> ReportTable:
     rows = [row for split in splits for row in _split_rows(split)]
     labels = ("Parent", "Child A", "Child B", "What separates them", "Measure", "Effect", "A", "B")
     headings = headed(*labels, format=".2f")
@@ -115,7 +105,7 @@ def _tree(splits: Sequence[TreeSplit]) -> ReportTable:
     return ReportTable("tree", "The tree's splits", headings, rows, [note])
 
 
-def _split_rows(split: TreeSplit) -> Iterator[list[Entry | Scalar]]:
+def _split_rows(split: results.TreeSplit) -> Iterator[list[Entry | Scalar]]:
     children, sizes = split.children, split.sizes
     groups = [(sorted(children[0] + children[1]), sum(sizes)), *zip(children, sizes, strict=True)]
     names: list[Scalar] = [f"{'+'.join(map(str, own))} ({size:,})" for own, size in groups]

@@ -6,25 +6,15 @@ from dataclasses import replace
 from gridrun.clustering.results import DISSOLVED, DOUBTFUL, STABLE, ClusteringDetails, Profile
 from gridrun.core.plain import Scalar
 from gridrun.core.privacy import SMALLEST_GROUP, TOO_FEW, is_describable
-from gridrun.report.sections.clustering.words import (
-    MOST_COLUMNS,
-    cluster_labels,
-    evidence_sentence,
-    order_sentences,
-    units_words,
-)
+from gridrun.report.sections.clustering import words
 from gridrun.report.table import Entry, Heading, ReportTable, by_columns, headed
 from gridrun.report.words import column_label
 
 _NAMING = {
-    "mean": (
-        "A name goes by the mean answer to {items} items on {low:g} to {high:g}: high in the top "
-        "three eighths of the scale, low in the bottom three eighths."
-    ),
-    "all_items": (
-        "A name goes by {items} items on {low:g} to {high:g}: high if every item's mean is in the "
-        "top three eighths of the scale, undecided if none is, else hybrid."
-    ),
+    "mean": "A name goes by the mean answer to {0.items} items on {0.low:g} to {0.high:g}: high "
+    "in the top three eighths of the scale, low in the bottom three eighths.",
+    "all_items": "A name goes by {0.items} items on {0.low:g} to {0.high:g}: high if every item's "
+    "mean is in the top three eighths of the scale, undecided if none is, else hybrid.",
 }
 _ROLES = {"feature": "", "not_selected": " (not selected)", "describe": " (describe)"}
 
@@ -32,16 +22,15 @@ _ROLES = {"feature": "", "not_selected": " (not selected)", "describe": " (descr
 def profile_tables(details: ClusteringDetails, notes: Sequence[str]) -> Iterator[ReportTable]:
     """Yield the clusters' sizes, profile, answers, scale means and distances."""
     yield _clusters(details, notes)
-    if not (labels := cluster_labels(details, MOST_COLUMNS, word="")):
+    if not (labels := words.cluster_labels(details, words.MOST_COLUMNS, word="")):
         return
     yield from (_profile(details, labels), _answers(details.profile, labels))
     rows: list[list[Scalar]]
     if scales := details.scale_means:
         lines = zip(scales.scales, scales.overall, scales.values, strict=True)
         rows = [[scale, overall, *values[: len(labels)]] for scale, overall, values in lines]
-        headings = headed("Scale", "All", format=".2f") + headed(
-            *labels, format=".2f", over="Cluster"
-        )
+        headings = headed("Scale", "All", format=".2f")
+        headings += headed(*labels, format=".2f", over="Cluster")
         yield ReportTable("scale_means", "Scale means", headings, rows)
     between = zip(labels, details.centres.distances, strict=False)
     rows = [[label, *line[: len(labels)]] for label, line in between]
@@ -63,13 +52,11 @@ def _clusters(details: ClusteringDetails, said: Sequence[str]) -> ReportTable:
         Heading("Share", ".1%"): [size / (sum(sizes) + details.noise) for size in sizes],
         Heading("Mean distance to centre"): details.centres.mean_distance,
     }
-    notes = [evidence_sentence(details.evidence), *said]
+    notes = [words.evidence_sentence(details.evidence), *said]
     if rating := details.rating:
         columns[Heading("Mean answer", ".2f")] = rating.mean_answer
         columns[Heading("Name")] = details.names
-        notes.append(
-            _NAMING[rating.rule].format(items=rating.items, low=rating.low, high=rating.high)
-        )
+        notes.append(_NAMING[rating.rule].format(rating))
     if stability := details.stability:
         columns[Heading("Jaccard", ".2f")] = stability.jaccard
         columns[Heading("Dissolved", ".0%")] = stability.dissolved
@@ -80,7 +67,7 @@ def _clusters(details: ClusteringDetails, said: Sequence[str]) -> ReportTable:
             f"{STABLE}, unstable under {DOUBTFUL}. A cluster dissolves in a sample where it is "
             f"{DISSOLVED} or less.{selection}"
         )
-    notes += order_sentences(details)
+    notes += words.order_sentences(details)
     if not is_describable(min(sizes)):
         notes.append(f"A cluster of {TOO_FEW} is not described.")
     return replace(by_columns("clusters", "Clusters", columns, *notes), unfolded=True)
@@ -92,19 +79,15 @@ def _profile(details: ClusteringDetails, labels: Sequence[str]) -> ReportTable:
     rows: list[list[Entry | Scalar]] = []
     for at, answer in enumerate(profile.answer):
         if (at, answer) in overall:
-            label = (
-                column_label(profile.columns[at], profile.questions[at]) + _ROLES[profile.roles[at]]
-            )
-            mean = f"mean ({units})" if (units := units_words(profile, at)) else "mean"
+            label = column_label(profile.columns[at], profile.questions[at])
+            label += _ROLES[profile.roles[at]]
+            mean = f"mean ({units})" if (units := words.units_words(profile, at)) else "mean"
             values = [overall[at, answer], *profile.values[at][: len(labels)]]
             measure = mean if answer is None else f'share of "{answer}"'
-            rows.append(
-                [label, measure, profile.effect[at], *(measured(answer, v) for v in values)]
-            )
-    headings = [
-        *headed("Column", "Measure", "Effect", "All", format=".2f"),
-        *headed(*labels, over="Cluster"),
-    ]
+            entries = (measured(answer, value) for value in values)
+            rows.append([label, measure, profile.effect[at], *entries])
+    headings = headed("Column", "Measure", "Effect", "All", format=".2f")
+    headings += headed(*labels, over="Cluster")
     notes = [
         "The means are the centres in the answers' own units. A nominal column shows the answer "
         "that differs most. Effect is the share of a column's variation that lies between the "
@@ -118,16 +101,14 @@ def _profile(details: ClusteringDetails, labels: Sequence[str]) -> ReportTable:
 
 
 def _answers(profile: Profile, labels: Sequence[str]) -> ReportTable:
-    lines = profile.lines
+    own = profile.lines
+    lines = zip(own.column, own.answer, own.overall, own.values, strict=True)
     rows: list[list[Scalar]] = [
         [profile.columns[at], answer, overall, *values[: len(labels)]]
-        for at, answer, overall, values in zip(
-            lines.column, lines.answer, lines.overall, lines.values, strict=True
-        )
+        for at, answer, overall, values in lines
         if answer is not None
     ]
-    headings = headed("Column", "Answer", "All", format=".0%") + headed(
-        *labels, format=".0%", over="Cluster"
-    )
+    headings = headed("Column", "Answer", "All", format=".0%")
+    headings += headed(*labels, format=".0%", over="Cluster")
     note = f"Shares of those who answered. An answer given by under {SMALLEST_GROUP} is left out."
     return ReportTable("answers", "Answers by cluster", headings, rows, [note], 2)

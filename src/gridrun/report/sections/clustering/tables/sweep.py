@@ -10,7 +10,7 @@ from gridrun.core.plain import Scalar
 from gridrun.report.ranking import FEW_CELLS
 from gridrun.report.table import ReportTable, headed
 from gridrun.report.words import alternatives, axis_label, axis_texts, number_list
-from gridrun.store.folder import Record, SweepFolder
+from gridrun.store.folder import Record, Records, SweepFolder
 
 _RAND = "Adjusted Rand index: 1 for the same clusters, about 0 by chance. Noise counts as a group."
 # By column of the results: its heading, and its note.
@@ -29,15 +29,10 @@ _STABILITY = {
 ByName = Mapping[str, Record]
 
 
-def sweep_tables(
-    folder: SweepFolder, cells: Sequence[Record], found: Comparisons
-) -> Iterator[ReportTable]:
+def sweep_tables(folder: SweepFolder, cells: Records, found: Comparisons) -> Iterator[ReportTable]:
     """Yield the choices of k, the stability and the agreement."""
-    by_name, swept, groups = (
-        {cell.name: cell for cell in cells},
-        folder.manifest.swept,
-        found.agreement,
-    )
+    by_name = {cell.name: cell for cell in cells}
+    swept, groups = folder.manifest.swept, found.agreement
     yield from (_choices(found.choices, by_name, swept), _stability(cells, swept))
     if len(groups) == 1 and groups[0].matrix:
         yield _matrix(groups[0], by_name, swept)
@@ -51,7 +46,7 @@ def sweep_tables(
         [g.dataset, g.clusters or "any", len(g.cells), g.median, g.least] for g in groups
     ]
     yield ReportTable("agreement", "Agreement between cells", headings, rows, [_RAND], 2)
-    yield _agreement_by_cell(groups, by_name, swept)
+    yield _by_cell(groups, by_name, swept)
 
 
 def _choices(choices: Sequence[Choice], cells: ByName, swept: Sequence[str]) -> ReportTable:
@@ -72,28 +67,23 @@ def _choices(choices: Sequence[Choice], cells: ByName, swept: Sequence[str]) -> 
     return ReportTable("choice_of_k", "Each index's choice of k", headings, rows, [note], len(axes))
 
 
-def _stability(finished: Sequence[Record], swept: Sequence[str]) -> ReportTable:
+def _stability(finished: Records, swept: Sequence[str]) -> ReportTable:
     cells = [c for c in finished if any(c.value(column) is not None for column in _STABILITY)]
     columns = [name for name in _STABILITY if any(c.value(name) is not None for c in cells)]
     axes = differing_axes(cells, swept, unset=False) or ["algo"]
-    headings = headed(
-        *map(axis_label, axes), *(_STABILITY[name][0] for name in columns), format=".2f"
-    )
+    labels = (_STABILITY[name][0] for name in columns)
+    headings = headed(*map(axis_label, axes), *labels, format=".2f")
     rows = [[*axis_texts(cell, axes), *map(cell.value, columns)] for cell in cells]
     notes, is_short = [_STABILITY[name][1] for name in columns], len(cells) <= 2 * FEW_CELLS
     return ReportTable("stability", "Stability", headings, rows, notes, len(axes), None, is_short)
 
 
-def _agreement_by_cell(
-    groups: Sequence[Agreement], cells: ByName, swept: Sequence[str]
-) -> ReportTable:
+def _by_cell(groups: Sequence[Agreement], cells: ByName, swept: Sequence[str]) -> ReportTable:
     axes = differing_axes([cells[name] for g in groups for name in g.cells], swept, unset=False)
     rows = [
-        [*axis_texts(cells[name], axes), mean, closest, agreement]
+        [*axis_texts(cells[name], axes), g.mean[at], g.closest[at], g.closest_agreement[at]]
         for g in groups
-        for name, mean, closest, agreement in zip(
-            g.cells, g.mean, g.closest, g.closest_agreement, strict=True
-        )
+        for at, name in enumerate(g.cells)
     ]
     notes = [_RAND, "In a large sweep a cell is compared with those that have as many clusters."]
     if sampled := [group.partners for group in groups if group.partners < len(group.cells)]:
@@ -109,6 +99,5 @@ def _matrix(group: Agreement, cells: ByName, swept: Sequence[str]) -> ReportTabl
     lines = zip(numbers, own, group.matrix or (), strict=False)
     rows = [[number, *axis_texts(cell, axes), *line] for number, cell, line in lines]
     headings = headed("Cell", *map(axis_label, axes), *map(str, numbers), format=".2f")
-    return ReportTable(
-        "agreement", "Agreement between cells", headings, rows, [_RAND], len(axes) + 1
-    )
+    title = "Agreement between cells"
+    return ReportTable("agreement", title, headings, rows, [_RAND], len(axes) + 1)

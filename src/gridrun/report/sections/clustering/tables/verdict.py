@@ -7,7 +7,7 @@ from gridrun.clustering.results import Reliability, Vote
 from gridrun.core.plain import Scalar, grouped
 from gridrun.core.words import first_few
 from gridrun.report.ranking import FEW_CELLS
-from gridrun.report.sections.clustering import ClusteringRecord
+from gridrun.report.sections.clustering import Clusterings
 from gridrun.report.sections.clustering.words import EVIDENCE_LABELS, evidence_sentence
 from gridrun.report.table import Heading, ReportTable, by_columns, headed
 from gridrun.report.words import alternatives, number_list
@@ -15,9 +15,7 @@ from gridrun.report.words import alternatives, number_list
 _MOST_ITEMS_NAMED = 8
 
 
-def verdict_table(
-    cells: Sequence[ClusteringRecord], described: Sequence[ClusteringRecord], votes: Sequence[Vote]
-) -> ReportTable:
+def verdict_table(cells: Clusterings, described: Clusterings, votes: Sequence[Vote]) -> ReportTable:
     """Give each dataset's evidence of clusters, and the votes for k."""
     datasets, vote_of = grouped(cells, lambda cell: cell.dataset), {v.dataset: v for v in votes}
     rows: list[list[Scalar]] = []
@@ -41,9 +39,7 @@ def verdict_table(
     return replace(table, headline=True)
 
 
-def _cautions(
-    cells: Sequence[ClusteringRecord], described: Sequence[ClusteringRecord]
-) -> Iterator[str]:
+def _cautions(cells: Clusterings, described: Clusterings) -> Iterator[str]:
     if stopped := [cell.name for cell in cells if cell.rows[0].get("converged") is False]:
         yield f"{first_few(stopped, 1)} had not converged: raise algo.max_iter."
     trees = {cell.space: cell for cell in cells if cell.value("jump_k")}
@@ -55,8 +51,7 @@ def _cautions(
         )
 
 
-def reliability_table(cells: Sequence[ClusteringRecord]) -> ReportTable:
-    """Give Cronbach's alpha of each dataset's scales."""
+def reliability_table(cells: Clusterings) -> ReportTable:
     firsts = [own[0] for own in grouped(cells, lambda cell: cell.dataset)]
     rows: list[list[Scalar]] = []
     notes = ["Cronbach's raw alpha, on the clustered rows that answered all of a scale's items."]
@@ -65,17 +60,14 @@ def reliability_table(cells: Sequence[ClusteringRecord]) -> ReportTable:
     for cell in firsts:
         if found := cell.details.reliability:
             stub = [cell.dataset] if len(firsts) > 1 else []
-            rows += [
-                [*stub, s.scale or "All items", s.items, s.rows, s.alpha, s.mean]
-                for s in found.scales
-            ]
+            for s in found.scales:
+                rows.append([*stub, s.scale or "All items", s.items, s.rows, s.alpha, s.mean])
             notes += [": ".join([*stub, note]) for note in _reliability_notes(found)]
             urgent = urgent or any(scale.against for scale in found.scales[1:])
     stubs = ["Dataset", "Scale"] if len(firsts) > 1 else ["Scale"]
     headings = [*headed(*stubs, "Items", "Rows", "Alpha"), Heading("Mean answer", ".2f")]
-    return ReportTable(
-        "reliability", "Reliability", headings, rows, notes, len(stubs), None, urgent
-    )
+    table = ReportTable("reliability", "Reliability", headings, rows, notes, len(stubs))
+    return replace(table, headline=urgent)
 
 
 def _reliability_notes(found: Reliability) -> Iterator[str]:
