@@ -287,7 +287,9 @@ def test_a_damaged_model_is_refused(planted, cell, damage):
 def test_the_erce_papers_table(data_dir, reference_dir, cell, option):
     frame = pd.read_csv(data_dir / "erce2019/peru_grade3.csv", dtype="category").iloc[:, 2:]
     questions = dict(pd.read_csv(data_dir / "erce2019/peru_grade3_questions.csv").to_numpy())
-    study = ClusteringStudy(Table(frame, tuple(frame), questions=questions), 1)
+    study = ClusteringStudy(
+        Table(frame, tuple(frame), questions=questions, missing=Missing(fill="mode")), 1
+    )
     choices = {"gower_numeric": {"codes": "alphabetical"}, "text": {"tokens": "paper"}}
     published = pd.read_csv(reference_dir / "erce_table1.csv").to_dict("records")
     fits = []

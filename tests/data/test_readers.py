@@ -271,7 +271,7 @@ def test_spss_gives_questions_order_and_gaps(load, tmp_path):
     assert table.frame["q"].cat.codes.tolist() == [2, 0, -1, 1] * 5
     np.testing.assert_array_equal(table.frame["age"], [8, np.nan, 9, 10] * 5)
     assert not table.frame["region"].cat.ordered
-    assert not table.frame["unsure"].cat.ordered
+    assert table.frame["unsure"].dtype == pd.CategoricalDtype(["Low", "Mid", "High"], ordered=True)
     assert list(table.frame["country"][:3]) == ["Argentina (ARG)", "Argentina (GTM)", "Peru"]
     for keep in ({"country": "PER"}, {"country": "peru"}, {"region": 3}, {"region": "South"}):
         assert len(load(tmp_path / "s.sav", keep=keep).table.frame) == 10

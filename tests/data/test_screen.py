@@ -57,7 +57,8 @@ def test_what_is_no_answer_is_left_out_and_never_shared(load, name):
     dataset = load({name: values, "q": ["a", "b"] * (ROWS // 2)})
     assert dataset.table.features == ("q",)
     assert dataset.summary["left_out"] == [{"name": name, "why": why}]
-    assert dataset.table.ids == ((name,) if why == "id" else ())
+    numbered = ("row",) if len(set(values)) < len(values) else ()
+    assert dataset.table.ids == ((name, *numbered) if why == "id" else ())
     if len(str(values[0])) > 3:
         assert str(values[0]) not in json.dumps([dataset.summary, dataset.schema])
 

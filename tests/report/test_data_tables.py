@@ -20,7 +20,7 @@ def test_a_run_says_how_columns_were_taken_and_which_rows_went(gridrun, tmp_path
     frame.to_csv(tmp_path / "pupils.csv", index=False)
     done = gridrun("dataset=pupils.csv", "dataset.keep.grade=3", "out=run", "report=false")
     assert "left out: constant" in done.stdout
-    assert "Cleaning drops 40% of the rows" in done.stdout + done.stderr
+    assert "Cleaning drops 33% of the rows" in done.stdout + done.stderr
     with (tmp_path / "run" / "tables" / "data_rows.csv").open(encoding="utf-8") as stream:
         rows = [line[1:3] for line in csv.reader(stream)]
     assert rows[1:] == [["100", "0"], ["90", "10"], ["60", "30"]]
@@ -31,7 +31,7 @@ def test_a_run_says_how_columns_were_taken_and_which_rows_went(gridrun, tmp_path
 
 @pytest.mark.parametrize(("left", "warnings"), [(80, 0), (79, 1)])
 def test_over_a_fifth_is_a_warning_and_empty_rows_do_not_count(tmp_path, left, warnings):
-    steps = [RowsLeft("read", 500), RowsLeft("not_empty", 100), RowsLeft("keep", left, "a")]
+    steps = [RowsLeft("read", 500), RowsLeft("not_empty", 100), RowsLeft("no_gaps", left)]
     dataset = ListedDataset({}, {}, DataSummary("s", False, [], steps, [], [], [], []))
     manifest = Manifest(2, "", {}, {}, None, [], [], {"s": dataset}, [])
     assert len(data_warnings(SweepFolder(tmp_path, manifest, [], {}))) == warnings

@@ -154,7 +154,8 @@ def test_each_dataset_has_its_finding_and_a_lone_row_is_not_described(swept, csv
     answers = {"a": [1, 2, 3] * 7, "b": [1, 1, 2, 3, 3, 2, 1] * 3}
     plain = csv_file("plain", answers)
     lone = csv_file("lone", {name: [*values, 98765] for name, values in answers.items()})
-    folder = swept(f"{plain},{lone.removeprefix('dataset=')}", "algo=agglomerative", "k=2")
+    both = f"{plain},{lone.removeprefix('dataset=')}"
+    folder = swept(both, "dataset.numeric=[a,b]", "algo=agglomerative", "k=2")
     summary = words(folder, "summary")
     assert summary.index("Clustering: plain") < summary.index("Clustering: lone")
     assert "The smallest cluster has 1 row." in summary

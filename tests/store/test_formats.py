@@ -83,3 +83,12 @@ def test_the_imports_that_the_docs_show_are_where_they_were():
     }
     for module, name in shown.items():
         assert pkgutil.resolve_name(f"gridrun.{module}.{name}").__module__ == f"gridrun.{module}"
+
+
+def test_a_released_fit_is_not_changed_by_what_is_guessed_today(opened):
+    """The release took -99 for an answer."""
+    sweep = library.load(opened("format_1_codes"))
+    (cell,) = sweep.cells
+    refitted = sweep.estimators(cell, CASES / "exports" / "sentinel_negative.csv")["algo"]
+    assert adjusted_rand_score(refitted.labels_, sweep.labels(cell)["cluster"]) == 1
+    assert refitted.cluster_centers_.mean() > 0.8

@@ -1,7 +1,7 @@
 """Runs the cells that classify."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from time import perf_counter
 from typing import Any
@@ -73,6 +73,9 @@ class ClassificationStudy(Study[Classification]):
     def __init__(self, table: Table, threads: int = 1) -> None:
         # Reversal means nothing to a classifier, and its groups should quote real answers.
         super().__init__(table.as_answered(), threads)
+        if table.missing.fill == "draw":
+            # Rows that pile up do a classifier no harm, and chance would be noise in its scores.
+            self.table = replace(self.table, missing=replace(table.missing, fill="mode"))
 
     @cached_property
     def target(self) -> Target:

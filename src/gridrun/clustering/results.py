@@ -219,6 +219,13 @@ class TreeSplit(Struct):
     separators: list[Separator]
 
 
+class DroppedRows(Struct):
+    """The `describe` columns in two groups: the rows clustered, and those with too many gaps."""
+
+    sizes: list[int]
+    profile: Profile
+
+
 class ClusteringDetails(Details, kw_only=True):
     sizes: list[int]
     noise: int
@@ -239,6 +246,7 @@ class ClusteringDetails(Details, kw_only=True):
     schedule: LastStages | None = None
     dendrogram: Dendrogram | None = None
     tree: list[TreeSplit] = []
+    dropped: DroppedRows | None = None
 
 
 class Vote(Struct):

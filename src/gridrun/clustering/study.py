@@ -53,8 +53,8 @@ class ClusteringStudy(Study[Clustering]):
     table: Table
 
     def __init__(self, table: Table, threads: int = 1) -> None:
-        super().__init__(table, threads)
-        self._explainer = Explainer(table)
+        super().__init__(table.without_patchy(), threads)
+        self._explainer = Explainer(self.table)
         self._spaces: dict[Any, Space] = {}
         self._shared: WeakKeyDictionary[Space, _Shared] = WeakKeyDictionary()
         self._silhouettes: WeakKeyDictionary[Clustering, tuple[float, float]] = WeakKeyDictionary()
@@ -250,8 +250,7 @@ class ClusteringStudy(Study[Clustering]):
     def _modeller(self, fit: Clustering) -> Modeller:
         shared, missing = self._shared[fit.space], self.table.missing
         if shared.modeller is None:
-            share = 0.0 if missing.fill == "drop" else missing.max_row_share
-            most_gaps = int(share * len(self.table.features) + 1e-9)
+            most_gaps = missing.most_gaps(len(self.table.features))
             step, given = fit.cell.preprocessing, self.table.parameters
             shared.modeller = Modeller(fit.space, step, given, most_gaps)
         return shared.modeller

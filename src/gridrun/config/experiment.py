@@ -46,8 +46,12 @@ class Experiment:
         axes |= {"dataset": Override("dataset", datasets), **given}
         if axes["dataset"].values == ("demo",) and "dataset.path" in axes:
             # Nothing of the demo applies to a file, so the cells should not bear its name.
-            paths = axes.pop("dataset.path").values
-            axes["dataset"] = Override("dataset", tuple(Path(str(path)) for path in paths))
+            paths = axes["dataset.path"].values
+            if isinstance(paths[0], list):
+                axes["dataset"] = Override("dataset", (Path(paths[0][0]),))
+            else:
+                axes["dataset"] = Override("dataset", tuple(Path(str(path)) for path in paths))
+                del axes["dataset.path"]
         experiment = cls(axes, frozenset(typed), config["exclude"], config["settings"])
         experiment._check(options)
         return experiment

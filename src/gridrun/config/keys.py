@@ -9,7 +9,7 @@ from gridrun.core.plain import Json
 # A dataset's `target: G3` is short for `target: {column: G3}`, to which other keys can be added.
 _SHORT_FOR = {"target": "column", "external": "path", "questions": "path"}
 _FILE_KEY = re.compile(
-    r"dataset(\.questions|(\.external)?(\.join(\.\d+)?)?)(\.path|\.save_as|\.url)?"
+    r"dataset(\.questions|(\.external)?(\.join(\.\d+)?)?)(\.path(\.\d+)?|\.save_as|\.url)?"
 )
 
 

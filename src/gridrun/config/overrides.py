@@ -57,6 +57,8 @@ def parse(argument: str, options: Options) -> Override:
     if key == "out":
         return Override(key, (None if text == "null" else _unquoted(text),))
     if names_a_file(key) and key.endswith(".path") and "${" not in text:
+        if text.startswith("[") and text.endswith("]"):
+            return Override(key, (_paths(text[1:-1].replace(", ", ",")),), action)
         return Override(key, tuple(_paths(text)), action)
     return Override(key, tuple(_values(key, text)), action)
 

@@ -5,16 +5,21 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from gridrun.core.plain import grouped
 from gridrun.core.words import listed
 from gridrun.data.columns.quantities import GAP_MARKS
 from gridrun.data.columns.raw import RawColumn
 from gridrun.data.inference.kinds import Typing, fully_labelled
+from gridrun.data.inference.no_answer import Mark
 from gridrun.data.inference.roles import Roles
 from gridrun.data.readers.sample import SampleFiles
 from gridrun.data.spec import DatasetSpec
-from gridrun.data.summary import DataSummary, LeftOut, Log, UsedColumn
+from gridrun.data.summary import DataSummary, LeftOut, Log, NoAnswer, UsedColumn
 from gridrun.data.table import Table, kind_of
 from gridrun.data.text import answer_key
+from gridrun.data.transform.derive import behind
+
+_MOST_DOUBTS = 12
 
 
 def summarise(spec: DatasetSpec, table: Table, roles: Roles, files: SampleFiles) -> DataSummary:
@@ -23,13 +28,27 @@ def summarise(spec: DatasetSpec, table: Table, roles: Roles, files: SampleFiles)
         # A name may be the path that the user typed.
         name=spec.name.replace("\\", "/").rpartition("/")[2],
         synthetic=spec.demo is not None,
-        files=[source.file for source in files.sources] if spec.sample.file else [],
+        files=[source.file for source in (*files.parts, *files.sources[1:])]
+        if spec.sample.file
+        else [],
         steps=files.log.steps,
         columns=list(_columns(table, roles)),
         left_out=[LeftOut(name, roles.left_out[name]) for name in left_out],
         notes=files.log.notes,
         warnings=files.log.warnings,
+        no_answers=[_shared(mark) for mark in _marks_in_use(roles) if mark.why != "doubtful"],
     )
+
+
+def _marks_in_use(roles: Roles) -> list[Mark]:
+    used = set(behind(roles.typed, roles.derivations))
+    return [mark for mark in roles.marks if mark.rows and mark.column in used]
+
+
+def _shared(mark: Mark) -> NoAnswer:
+    is_code = answer_key(mark.label) != answer_key(mark.value)
+    value = f"{mark.label} ({mark.value})" if is_code else mark.value
+    return NoAnswer(mark.column, None if mark.why == "wild" else value, mark.rows)
 
 
 def _columns(table: Table, roles: Roles) -> Iterator[UsedColumn]:
@@ -69,7 +88,15 @@ def note_guesses(roles: Roles, log: Log) -> None:
             f"dataset.na makes gaps of numbers amid the other values of {listed(inside)}. "
             'To mark gaps in some columns only, write na: {"Q*": [9]}.'
         )
-    for name in roles.features:
+    doubtful = [mark for mark in _marks_in_use(roles) if mark.why == "doubtful"]
+    for own in grouped(doubtful, lambda mark: mark.column)[:_MOST_DOUBTS]:
+        log.notes.append(
+            f'"{own[0].column}" has {", ".join(mark.value for mark in own)} apart from its other '
+            "values. If that means no answer, list it for that column in dataset.na."
+        )
+    for question in roles.multiple:
+        found["multiple" if question.options else "boxes"].append(question.columns[0])
+    for name in (name for name in roles.features if not roles.typings[name].is_box):
         for note in _guesses(name, roles):
             found[note].append(name)
     log.notes += [_NOTES[note].format(listed(own, 4)) for note, own in found.items() if own]
@@ -77,7 +104,13 @@ def note_guesses(roles: Roles, log: Log) -> None:
 
 def _gap_inside(column: RawColumn) -> bool:
     kept = column.numbers[~np.isnan(column.numbers)]
-    if column.whole is None or column.meta.labels or column.whole.meta.labels or not kept.size:
+    if (
+        not column.stated_gaps
+        or column.whole is None
+        or column.meta.labels
+        or column.whole.meta.labels
+        or not kept.size
+    ):
         return False
     gone = np.setdiff1d(column.whole.numbers, kept)
     return bool(((kept.min() < gone) & (gone < kept.max())).any())
@@ -85,6 +118,10 @@ def _gap_inside(column: RawColumn) -> bool:
 
 _NOTES = {
     "text": "Answers with no stated order are nominal in {}. dataset.ordinal puts them in order.",
+    "multiple": "Each option is a yes/no feature, and together they weigh as one question, in {}. "
+    "dataset.nominal would take each list as one answer.",
+    "boxes": "The tick boxes that start at {} weigh together as one question. dataset.weights "
+    "can give each its own weight.",
     "coded": "The file's own codes order the answers in {}. dataset.nominal undoes that.",
     "codes": "Small whole numbers count as quantities in {}. If they are codes for categories, "
     "list them in dataset.nominal.",

@@ -89,7 +89,7 @@ def _load(known: Schema, file: File, features: list[str]) -> NewRows:
         header.one(name, "the model needs it")
     ids = [name for name in known.ids if name in source.names]
     rows = gather(source, list(dict.fromkeys([*ids, *needed])), known.na, (), Log())
-    known.derive_into(rows.columns, features)
+    marks = known.derive_into(rows.columns, features)
     ids = or_row_numbers(ids, rows, header.names)
     table = Table(
         known.frame(rows, ids, features),
@@ -99,7 +99,11 @@ def _load(known: Schema, file: File, features: list[str]) -> NewRows:
         missing=known.missing,
         **known.reversals(features),
     )
-    return NewRows(table, *_unreadable(known, rows, table))
+    unreadable, warnings = _unreadable(known, rows, table)
+    if found := [mark for mark in marks if mark.rows]:
+        values, columns = {m.label: 0 for m in found}, {m.column: 0 for m in found}
+        warnings.append(f"{listed(values)} in {listed(columns)}: taken for no answer.")
+    return NewRows(table, unreadable, warnings)
 
 
 def _unreadable(known: Schema, rows: RawRows, table: Table) -> tuple[Flags, list[str]]:
@@ -111,7 +115,7 @@ def _unreadable(known: Schema, rows: RawRows, table: Table) -> tuple[Flags, list
             low, high = known.limits[name]
             strange = (column.numbers < low) | (column.numbers > high)
             why = "far outside the numbers that the model was fitted on"
-        elif typing and typing.kind == "nominal":
+        elif typing and typing.kind == "nominal" and not typing.is_box:
             strange = _in_another_coding(column, typing)
             why = f"where the model knows {listed(typing.levels, 3)}"
         else:

@@ -16,13 +16,14 @@ from gridrun.core.system.memory import require_memory
 from gridrun.data.columns.codes import text_bytes
 from gridrun.data.columns.raw import RawColumn, RawColumns
 from gridrun.data.inference.kinds import Typing
+from gridrun.data.inference.no_answer import Mark, blank_in_another_file
 from gridrun.data.readers.gather import RawRows
 from gridrun.data.readers.source import FEWER
 from gridrun.data.spec import OPERATIONS, Derivations
 from gridrun.data.table import Missing
 from gridrun.data.transform.derive import add_derived, behind
 
-# The id that rows get when they have none, and the table lacks some of the file's rows.
+# The id that rows get when their own do not tell them apart.
 ROW = "row"
 
 
@@ -45,6 +46,9 @@ class Schema:
     decimal: str | None = None
     # For each quantity, the numbers outside which an answer cannot be one.
     limits: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    # The columns in which codes for no answer were looked for, and the codes that were found.
+    searched: Sequence[str] = ()
+    codes: Sequence[str] = ()
 
     def to_json(self) -> Json:
         """Write it out, with only what the features need."""
@@ -79,13 +83,20 @@ class Schema:
             ) from error
         return schema
 
-    def derive_into(self, columns: RawColumns, names: Iterable[str]) -> None:
-        """Label another file's columns as the first file's were, and derive some from them."""
+    def derive_into(self, columns: RawColumns, names: Iterable[str]) -> list[Mark]:
+        """Clean another file's columns as the first file's were, and derive some from them.
+
+        Return what was taken for no answer, beyond what `na` names.
+        """
         for name, column in columns.items():
             columns[name] = column.labelled(self.labels.get(name, {}))
+        searched = (name for name in self.searched if name in columns and name in self.typings)
+        typings = {name: self.typings[name] for name in searched}
+        marks = blank_in_another_file(columns, typings, self.limits, self.codes)
         needed = set(behind(names, self.derive))
         rules = {name: rule for name, rule in self.derive.items() if name in needed}
         add_derived(columns, rules, self.typings.__getitem__)
+        return marks
 
     def frame(self, rows: RawRows, ids: Sequence[str], names: Sequence[str]) -> pd.DataFrame:
         size = sum(8 if self.typings[name].kind == "numeric" else 1 for name in names)
@@ -110,14 +121,23 @@ class Schema:
                 raise ValueError(name)
         for name, rule in self.derive.items():
             later = list(self.derive)[list(self.derive).index(name) :]
-            if rule.operation not in OPERATIONS or not rule.inputs or set(rule.inputs) & set(later):
+            if (
+                rule.operation not in (*OPERATIONS, "option")
+                or not rule.inputs
+                or set(rule.inputs) & set(later)
+            ):
                 raise ValueError(name)
 
 
 def or_row_numbers(ids: list[str], rows: RawRows, names: Sequence[str]) -> list[str]:
-    """Without an id, a result for some of a file's rows could not be put back beside them."""
-    skipped = rows.places[-1] + 1 > len(rows.places)
-    return [ROW] if not ids and skipped and ROW not in names else ids
+    """Add the rows' numbers where results could not otherwise be put back beside the rows."""
+    is_needed = rows.places[-1] + 1 > len(rows.places)
+    if ids:
+        whole = (rows.columns[name].whole or rows.columns[name] for name in ids)
+        codes = pd.DataFrame({column.name: column.codes for column in whole})
+        is_needed = codes.duplicated().any()
+    name = next(name for name in (ROW, *(f"{ROW}_{n}" for n in range(2, 99))) if name not in names)
+    return [*ids, name] if is_needed else ids
 
 
 def _id_texts(column: RawColumn | None, rows: RawRows) -> Any:

@@ -12,6 +12,10 @@ REASONS = {
     "free_text": "free text",
     "too_many_answers": "too many different answers",
     "tool_record": "the survey tool's own record",
+    "design": "a sampling weight, stratum or unit",
+    "plausible_value": "a plausible value",
+    "listed_boxes": "repeats its tick boxes",
+    "patchy": "too few were asked",
     "excluded": "in dataset.exclude",
     "behind_target": "the target is computed from it",
     "from_target": "derived from the target or its sources",
@@ -41,6 +45,14 @@ class LeftOut(Struct):
         return REASONS.get(self.why, self.why)
 
 
+class NoAnswer(Struct):
+    """A value that was taken for a gap. A lone wild one, being one person's, is not given."""
+
+    column: str
+    value: str | None
+    rows: int
+
+
 class ExternalSummary(Struct):
     name: str
     steps: list[RowsLeft]
@@ -58,6 +70,7 @@ class DataSummary(Struct):
     notes: list[str]
     warnings: list[str]
     external: ExternalSummary | None = None
+    no_answers: list[NoAnswer] = []
 
 
 @dataclass

@@ -24,7 +24,11 @@ class Missing:
 
     # Clustering drops a row with more than this share of its features missing.
     max_row_share: float = 0.1
-    fill: Literal["mode", "zero", "level", "drop"] = "mode"
+    fill: Literal["draw", "mode", "zero", "level", "drop"] = "draw"
+
+    def most_gaps(self, features: int) -> int:
+        """Return how many gaps a row may have, and still be clustered."""
+        return 0 if self.fill == "drop" else int(self.max_row_share * features + 1e-9)
 
 
 @dataclass(frozen=True)
@@ -65,6 +69,8 @@ class Table:
     external: "Table | None" = None
     # For each reversed numeric item, what an answer and its reversal add up to.
     mirrors: Mapping[str, float] = field(default_factory=dict)
+    # Features that too few were asked for clusterings to use. Classifiers keep them.
+    patchy: tuple[str, ...] = ()
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -86,8 +92,11 @@ class Table:
         external = self.external and self.external.as_answered()
         return replace(self, frame=frame, reversed=kept, mirrors={}, external=external)
 
+    def without_patchy(self) -> "Table":
+        features = tuple(name for name in self.features if name not in self.patchy)
+        return replace(self, features=features, patchy=())
+
     def complete_enough(self) -> "pd.Series[bool]":
         """Mark the rows that clustering uses."""
-        limit = 0.0 if self.missing.fill == "drop" else self.missing.max_row_share
         gaps = self.frame[list(self.features)].isna().sum(axis="columns")
-        return gaps <= limit * len(self.features) + 1e-9
+        return gaps <= self.missing.most_gaps(len(self.features))

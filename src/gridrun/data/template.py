@@ -7,8 +7,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from gridrun.core.plain import grouped
 from gridrun.core.words import counted
 from gridrun.data.columns.quantities import StrayText
+from gridrun.data.inference.no_answer import Mark
 from gridrun.data.load import Dataset, load_dataset
 from gridrun.data.spec import DatasetSpec
 
@@ -20,7 +22,7 @@ _FURTHER_KEYS = """
 # scales: {support: "Q7_*"}                  # items that measure one thing
 # reverse: [Q7_4]                            # items worded the other way round
 # derive: {score: {mean: [MATH, READING]}}   # also sum, ratio and recode
-# missing: {max_row_share: 0.1, fill: mode}  # or zero, level, drop
+# missing: {max_row_share: 0.1, fill: draw}  # or mode, zero, level, drop
 # target: COLUMN                             # what classifiers predict
 """
 
@@ -35,16 +37,28 @@ def dataset_yaml(path: str | PathLike[str]) -> str:
         f"path: {_quoted(fspath(path))}",
         "",
         "# Answers that mean no answer. Empty cells always do.",
-        f"na: {_list(marks)}",
+        *_na(marks, dataset.marks),
         "",
         "# Written beside each row's result, and never shared.",
         f"id: {_list(ids)}",
     ]
+    if dataset.multiple:
+        lines += ["", "# Questions that allow several answers. Each weighs as one.", "multiple:"]
+        lines += [f"  - {_list(question.columns)}" for question in dataset.multiple]
     left_out = [each for each in summary.left_out if each.name not in ids]
     if left_out:
         lines += ["", "# Left out. To use one, move it to nominal or numeric.", "exclude:"]
         lines += [f"  - {_quoted(each.name)}  # {each.reason}" for each in left_out]
     return "\n".join([*lines, *_kinds(dataset, mixed), _FURTHER_KEYS])
+
+
+def _na(everywhere: list[str], marks: list[Mark]) -> list[str]:
+    lines = [f'  "*": {_list(everywhere)}'] if everywhere else []
+    for own in grouped((mark for mark in marks if mark.why != "doubtful"), lambda m: m.column):
+        labels = ", ".join(mark.label for mark in own if mark.label != mark.value)
+        entry = f"  {_quoted(own[0].column)}: {_list([mark.value for mark in own])}"
+        lines.append(f"{entry}  # {_one_line(labels)}" if labels else entry)
+    return ["na:", *lines] if len(lines) > bool(everywhere) else [f"na: {_list(everywhere)}"]
 
 
 def _load(path: str) -> tuple[Dataset, list[str], list[str]]:
@@ -70,7 +84,8 @@ def _kinds(dataset: Dataset, mixed: list[str]) -> list[str]:
     table = dataset.table
     kinds = {each.name: each.kind for each in dataset.summary.columns}
     nominal, numeric, ordinal, unordered = [], [], [], []
-    for name in table.features:
+    options = {name for question in dataset.multiple for name in question.features}
+    for name in (name for name in table.features if name not in options):
         values, entry = table.frame[name], _quoted(name)
         question = f"  # {_one_line(table.questions[name])}" if name in table.questions else ""
         if kinds[name] == "numeric":

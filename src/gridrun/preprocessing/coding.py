@@ -1,5 +1,6 @@
 """Typed answers as numbers. Every representation, profile and grouping starts here."""
 
+import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from gridrun.core.arrays import Floats, Positions
+from gridrun.core.arrays import Flags, Floats, Positions
 from gridrun.core.errors import DataError, check_choice
 from gridrun.core.system.memory import require_memory
 from gridrun.data.table import kind_of
@@ -23,9 +24,11 @@ DECILES = 10
 Reading = Literal["stated", "alphabetical", "nominal", "banded"]
 
 # "keep" leaves gaps as they are. Under "drop", a classifier still sees gaps, filled as by "mode".
-FILLS = ("mode", "zero", "level", "drop", "keep")
+FILLS = ("draw", "mode", "zero", "level", "drop", "keep")
 # The code of an answer that an unordered column had not met when it was learnt.
 UNSEEN = -1.0
+# How many rows lend their answers to the gaps, under "draw".
+DONORS = 211
 
 
 def as_text(value: object) -> str:
@@ -80,6 +83,8 @@ class Coding:
     low: float = 0.0
     span: float = 1.0
     weight: float = 1.0
+    # The codes that gaps are drawn from, if they are drawn and there were some.
+    draws: Sequence[float] = ()
 
     @property
     def width(self) -> int:
@@ -140,7 +145,30 @@ def learn_and_encode(
             column, read = _learn_quantity(blank, _quantities(series), fill, reading)
         columns.append(_with_range(column, read, fill))
         codes[:, position] = columns[-1].code(read)
+    if fill == "draw" and (gaps := answers.isna().to_numpy()).any():
+        lots = _lots(columns, codes)
+        order = lots.argsort(kind="stable")
+        for position in np.flatnonzero(gaps.any(axis=0) & ~gaps.all(axis=0)).tolist():
+            given = codes[order, position][~gaps[order, position]]
+            donors = given[np.arange(DONORS) * len(given) // DONORS]
+            columns[position] = replace(columns[position], draws=tuple(donors.tolist()))
+        _draw(columns, codes, gaps, lots)
     return columns, codes
+
+
+def _lots(columns: Sequence[Coding], codes: Floats) -> Any:
+    """Give each row a random number that depends only on its answers, and not on its place."""
+    names = np.array([zlib.crc32(str(column.name).encode()) for column in columns])
+    steps = np.rint(np.nan_to_num(codes) * 2**16).astype(np.int64).view(np.uint64)
+    return pd.util.hash_array(steps @ pd.util.hash_array(names))
+
+
+def _draw(columns: Sequence[Coding], codes: Floats, gaps: Flags, lots: Any) -> None:
+    """Fill all of a row's gaps from one donor, so that they go together as real answers do."""
+    for position, column in enumerate(columns):
+        if column.draws:
+            rows = gaps[:, position]
+            codes[rows, position] = np.take(column.draws, (lots[rows] % DONORS).astype(np.intp))
 
 
 def encode(columns: Sequence[Coding], answers: pd.DataFrame) -> Floats:
@@ -150,6 +178,9 @@ def encode(columns: Sequence[Coding], answers: pd.DataFrame) -> Floats:
         if column.name not in answers:
             raise DataError(f'The rows have no column "{column.name}".')
         codes[:, position] = column.code(column.read(answers[column.name]))
+    if any(column.draws for column in columns):
+        gaps = answers[[column.name for column in columns]].isna().to_numpy()
+        _draw(columns, codes, gaps, _lots(columns, codes))
     return codes
 
 
@@ -218,7 +249,7 @@ def _learn_quantity(
     ordered = reading in ("stated", "alphabetical")
     present = quantities[~np.isnan(quantities)]
     typical = 0.0
-    if fill in ("mode", "drop") and len(present):
+    if fill in ("draw", "mode", "drop") and len(present):
         # Halfway between two answers would be a new level, where there are only levels.
         typical = _median(present, lower=column.asymmetric or not ordered)
     column = replace(column, ordered=ordered, fill=None if fill in ("level", "keep") else typical)

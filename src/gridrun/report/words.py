@@ -11,6 +11,7 @@ from gridrun.store.folder import Record, Records
 _STEPS = {
     "not_empty": "not empty",
     "not_totals": "not a row of totals",
+    "not_previews": "not a preview, a test or spam",
     "join": "join {}",
     "keep": "keep {}",
     "no_gaps": "no gaps",

@@ -12,6 +12,7 @@ import yaml
 from gridrun.core.plain import Json, map_texts
 from gridrun.core.step import BUILT_IN
 from gridrun.data.spec.locate import reader_of
+from gridrun.data.summary import DataSummary
 
 _GROUPS = ("preprocessing", "selection", "algo")
 
@@ -21,6 +22,8 @@ def migrate_manifest(manifest: Json) -> Json:
     if manifest["format"] == 1:
         for cell in manifest["cells"]:
             cell["config"] = migrate_config(cell["config"], 1)
+        for dataset in manifest["datasets"].values():
+            dataset["config"] = _with_mode(dataset["config"])
         for summary in (dataset["summary"] for dataset in manifest["datasets"].values()):
             for step in (*summary["steps"], *summary.get("external", {}).get("steps", ())):
                 step["step"] = "not_empty" if step["step"] == "not empty" else step["step"]
@@ -43,6 +46,35 @@ def migrate_config(config: Json, version: int) -> Json:
         if option and option["_target_"] == node["_target_"]:
             node["gridrun"] = (node.get("gridrun") or {}) | {"label": option["gridrun"]["label"]}
     return config
+
+
+def migrate_dataset(dataset: Json, summary: DataSummary, version: int) -> Json:
+    """Return a dataset's config so that it gives the table that it gave when it was stored.
+
+    Format 1 guessed less, so what it settled is stated, which leaves nothing to guess.
+    """
+    if version > 1:
+        return dataset
+    if "demo" in dataset and not dataset.get("path"):
+        return _with_mode(dataset)
+    stated: Json = {"features": [c.name for c in summary.columns if c.role == "feature"]}
+    guessed = [c for c in summary.columns if not c.stated and c.role in ("feature", "describe")]
+    for kind in ("numeric", "nominal", "ordinal"):
+        given = dataset.get(kind) or []
+        names = [column.name for column in guessed if column.kind == kind]
+        if isinstance(given, dict):
+            stated[kind] = given | {name: [] for name in names}
+        else:
+            stated[kind] = [*(given if isinstance(given, list) else [given]), *names]
+    # Only Qualtrics' rows under the header were skipped, and they gave the columns questions.
+    skip = {} if any(column.question for column in summary.columns) else {"skip": 0}
+    read = skip | (dataset.get("read") or {}) | {"previews": True}
+    return _with_mode(dataset) | stated | {"read": read}
+
+
+def _with_mode(dataset: Json) -> Json:
+    """Format 1 filled gaps with the mode, unless told otherwise."""
+    return dataset | {"missing": {"fill": "mode"} | (dataset.get("missing") or {})}
 
 
 def migrate_details(details: Json, task: str, version: int) -> Json:

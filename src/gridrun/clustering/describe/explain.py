@@ -23,11 +23,19 @@ from gridrun.clustering.describe.stability import (
 )
 from gridrun.clustering.hierarchy import Agglomerative
 from gridrun.clustering.indices import Scatter
-from gridrun.clustering.results import AnovaTable, ClusteringDetails, Evidence, Solutions, TreeSplit
+from gridrun.clustering.results import (
+    AnovaTable,
+    ClusteringDetails,
+    DroppedRows,
+    Evidence,
+    Solutions,
+    TreeSplit,
+)
 from gridrun.clustering.solution import Clustering, Space
 from gridrun.core.arrays import NOISE, Flags, Floats, Labels
 from gridrun.core.cell import Cell
 from gridrun.core.errors import check_choice, check_whole
+from gridrun.core.privacy import is_describable
 from gridrun.core.result import Columns
 from gridrun.data.table import Table
 from gridrun.preprocessing.group_counts import CodedAnswers, GroupCounts
@@ -84,6 +92,7 @@ class Explainer:
             distances=distance_histogram(spread.distances, labels),
             map=self._maps[space].describe(labels),
             scale_means=self._ratings.scale_means(shown),
+            dropped=self._dropped,
         )
         details.rating, details.names = self._ratings.rate(shown, used, naming_rule)
         if clustering.before_selection is not None:
@@ -121,6 +130,18 @@ class Explainer:
         # On all the features: those selected for differing between clusters would beat any null.
         weights = {name: self._table.weights.get(name, 1.0) for name in self._table.features}
         return weigh_evidence(self._coded, weights)
+
+    @cached_property
+    def _dropped(self) -> DroppedRows | None:
+        table = self._table
+        groups = (~table.complete_enough()).to_numpy().astype(np.intp)
+        sizes = np.bincount(groups, minlength=2)
+        if not table.describe or not is_describable(sizes.min()):
+            return None
+        coded = CodedAnswers(table.frame[list(table.describe)])
+        profiler = Profiler(coded, table.questions, table.describe, table.reversed)
+        profile, _ = profiler.profile(coded.counts_by(groups), np.zeros(len(coded.names), bool))
+        return DroppedRows(sizes.tolist(), profile)
 
     def _columns_of(self, space: Space) -> Flags:
         own = set(space.answers.columns.tolist())

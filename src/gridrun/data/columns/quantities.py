@@ -7,10 +7,11 @@ import numpy as np
 from gridrun.core.arrays import Floats
 from gridrun.core.errors import DataError
 from gridrun.core.words import counted, listed
-from gridrun.data.columns.raw import RawColumn
+from gridrun.data.columns.raw import ANY_TEXT, RawColumn
 
 # What programs write for a gap, as `answer_key` gives it. Among text, these can be real answers.
 GAP_MARKS = frozenset({"na", "n/a", "nan", "null", "<na>", "."})
+_SAFE_IN_A_SHELL = re.compile(r"""[^'"`$!\\‘’“”„]{1,60}""")
 
 
 class StrayText(DataError):
@@ -19,10 +20,10 @@ class StrayText(DataError):
     def __init__(self, column: RawColumn, stray: list[int]) -> None:
         self.column, self.distinct = column.name, len(column.values)
         self.texts = [column.texts[at] for at in stray]
-        rows = int(column.counts[stray].sum())
+        rows, setting = int(column.counts[stray].sum()), _as_gaps(column, self.texts)
         message = (
             f"{column.title} should hold numbers, but has {listed(self.texts)} in "
-            f"{counted(rows, 'row')}. If that means no answer, say so: {_as_gap(self.texts[0])}. "
+            f"{counted(rows, 'row')}. If that means no answer, say so: {setting}. "
             "If the answers are categories, list the column in dataset.nominal or dataset.ordinal. "
             "Otherwise mend the file, or leave the column out with dataset.exclude."
         )
@@ -45,26 +46,7 @@ def without_gap_marks(column: RawColumn) -> RawColumn:
     marks = np.zeros(len(other), dtype=bool)
     marks[[at for at, key in column.words.items() if key in GAP_MARKS]] = True
     rest = column.without(marks)
-    return rest if mostly_numbers(rest) else column
-
-
-def mostly_numbers(column: RawColumn) -> bool:
-    """Say whether the column is meant as a quantity, whatever text has strayed into it."""
-    number = ~np.isnan(column.numbers)
-    if number.all() or not number.any():
-        return bool(number.any())
-    rows, other = column.counts[number].sum(), column.counts[~number]
-    words = [column.words[at] for at in np.flatnonzero(~number).tolist()] if len(other) < 9 else []
-    if len(number) <= 12 and other.min() > 1 and words and all(map(_is_a_band, words)):
-        return False
-    # A file's own gap mark can outnumber the answers.
-    one_mark = len(other) == 1 and (number.sum() >= 3 or not any(map(str.isalnum, words[0])))
-    return bool(rows > other.sum() or one_mark or (number.sum() >= 5 and 2 * rows > other.sum()))
-
-
-def _is_a_band(key: str) -> bool:
-    """Recognise answers such as "3 or more", "4+" and "1-2"."""
-    return any(map(str.isdigit, key)) and any(sign in key for sign in " +-–<>≤≥")
+    return rest if rest.has_mostly_numbers else column
 
 
 def quantities(column: RawColumn) -> Floats:
@@ -84,11 +66,14 @@ def quantities(column: RawColumn) -> Floats:
         texts = [column.texts[at] for at in np.flatnonzero(huge).tolist()]
         raise DataError(
             f"{column.title} has {listed(texts)}, which is infinite or too large to compute with. "
-            f"Mend the file, or make it a gap with {_as_gap(texts[0])}."
+            f"Mend the file, or make it a gap with {_as_gaps(column, texts)}."
         )
     return column.spread(numbers, np.nan)
 
 
-def _as_gap(text: str) -> str:
-    """Write the setting as a shell and Hydra need it."""
-    return f"\"dataset.na=['{text[:60]}']\""
+def _as_gaps(column: RawColumn, texts: list[str]) -> str:
+    """Write the setting as any shell and Hydra need it, with the marks that it already has."""
+    if len(texts) > 6 or not all(map(_SAFE_IN_A_SHELL.fullmatch, texts)):
+        texts = [ANY_TEXT]
+    marks = ",".join(f"'{mark}'" for mark in dict.fromkeys([*column.stated_gaps, *texts]))
+    return f'"dataset.na=[{marks}]"'

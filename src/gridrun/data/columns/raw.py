@@ -18,6 +18,8 @@ from gridrun.data.columns.codes import Codes, to_codes
 from gridrun.data.columns.numbers import Decimal, parse_numbers
 from gridrun.data.text import PLAIN_NUMBER, YAML_BOOLEANS, answer_key, number_text, tidy
 
+# In `dataset.na`, stands for whatever text a column of numbers has.
+ANY_TEXT = "(text)"
 _EXACT_INTEGERS = 2.0**53
 _BLANKS = pa.array(["", "#N/A", "#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"])
 
@@ -49,6 +51,8 @@ class RawColumn:
     decimal: Decimal = field(default_factory=Decimal)
     # The column before `na` made gaps in it, if it did. Pupil 99 keeps that id.
     whole: "RawColumn | None" = None
+    # What `dataset.na` says of it, which advice on that key must keep.
+    stated_gaps: Sequence[str] = ()
 
     @classmethod
     def encode(cls, name: str, file: str, cells: pa.Array) -> "RawColumn":
@@ -89,6 +93,13 @@ class RawColumn:
         return texts
 
     @cached_property
+    def as_written(self) -> list[str]:
+        """Each value as text, with no number respelt: "1,3" may be a list."""
+        if pa.types.is_floating(self.values.type):
+            return self.texts
+        return [tidy(text) for text in self.values.to_pylist()]
+
+    @cached_property
     def keys(self) -> list[str]:
         """What each value shares with its other spellings."""
         return [answer_key(text) for text in self.texts]
@@ -125,6 +136,24 @@ class RawColumn:
         cells = self.values.take(places).to_pylist() if places.size else []
         return dict(zip(places.tolist(), (answer_key(str(cell)) for cell in cells), strict=True))
 
+    @cached_property
+    def has_mostly_numbers(self) -> bool:
+        """Whether it is meant as a quantity, whatever text has strayed into it."""
+        number = ~np.isnan(self.numbers)
+        if number.all() or not number.any():
+            return bool(number.any())
+        rows, other = self.counts[number].sum(), self.counts[~number]
+        words = (
+            [self.words[at] for at in np.flatnonzero(~number).tolist()] if len(other) < 9 else []
+        )
+        if len(number) <= 12 and other.min() > 1 and words and all(map(_is_a_band, words)):
+            return False
+        # A file's own gap mark can outnumber the answers.
+        one_mark = len(other) == 1 and (number.sum() >= 3 or not any(map(str.isalnum, words[0])))
+        return bool(
+            rows > other.sum() or one_mark or (number.sum() >= 5 and 2 * rows > other.sum())
+        )
+
     def find(self, stated: Iterable[str], shared_labels: bool = False) -> Flags:
         """Mark the values that a config names: by value, by code or by label."""
         keys = {code for text in stated for code in self._meant(answer_key(text), shared_labels)}
@@ -154,7 +183,9 @@ class RawColumn:
             return self
         gone = {code for mark in marks for code in self._meant(answer_key(mark), True)}
         found = self.find(marks, shared_labels=True)
-        column = replace(self.without(found), whole=self) if found.any() else self
+        if ANY_TEXT in marks and self.has_mostly_numbers:
+            found |= np.isnan(self.numbers)
+        column = replace(self.without(found), whole=self.whole or self) if found.any() else self
         if gone.isdisjoint(self.meta.labels):
             return column
         labels = {code: label for code, label in self.meta.labels.items() if code not in gone}
@@ -205,6 +236,11 @@ class RawColumn:
             if codes or spelling in self.words.values():
                 return codes or [spelling]
         return [key]
+
+
+def _is_a_band(key: str) -> bool:
+    """Recognise answers such as "3 or more", "4+" and "1-2"."""
+    return any(map(str.isdigit, key)) and any(sign in key for sign in " +-–<>≤≥")
 
 
 RawColumns = dict[str, RawColumn]

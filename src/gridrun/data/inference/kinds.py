@@ -8,22 +8,27 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from gridrun.core.arrays import Floats
 from gridrun.core.errors import DataError
 from gridrun.core.words import listed
 from gridrun.data.columns.codes import code_type
-from gridrun.data.columns.quantities import GAP_MARKS, mostly_numbers, quantities
+from gridrun.data.columns.quantities import GAP_MARKS, quantities
 from gridrun.data.columns.raw import RawColumn
 from gridrun.data.inference.ratings import commonest_range, rating_ends
 from gridrun.data.table import Kind
-from gridrun.data.text import PLAIN_NUMBER, YAML_BOOLEANS, answer_key, number_text
+from gridrun.data.text import PLAIN_NUMBER, YAML_BOOLEANS, answer_key, fold, number_text
 
 _TAIL_SPANS = 10
 _YES = frozenset(
     {"yes", "y", "true", "t", "si", "sí", "sim", "oui", "ja", "pass", "passed", "checked", "high"}
 )
-_NO = frozenset({"no", "n", "false", "não", "nao", "non", "nein", "fail", "failed", "0", "low"})
+NO_WORDS = frozenset(
+    {"no", "n", "false", "não", "nao", "non", "nein", "0", "unchecked", "not selected"}
+    | {"nicht gewählt", "non sélectionné", "no seleccionado", "não selecionado"}
+)
+_NO = NO_WORDS | {"fail", "failed", "low"}
 
 
 @dataclass(frozen=True)
@@ -44,9 +49,12 @@ class Typing:
     levels: Sequence[str] = ()
     # For a reversed item: the sum of its lowest and highest number, or level's position.
     mirror: float | None = None
+    # Whether it is a tick box, which is blank for no.
+    is_box: bool = False
 
     def apply(self, column: RawColumn) -> Any:
         """Return the typed array. Unseen answers of a nominal column are further categories."""
+        column = _yes_or_no(column) if self.is_box else column
         if self.kind == "numeric":
             numbers = quantities(column)
             return numbers if self.mirror is None else self.mirror - numbers
@@ -101,6 +109,17 @@ class Typing:
         further = {answer: len(self.levels) + at for at, answer in enumerate(unseen)}
         pairs = zip(column.answers, found, strict=True)
         return [further[answer] if at is None else at for answer, at in pairs], unseen
+
+
+BOX = Typing("nominal", ("yes", "no"), is_box=True)
+
+
+def _yes_or_no(box: RawColumn) -> RawColumn:
+    """Fill in a tick box. It has a gap only where words say that it was not shown."""
+    codes = box.spread([int(fold(answer) in NO_WORDS) for answer in box.answers], 1)
+    if box.whole is not None:
+        codes[(box.codes < 0) & box.whole.spread(np.isnan(box.whole.numbers), False)] = -1
+    return RawColumn(box.name, box.file, codes, pa.array(BOX.levels))
 
 
 def learn(column: RawColumn, stated: Stated) -> Typing:
@@ -200,7 +219,7 @@ def _kind_found(column: RawColumn) -> Kind:
     hint = column.meta.hint
     if hint in ("ordinal", "nominal") and (fully_labelled(column) or not column.meta.labels):
         return hint
-    return "numeric" if mostly_numbers(column) else "nominal"
+    return "numeric" if column.has_mostly_numbers else "nominal"
 
 
 def _coded_levels(column: RawColumn) -> list[str]:

@@ -4,18 +4,34 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
+from gridrun.core.arrays import Flags
 from gridrun.core.errors import DataError, suggest
 from gridrun.core.words import counted, listed
-from gridrun.data.columns.quantities import mostly_numbers, without_gap_marks
+from gridrun.data.columns.quantities import without_gap_marks
 from gridrun.data.columns.raw import RawColumn, RawColumns
 from gridrun.data.inference import kinds
+from gridrun.data.inference.design import is_named_plausible
+from gridrun.data.inference.no_answer import Mark, blank_no_answers, marked_by_the_file
 from gridrun.data.inference.ratings import rating_ends
-from gridrun.data.inference.screen import CONSTANT, EMPTY, Finding, screen, write_ins
+from gridrun.data.inference.screen import (
+    CONSTANT,
+    DESIGN,
+    EMPTY,
+    PLAUSIBLE_VALUE,
+    Finding,
+    screen,
+    write_ins,
+)
+from gridrun.data.inference.tick_boxes import Multiple, questions_with_several_answers
 from gridrun.data.readers.header import is_unnamed
 from gridrun.data.spec.columns import ColumnPlan
 from gridrun.data.summary import REASONS, LeftOut, Log
 from gridrun.data.table import Target
-from gridrun.data.transform.derive import add_derived
+from gridrun.data.text import answer_key
+from gridrun.data.transform.derive import add_derived, behind
 
 
 class Roles:
@@ -30,6 +46,12 @@ class Roles:
         self.left_out = dict(plan.left_out)
         self.typings: dict[str, kinds.Typing] = {}
         self.columns: RawColumns = {}
+        self.derivations, self.weights = dict(plan.derive), dict(plan.weights)
+        # What was taken for no answer, and the columns in which that was looked for.
+        self.marks: list[Mark] = []
+        self.searched: list[str] = []
+        self.multiple: list[Multiple] = []
+        self._findings: dict[str, Finding | None] = {}
 
     @property
     def typed(self) -> list[str]:
@@ -37,9 +59,21 @@ class Roles:
         target = [self.target.column] if self.target else []
         return list(dict.fromkeys([*self.features, *self.describe, *target]))
 
-    def derive(self, columns: RawColumns, needed: set[str]) -> None:
-        self.columns = columns
-        rules = {name: rule for name, rule in self.plan.derive.items() if name in needed}
+    def derive(self, columns: RawColumns, needed: set[str], positive: str | None) -> None:
+        """Make gaps of what stands for no answer, and add the derived columns that are needed."""
+        self.columns, plan = columns, self.plan
+        rules = {name: rule for name, rule in plan.derive.items() if name in needed}
+        # A recode says what each value means, as a stated kind does.
+        recoded = (
+            name for rule in rules.values() if rule.operation == "recode" for name in rule.inputs
+        )
+        as_stated = {*plan.stated, *plan.ids, *plan.likely_ids, *recoded}
+        wanted = behind([*plan.candidates, *plan.describe, *filter(None, [plan.target])], rules)
+        self.searched = [name for name in wanted if name in columns and name not in as_stated]
+        self.marks = [
+            m for name in wanted if name in columns for m in marked_by_the_file(columns[name])
+        ]
+        self.marks += blank_no_answers(columns, self.searched, positive and answer_key(positive))
         add_derived(columns, rules, self.typing)
 
     def settle(self, columns: RawColumns, target: Mapping[str, Any] | None) -> None:
@@ -49,8 +83,10 @@ class Roles:
         for name in plan.likely_ids:
             if (finding := screen(columns[name])) and finding.is_id:
                 self.ids.append(name)
-        self.features = [name for name in plan.candidates if self._stays(name)]
-        self.describe = [name for name in plan.describe if name == plan.target or self._stays(name)]
+        made = self._several_answers()
+        self.features = [new for name in plan.candidates for new in self._kept(name, made)]
+        made |= {plan.target: [plan.target]} if plan.target else {}
+        self.describe = [new for name in plan.describe for new in self._kept(name, made)]
         if not self.features:
             reasons = [f"{name}: {REASONS.get(why, why)}" for name, why in self.left_out.items()]
             raise DataError(
@@ -80,6 +116,31 @@ class Roles:
             self.typings[name] = typing
         return self.typings[name]
 
+    def gaps(self, name: str) -> Flags:
+        """Mark the rows in which a typed column has no answer."""
+        return np.asarray(pd.isna(self.typings[name].apply(self.columns[name])))
+
+    def _kept(self, name: str, made: Mapping[str, list[str]]) -> list[str]:
+        return made[name] if name in made else [name] if self._stays(name) else []
+
+    def _several_answers(self) -> dict[str, list[str]]:
+        """Type the questions that allow several answers, and return what each column becomes."""
+        made: dict[str, list[str]] = {}
+        self.multiple = questions_with_several_answers(self.plan, self.columns)
+        for question in self.multiple:
+            first, features, weight = question.columns[0], question.features, 1.0
+            if question.options:
+                self.derivations |= question.options
+                add_derived(self.columns, question.options, self.typing)
+                made[first], weight = features, self.plan.weights.get(first, 1.0)
+            else:
+                made |= {name: [name] for name in question.blank_for_no}
+            if question.repeated_in:
+                self.left_out[question.repeated_in], made[question.repeated_in] = "listed_boxes", []
+            self.typings |= dict.fromkeys(question.blank_for_no, kinds.BOX)
+            self.weights = dict.fromkeys(features, weight / len(features)) | self.weights
+        return made
+
     def _rated_alike(self, item: RawColumn) -> list[RawColumn]:
         """Stand in for the scale of a reversed item that is in none, and say what was assumed."""
         names = (name for name in self.plan.candidates if name != item.name)
@@ -98,7 +159,7 @@ class Roles:
         column = self._cleaned(name)
         if "quantile" in fields or "threshold" in fields:
             mirror = self.typing(name).mirror if name in self.plan.reverse else None
-            if not mostly_numbers(column):
+            if not column.has_mostly_numbers:
                 raise DataError(
                     f"{column.title} is no score, so dataset.target cannot cut it at a quantile or "
                     "a threshold. Name the answer that counts as yes with dataset.positive."
@@ -151,7 +212,7 @@ class Roles:
     def _stays(self, name: str) -> bool:
         plan, column = self.plan, self._cleaned(name)
         vouched = self._is_vouched(name)
-        finding = None if vouched and len(column.values) else screen(column)
+        finding = None if vouched and len(column.values) else self._finding(name)
         if finding is None or self._overrules(name, column, finding):
             return True
         if finding != EMPTY or not is_unnamed(name):
@@ -160,11 +221,29 @@ class Roles:
             self.ids.append(name)
         return False
 
+    def _finding(self, name: str) -> Finding | None:
+        if name not in self._findings:
+            self._findings[name] = screen(self._cleaned(name))
+        return self._findings[name]
+
+    def _is_meant(self, name: str, finding: Finding) -> bool:
+        """Say whether a glob asks for weights or plausible values, by matching nothing else."""
+        plan = self.plan
+        if name in plan.describe:
+            return True
+        sources = behind([plan.target] if plan.target else [], plan.derive)
+        if finding == PLAUSIBLE_VALUE and any(map(is_named_plausible, sources)):
+            return False
+        globs = ([other for other in own if other in self.columns] for own in plan.globbed)
+        return any(name in own and {*map(self._finding, own)} == {finding} for own in globs)
+
     def _overrules(self, name: str, column: RawColumn, finding: Finding) -> bool:
         """Say whether the config asks for a column that would be left out by default."""
         if name not in self.plan.chosen:
+            if finding in (DESIGN, PLAUSIBLE_VALUE):
+                return self._is_meant(name, finding)
             return finding == CONSTANT and self.features_stated and len(column.codes) > 1
-        if finding.personal and not mostly_numbers(column):
+        if finding.personal and not column.has_mostly_numbers:
             raise DataError(
                 f"{column.title} is named in dataset.features or dataset.describe, but is taken "
                 f"for personal data ({LeftOut(name, finding.why).reason}), and its values would "
@@ -175,6 +254,7 @@ class Roles:
 
     def _hide_write_ins(self) -> None:
         text = [name for name, typing in self.typings.items() if typing.kind == "nominal"]
+        text = [name for name in text if not self.typings[name].is_box]
         for name, own_words in write_ins(self.columns[name] for name in text).items():
             if own_words and not self._is_vouched(name):
                 typing = self.typings[name]

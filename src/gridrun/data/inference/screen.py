@@ -13,9 +13,10 @@ import numpy as np
 
 from gridrun.core.plain import Item
 from gridrun.core.privacy import is_describable
-from gridrun.data.columns.quantities import mostly_numbers
 from gridrun.data.columns.raw import RawColumn
+from gridrun.data.inference.design import is_design, is_plausible_value
 from gridrun.data.inference.kinds import fully_labelled
+from gridrun.data.readers.tools import bare
 from gridrun.data.text import answer_key, fold
 
 MOST_LEVELS = 200
@@ -66,6 +67,8 @@ TIMESTAMP = Finding("timestamp")
 FREE_TEXT = Finding("free_text")
 TOO_MANY_ANSWERS = Finding("too_many_answers")
 TOOL_RECORD = Finding("tool_record", personal=False)
+DESIGN = Finding("design", personal=False)
+PLAUSIBLE_VALUE = Finding("plausible_value", personal=False)
 
 
 def named_like_id(name: str) -> bool:
@@ -198,6 +201,13 @@ class _Texts:
         return bool(self.distinct > MOST_LEVELS or (self.distinct > 30 and 2 * rare > self.filled))
 
 
+def _is_record(column: RawColumn) -> bool:
+    """A tool's ids and dates are left to the rules that know them as such."""
+    is_dated = _TIME.fullmatch(str(column.values[0].as_py()).casefold()) is not None
+    is_id = re.fullmatch("_?((respon(se|dent))?id|uuid)", bare(column.name)) is not None
+    return column.meta.hint == "record" and not is_dated and not is_id
+
+
 def _is_labelled(column: RawColumn) -> bool:
     return fully_labelled(column) and len(column.values) <= MOST_LEVELS
 
@@ -212,7 +222,9 @@ Rules = list[tuple[Callable[[Item], bool], Finding | None]]
 
 _BY_WHAT_THE_FILE_SAYS: Rules[RawColumn] = [
     (lambda column: not len(column.values), EMPTY),
-    (lambda column: column.meta.hint == "record", TOOL_RECORD),
+    (is_design, DESIGN),
+    (_is_record, TOOL_RECORD),
+    (is_plausible_value, PLAUSIBLE_VALUE),
     (_labels_each_row, ID),
     (lambda column: _is_labelled(column) and len(column.answer_counts) == 1, CONSTANT),
     (_is_labelled, None),
@@ -249,7 +261,7 @@ def screen(column: RawColumn) -> Finding | None:
     for holds, finding in _BY_WHAT_THE_FILE_SAYS:
         if holds(column):
             return finding
-    if mostly_numbers(column):
+    if column.has_mostly_numbers:
         return _first_finding(_FOR_NUMBERS, _Numbers(column))
     return _first_finding(_FOR_TEXTS, _Texts(column))
 

@@ -5,6 +5,7 @@ import csv
 import gzip
 import io
 import zipfile
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from gridrun.core.errors import DataError
+from gridrun.core.privacy import is_describable
 from gridrun.core.words import counted, listed
 from gridrun.data.columns.codes import text_bytes
 from gridrun.data.readers.header import HEAD_ROWS, Head, is_unnamed, read_head
@@ -63,6 +65,11 @@ def open_file(file: File) -> Source:
     separator = f"{_SEPARATORS.get(sep, repr(sep))} as separator"
     parts = "one column" if sep == _NO_SEPARATOR else separator
     notes = [f"{name} is read as {encoding}, with {parts}.", *head.notes]
+    if encoding == "cp1252" and not read.encoding and (words := _accented(head, rows)):
+        notes.append(
+            f"{name} has such words as {listed(words, 4)}. If they are garbled, name its encoding, "
+            f"as in {read.key}.encoding=cp1250 (or cp1251, gbk)."
+        )
     return Source(name, head.names, table.batches, head.meta, head.decimal, notes, table.decode)
 
 
@@ -79,6 +86,13 @@ def _encoding(sample: bytes, file: File) -> str:
             f"fits its format, or name its encoding with {file.read.key}.encoding."
         )
     return match.encoding
+
+
+def _accented(head: Head, rows: list[list[str]]) -> list[str]:
+    """Return the names, and the answers that many gave, in which a wrong encoding would show."""
+    answers = Counter(cell for row in rows[head.start :] for cell in set(row))
+    common = (cell for cell, count in answers.items() if is_describable(count))
+    return [text for text in (*head.names, *common) if not text.isascii()]
 
 
 def _separator(text: str) -> str:

@@ -71,7 +71,7 @@ def gather(
         log.step("not_empty", pile.read - pile.empty)
     for sieve in sieves:
         sieve.report(source.file, log)
-    columns = {name: _finish(_concatenate(pile.pieces.pop(name)), source, na) for name in held}
+    columns = {name: _finish(concatenate(pile.pieces.pop(name)), source, na) for name in held}
     rows = _without_totals(RawRows(columns, np.concatenate(pile.places)), log)
     return RawRows({name: rows.columns[name] for name in names}, rows.places)
 
@@ -137,7 +137,7 @@ def _empty_rows(batch: Sequence[pa.Array]) -> Flags:
     return empty
 
 
-def _concatenate(pieces: list[RawColumn]) -> RawColumn:
+def concatenate(pieces: list[RawColumn]) -> RawColumn:
     if len(pieces) == 1:
         return pieces[0]
     places, values = to_codes(pa.concat_arrays([piece.values for piece in pieces]))
@@ -152,7 +152,8 @@ def _finish(column: RawColumn, source: Source, na: GapMarks) -> RawColumn:
     if pa.types.is_integer(values.type):
         values = values.cast(pa.string())
     column = replace(column, values=values, meta=meta, decimal=source.decimal).stripped()
-    return column.with_gaps([*meta.gaps, *na.get(column.name, ())])
+    stated = na.get(column.name, ())
+    return replace(column, stated_gaps=stated).with_gaps([*meta.gaps, *stated])
 
 
 def _without_totals(rows: RawRows, log: Log) -> RawRows:

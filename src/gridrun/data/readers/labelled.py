@@ -1,5 +1,6 @@
-"""SPSS and Stata files, with their question texts, value labels and missing codes."""
+"""SPSS, Stata and SAS files, with their question texts, value labels and missing codes."""
 
+import codecs
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -13,6 +14,7 @@ import pyreadstat
 from gridrun.core.words import listed
 from gridrun.data.columns.numbers import Decimal
 from gridrun.data.columns.raw import Meta
+from gridrun.data.inference.no_answer_words import codes_for_no_answer
 from gridrun.data.readers.source import Source, check_size, reading
 from gridrun.data.spec.files import File
 from gridrun.data.text import answer_key, tidy
@@ -26,18 +28,29 @@ _NO_ANSWER = re.compile(
 )
 _SPECIAL_CODE = re.compile(r"-\d+|0|[789]|9*[6-9]{2}")
 _MOST_ORDERED_LEVELS = 12
+_FORMATS = {
+    **dict.fromkeys((".sav", ".zsav"), (pyreadstat.read_sav, "an SPSS file")),
+    ".por": (pyreadstat.read_por, "an SPSS portable file"),
+    ".dta": (pyreadstat.read_dta, "a Stata file"),
+    ".sas7bdat": (pyreadstat.read_sas7bdat, "a SAS file"),
+    ".xpt": (pyreadstat.read_xport, "a SAS transport file"),
+}
 
 
 def open_file(file: File) -> Source:
     """Read the file's dictionary; its rows wait until the columns are chosen."""
-    name, stata = file.path.name, file.path.suffix.lower() == ".dta"
+    name, suffix = file.path.name, file.path.suffix.lower()
+    reader, kind = _FORMATS[suffix]
+    # The library takes iconv's names for encodings.
+    stated = file.read.encoding and codecs.lookup(file.read.encoding).name.replace("iso", "iso-")
+    encoding = {"encoding": stated} if stated and suffix != ".por" else {}
 
     def read(**options: Any) -> Any:
-        reader = pyreadstat.read_dta if stata else pyreadstat.read_sav
-        with reading(file, "a Stata file" if stata else "an SPSS file"):
-            return reader(file.path, encoding=file.read.encoding, output_format="dict", **options)
+        with reading(file, kind):
+            return reader(file.path, output_format="dict", **encoding, **options)
 
-    _, about = read(metadataonly=True, user_missing=True)
+    has_missing_codes = {} if suffix in (".por", ".xpt") else {"user_missing": True}
+    _, about = read(metadataonly=True, **has_missing_codes)
     names = about.column_names
     check_size(name, about.number_rows or 0, 1)
 
@@ -52,7 +65,7 @@ def open_file(file: File) -> Source:
                 return
             offset += step
 
-    meta = _with_hints({column: _meta(column, about) for column in names}, about.variable_measure)
+    meta = with_hints({column: _meta(column, about) for column in names}, about.variable_measure)
     notes = []
     if gaps := [column for column in names if set(meta[column].gaps) & set(meta[column].labels)]:
         notes.append(f'{name}: codes labelled "not answered" or so are gaps in {listed(gaps)}.')
@@ -87,9 +100,9 @@ def _meta(column: str, about: Any) -> Meta:
     return replace(each, hint="nominal") if text and labels else each
 
 
-def _with_hints(meta: dict[str, Meta], measures: dict[str, str]) -> dict[str, Meta]:
+def with_hints(meta: dict[str, Meta], measures: dict[str, str]) -> dict[str, Meta]:
     """Say which labelled columns their codes put in order."""
-    coded = {column: each for column, each in meta.items() if each.labels and not each.hint}
+    coded = {column: each for column, each in meta.items() if _answer_codes(each) and not each.hint}
     # SPSS and its converters mark every labelled column nominal until someone says otherwise.
     unset = all(measures.get(column) == "nominal" for column in coded)
     sharing = Counter(tuple(each.labels.items()) for each in coded.values())
@@ -101,9 +114,14 @@ def _with_hints(meta: dict[str, Meta], measures: dict[str, str]) -> dict[str, Me
     return meta
 
 
+def _answer_codes(meta: Meta) -> list[str]:
+    no_answers = {*meta.gaps, *codes_for_no_answer(meta.labels)}
+    return [code for code in meta.labels if code not in no_answers]
+
+
 def _is_a_scale(meta: Meta) -> bool:
-    """Tell 1, 2, 3 from a long list of places, and from 1, 2, 3, 8 where 8 is "don't know"."""
-    codes = [code for code in meta.labels if code not in meta.gaps]
+    """Tell 1, 2, 3 from a long list of places, and from 1, 2, 3, 8 where 8 is "other"."""
+    codes = _answer_codes(meta)
     if not 3 <= len(codes) <= _MOST_ORDERED_LEVELS:
         return len(codes) == 2
     steps = [float(high) - float(low) for low, high in pairwise(codes)]

@@ -37,7 +37,7 @@ def open_file(file: File) -> Source:
         with reading(file, _KIND), file.path.open("rb") as stream:
             rows = 1 + 8_000_000 // len(wanted)
             for batch in pq.ParquetFile(stream).iter_batches(rows, columns=wanted):
-                yield [_array(batch.column(column)) for column in wanted]
+                yield [as_cells(batch.column(column)) for column in wanted]
 
     decimal = Decimal(file.read.decimal, key=f"{file.read.key}.decimal")
     return Source(name, names, batches, meta, decimal)
@@ -56,9 +56,9 @@ def _meta(parquet: pq.ParquetFile, field: pa.Field, pandas: dict[str, Any]) -> M
     return Meta()
 
 
-def _array(cells: pa.Array) -> pa.Array:
+def as_cells(cells: pa.Array) -> pa.Array:
     if pa.types.is_dictionary(cells.type):
-        return _array(cells.dictionary).take(cells.indices)
+        return as_cells(cells.dictionary).take(cells.indices)
     kind = cells.type
     if pa.types.is_boolean(kind):
         return pc.if_else(cells, "True", "False")

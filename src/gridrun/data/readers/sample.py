@@ -1,15 +1,18 @@
 """One sample's files, read into untyped columns: kept, joined and derived."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from gridrun.core.arrays import Flags
 from gridrun.core.words import listed
 from gridrun.data.columns.raw import RawColumn, RawColumns
 from gridrun.data.readers.demo import demo_source
 from gridrun.data.readers.gather import GapMarks, RawRows, gather
 from gridrun.data.readers.source import Source, open_source
+from gridrun.data.readers.stack import gather_stacked, stacked
+from gridrun.data.readers.tools import matching, tool_of
 from gridrun.data.spec import DatasetSpec, Names, SampleSpec
 from gridrun.data.spec.names import Header
 from gridrun.data.summary import Log
@@ -25,12 +28,16 @@ class SampleFiles:
         """`like` has the spellings to use for columns that these files spell in another way."""
         self.sample = sample
         self.log = Log()
-        if sample.file:
-            main = open_source(sample.file)
+        if sample.files:
+            self.parts = [respelt(open_source(sample.files[0]), like)]
         else:
             assert spec.demo is not None
-            main = demo_source(spec.demo, second_year=like is not None)
-        self.sources = [respelt(main, like)]
+            self.parts = [demo_source(spec.demo, second_year=like is not None)]
+        for file in sample.files[1:]:
+            earlier = Header((name for part in self.parts for name in part.names), "")
+            self.parts.append(respelt(open_source(file), earlier))
+        main = stacked(self.parts) if len(self.parts) > 1 else self.parts[0]
+        self.sources, self.tool = [main], tool_of(main.names)
         for join in sample.joins:
             known = Header([*(like.names if like else ()), *self.names], main.file)
             self.sources.append(respelt(open_source(join.file), known))
@@ -60,7 +67,7 @@ class SampleFiles:
         names: Sequence[str],
         na: GapMarks,
         sieves: Sequence[Sieve],
-        derive: Callable[[RawColumns], None],
+        derive: Callable[[RawColumns], object],
     ) -> RawRows:
         """Read the columns that the files have among `names`, and derive the others."""
         main, *joined = self.sources
@@ -69,16 +76,48 @@ class SampleFiles:
         late = [sieve for sieve in sieves if not own.issuperset(sieve.columns)]
         keys = self._join_keys()
         wanted = dict.fromkeys([*names, *(name for each in keys for name in each)])
-        rows = gather(main, [name for name in wanted if name in own], na, early, self.log)
+        rows = self._own_rows([name for name in wanted if name in own], na, early)
         for source, join, its_keys in zip(joined, self.sample.joins, keys, strict=True):
             further = [name for name in wanted if name in source.names and name not in rows.columns]
             self._join(rows, source, tuple(its_keys), tuple(further), na, join.file.key)
         derive(rows.columns)
+        return self._sifted(rows, late)
+
+    def broke_off(self, rows: RawRows) -> Flags:
+        """Mark the rows that the survey tool says were never finished."""
+        return self._marked(rows, self.tool.break_offs if self.tool else {})
+
+    def _own_rows(self, names: list[str], na: GapMarks, sieves: Sequence[Sieve]) -> RawRows:
+        main, tool, file = self.sources[0], self.tool, self.sample.file
+        previews = tool.previews if tool and file and not file.read.previews else {}
+        flags = [*previews, *(tool.break_offs if tool else ())]
+        names = [*names, *(name for flag in flags for name in matching(flag, main.names))]
+        if len(self.parts) == 1:
+            rows = gather(main, list(dict.fromkeys(names)), na, sieves, self.log)
+        else:
+            names += [name for sieve in sieves for name in sieve.columns]
+            rows = gather_stacked(self.parts, list(dict.fromkeys(names)), na, self.log)
+            rows = self._sifted(rows, sieves)
+        # A survey that has only been tried out has nothing else to analyse.
+        if (marked := self._marked(rows, previews)).any() and not marked.all():
+            rows = rows.take(~marked)
+            self.log.step("not_previews", len(rows.places))
+        return rows
+
+    def _marked(self, rows: RawRows, values: Mapping[str, Sequence[str]]) -> Flags:
+        marked = np.zeros(len(rows.places), dtype=bool)
+        for pattern, marks in values.items():
+            for name in matching(pattern, self.sources[0].names):
+                column = rows.columns[name]
+                marked |= column.spread(column.find(marks, shared_labels=True), not marks)
+        return marked
+
+    def _sifted(self, rows: RawRows, sieves: Sequence[Sieve]) -> RawRows:
         alive = np.ones(len(rows.places), dtype=bool)
-        for sieve in late:
+        for sieve in sieves:
             alive = sieve.sift(rows.columns.__getitem__, alive)
             sieve.report(self.file, self.log)
-        return rows.take(alive) if late else rows
+        return rows.take(alive) if sieves else rows
 
     def _join_keys(self) -> list[list[str]]:
         keys, earlier = [], list(self.sources[0].names)

@@ -11,6 +11,7 @@ from gridrun.core.errors import DataError, GridrunError
 from gridrun.core.system.memory import in_words, require_memory
 from gridrun.data.columns.numbers import Decimal
 from gridrun.data.columns.raw import Meta
+from gridrun.data.readers.tools import record_test
 from gridrun.data.spec.files import File
 from gridrun.data.spec.locate import READERS
 
@@ -44,7 +45,13 @@ def open_source(file: File) -> Source:
         raise DataError(f"{name} is empty. Export it again.")
     source: Source = import_module(f"{__package__}.{READERS[suffix]}").open_file(file)
     check_size(name, 0, len(source.names))
-    return replace(source, read_key=file.read.key)
+    is_record, meta = record_test(source.names), dict(source.meta)
+    for column in source.names:
+        own = meta.get(column, Meta())
+        # Older exports of Qualtrics say what a column is only in its text.
+        if is_record(column) or ("-" in (own.question or "") and is_record(own.question or "")):
+            meta[column] = replace(own, hint="record")
+    return replace(source, meta=meta, read_key=file.read.key)
 
 
 def check_size(file: str, rows: int, columns: int, cell_bytes: int = 1) -> None:
@@ -70,6 +77,11 @@ def reading(file: File, kind: str) -> Iterator[None]:
     except Exception as error:
         # Each library has errors of its own, and a damaged file can raise any of them.
         cause = " ".join(str(error).split())[:200].rstrip(".")
+        if isinstance(error, UnicodeError) or "encoding" in cause:
+            raise DataError(
+                f"{file.path.name} has text that is not in the encoding that it is read with. "
+                f"Name the right one, as in {file.read.key}.encoding=latin-1"
+            ) from error
         raise DataError(
             f"{file.path.name} cannot be read as {kind} ({cause}). Check that its suffix fits "
             "its format and that it has no password, or export it again."

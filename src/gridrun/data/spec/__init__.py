@@ -12,7 +12,7 @@ from gridrun.data.text import answer_key
 KEYS = (
     *FILE_KEYS,
     *("questions", "na", "join", "keep", "id", "features", "exclude", "describe"),
-    *("nominal", "numeric", "asymmetric", "ordinal", "scales", "reverse", "weights"),
+    *("nominal", "numeric", "asymmetric", "ordinal", "scales", "reverse", "weights", "multiple"),
     *("derive", "missing", "target", "positive", "external", "layouts", "demo"),
 )
 OPERATIONS = ("mean", "sum", "ratio", "recode", "copy")
@@ -44,9 +44,14 @@ class SampleSpec:
     """Where one table's rows come from. With no file, they are the demo's."""
 
     key: str
-    file: File | None
+    # Several are stacked.
+    files: tuple[File, ...]
     joins: tuple[Join, ...] = ()
     keep: tuple[Keep, ...] = ()
+
+    @property
+    def file(self) -> File | None:
+        return self.files[0] if self.files else None
 
 
 @dataclass(frozen=True)
@@ -60,6 +65,10 @@ class Derive:
     # For a recode: each answer's new value (None is a gap), and that of any other answer.
     to: Mapping[str, str | None] = field(default_factory=dict)
     otherwise: str | None = None
+    # For an option of a question with several answers: its text, all of them, and what parts them.
+    option: str = ""
+    options: Names = ()
+    separator: str = ","
 
     @property
     def computes(self) -> bool:
@@ -107,6 +116,8 @@ class DatasetSpec:
     ordinal: Mapping[str, Names]
     scales: Mapping[str, Names]
     reverse: Names
+    # The columns of each question that allows several answers.
+    multiple: tuple[Names, ...]
     weights: Mapping[str, float]
     derive: Derivations
     layouts: tuple[Layout, ...]
@@ -121,8 +132,8 @@ class DatasetSpec:
         demo = None
         if node["demo"] and not (node["path"] or node["url"]):
             demo, node = _demo(node)
-        file = None if demo else File.parse(node)
-        sample = SampleSpec("dataset", file, _joins(node), _keep(node))
+        files = () if demo else File.parse_several(node)
+        sample = SampleSpec("dataset", files, _joins(node), _keep(node))
         if node["demo"] and sample.file:
             name = sample.file.path.name
         scales = node["scales"].entries('{support: "Q7_*"}')
@@ -147,6 +158,7 @@ class DatasetSpec:
             ordinal={column: _levels(each) for column, each in _by_column(node["ordinal"]).items()},
             scales={scale: items.texts() for scale, items in scales.items() if items},
             reverse=node["reverse"].texts(),
+            multiple=tuple(question.texts() for question in node["multiple"].each()),
             weights={column: weight.number(0) for column, weight in weights.items() if weight},
             derive={column: _derive(rule) for column, rule in derive.items() if rule},
             layouts=tuple(map(_layout, node["layouts"].each())),
@@ -192,11 +204,11 @@ def _external(node: Setting, sample: SampleSpec) -> SampleSpec | None:
     external = node["external"].section((*FILE_KEYS, "join", "keep"), short_for="path")
     if not external:
         second_year = sample.file is None and "external" not in node.value
-        return SampleSpec(external.key, None, sample.joins, sample.keep) if second_year else None
+        return SampleSpec(external.key, (), sample.joins, sample.keep) if second_year else None
     own = _keep(external)
     shared = [rule for rule in sample.keep if rule.column not in (external["keep"].value or ())]
-    file = File.parse(external, node["read"])
-    return SampleSpec(external.key, file, _joins(external), (*shared, *own))
+    files = File.parse_several(external, node["read"])
+    return SampleSpec(external.key, files, _joins(external), (*shared, *own))
 
 
 def _questions(questions: Setting) -> File | dict[str, str]:
@@ -264,7 +276,7 @@ def _missing(missing: Setting) -> dict[str, Any]:
     if missing["max_row_share"]:
         fields["max_row_share"] = missing["max_row_share"].number(0, 1)
     if missing["fill"]:
-        fields["fill"] = missing["fill"].choice(("mode", "zero", "level", "drop"))
+        fields["fill"] = missing["fill"].choice(("draw", "mode", "zero", "level", "drop"))
     return fields
 
 

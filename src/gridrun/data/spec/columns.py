@@ -35,6 +35,9 @@ class ColumnPlan:
     scales: dict[str, list[str]]
     reverse: list[str]
     weights: dict[str, float]
+    multiple: list[list[str]]
+    # The columns that each glob among the features matches.
+    globbed: list[list[str]]
     left_out: dict[str, str]
 
     @property
@@ -81,6 +84,8 @@ def plan_columns(spec: DatasetSpec, names: Sequence[str], file: str) -> ColumnPl
         weights={
             name: w for glob, w in weights for name in header.match([glob], "dataset.weights")
         },
+        multiple=[header.match(names, "dataset.multiple") for names in spec.multiple],
+        globbed=[header.match([glob], "dataset.features") for glob in spec.features or ()],
         left_out={name: barred[name] for name in features if name in barred and name not in roles},
     )
 

@@ -1,5 +1,6 @@
 """The part of a dataset's config that says where a file is and how it was saved."""
 
+import glob
 import os
 import re
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from gridrun.core.errors import ConfigError
 from gridrun.data.spec.setting import Setting
 
 FILE_KEYS = ("path", "url", "sha256", "save_as", "read")
-READ_KEYS = ("sep", "decimal", "header", "skip", "encoding", "sheet", "member")
+READ_KEYS = ("sep", "decimal", "header", "skip", "encoding", "sheet", "member", "previews")
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "bar": "|", "space": " "}
 
 
@@ -28,8 +29,10 @@ class Read:
     skip: int | None = None
     encoding: str | None = None
     sheet: str | None = None
-    # The file to take from a zip archive.
+    # The file to take from a zip archive, or the data frame from an .RData file.
     member: str | None = None
+    # Whether to keep the rows that a survey tool marks as previews, tests or spam.
+    previews: bool | None = None
 
     def stated(self) -> dict[str, str | int]:
         """Return the settings that are stated, as a config has them."""
@@ -57,6 +60,7 @@ class Read:
             encoding=encoding,
             sheet=read["sheet"].optional_text(),
             member=read["member"].optional_text(),
+            previews=read["previews"].flag() or None,
         )
 
 
@@ -70,6 +74,14 @@ class File:
     read: Read = Read()
     url: str | None = None
     sha256: str | None = None
+
+    @classmethod
+    def parse_several(cls, section: Setting, read: Setting | None = None) -> tuple["File", ...]:
+        """As `parse`, where `path` may be a list or a glob."""
+        places = [place for text in section["path"].texts() for place in _matches(text)]
+        sections = (Setting(section.value | {"path": place}, section.key) for place in places)
+        files = [cls.parse(each, read) for each in sections] or [cls.parse(section, read)]
+        return tuple({file.path: file for file in files}.values())
 
     @classmethod
     def parse(cls, section: Setting, read: Setting | None = None) -> "File":
@@ -94,3 +106,11 @@ class File:
 def _download_place(url: str, sha256: str) -> str:
     name = PurePosixPath(urlsplit(url).path).name
     return str(Path(os.environ.get("GRIDRUN_DATA") or "data", "downloads", sha256[:12], name))
+
+
+def _matches(place: str) -> list[str]:
+    """Return the files of a glob. One that matches nothing stays, to be reported as missing."""
+    pattern = os.path.expanduser(place)  # noqa: PTH111
+    if not re.search(r"[*?\[]", place) or os.path.isfile(pattern):  # noqa: PTH113
+        return [place]
+    return sorted(glob.glob(pattern)) or [place]  # noqa: PTH207

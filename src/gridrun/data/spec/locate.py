@@ -11,7 +11,8 @@ from gridrun.data.spec.files import File
 READERS = {
     **dict.fromkeys((".csv", ".tsv", ".tab", ".txt", ".gz", ".zip"), "delimited"),
     **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "workbook"),
-    **dict.fromkeys((".sav", ".zsav", ".dta"), "labelled"),
+    **dict.fromkeys((".sav", ".zsav", ".por", ".dta", ".sas7bdat", ".xpt"), "labelled"),
+    **dict.fromkeys((".rds", ".rdata", ".rda"), "r_data"),
     **dict.fromkeys((".parquet", ".pq"), "parquet"),
 }
 # A busy server often answers a second later.
@@ -32,9 +33,11 @@ def locate(spec: DatasetSpec, external: bool) -> dict[str, Path]:
     """Return every file that the table depends on, by its key under `dataset`."""
     samples = [spec.sample, *([spec.external] if external and spec.external else [])]
     files = [sample.file for sample in samples if sample.file]
+    further = {f"{f.key}.path.{at}": f for s in samples for at, f in enumerate(s.files) if at}
     files += [join.file for sample in samples for join in sample.joins]
     files += [spec.questions] if isinstance(spec.questions, File) else []
-    return {f"{file.key}.path".removeprefix("dataset."): fetch(file) for file in files}
+    by_key = {f"{file.key}.path": file for file in files} | further
+    return {key.removeprefix("dataset."): fetch(file) for key, file in by_key.items()}
 
 
 def fetch(file: File) -> Path:

@@ -10,6 +10,7 @@ from gridrun.core.arrays import Floats
 from gridrun.core.errors import DataError
 from gridrun.core.words import listed
 from gridrun.data.columns.numbers import Decimal
+from gridrun.data.columns.options import ticked
 from gridrun.data.columns.quantities import without_gap_marks
 from gridrun.data.columns.raw import RawColumn, RawColumns
 from gridrun.data.inference.kinds import Typing, in_order
@@ -22,6 +23,8 @@ def add_derived(columns: RawColumns, rules: Derivations, typing: Callable[[str],
         first = columns[rule.inputs[0]]
         if rule.operation == "copy":
             columns[name] = replace(first, name=name)
+        elif rule.operation == "option":
+            columns[name] = _option(name, first, rule)
         elif rule.operation == "recode":
             columns[name] = _recode(name, without_gap_marks(first), rule)
         else:
@@ -62,6 +65,13 @@ def _total(scores: list[Floats], rule: Derive) -> Floats:
     # Sums that are equal on paper must be equal here, or a threshold would split them.
     digits = 12 - int(np.log10(np.abs(total).max() or 1))
     return np.where(answered >= (rule.at_least or len(scores)), total.round(digits), np.nan)
+
+
+def _option(name: str, column: RawColumn, rule: Derive) -> RawColumn:
+    """Return one option of a column of lists, as a tick box."""
+    lists = (ticked(cell, rule.separator, rule.options) for cell in column.as_written)
+    codes = column.spread([0 if rule.option in own else -1 for own in lists], -1)
+    return RawColumn(name, column.file, codes.astype(np.int8), pa.array(["yes"]))
 
 
 def _recode(name: str, column: RawColumn, rule: Derive) -> RawColumn:

@@ -14,13 +14,15 @@ from gridrun.store.folder import CellRecord, Record, SweepFolder
 
 # Past this share of the rows, what cleaning drops can change what a study is about.
 NOTABLE_LOSS = 0.2
+# These drop rows that were never people, or that the user asked to leave out.
+_INTENDED = ("not_empty", "not_totals", "not_previews", "keep")
 _NAMES_SHOWN = 12
 
 Lines = Iterator[list[Scalar]]
 
 
 def data_tables(folder: SweepFolder) -> list[ReportTable]:
-    """Return the tables of the columns' kinds, the rows and the columns, for all the datasets."""
+    """Return the tables of the columns' kinds, the codes, the rows and the columns."""
     notes = list(dict.fromkeys(note for data in folder.datasets.values() for note in data.notes))
     headings, title = headed("taken as", "columns", "names"), "How the columns were taken"
     kinds = ReportTable("data_kinds", title, headings, [], notes, headline=True)
@@ -30,6 +32,7 @@ def data_tables(folder: SweepFolder) -> list[ReportTable]:
     columns = ReportTable("data_columns", "Columns", headings, [])
     return [
         _filled(kinds, folder, lambda name: _kinds(folder.datasets[name])),
+        _filled(_no_answers_table(), folder, lambda name: _no_answers(folder.datasets[name])),
         _filled(rows, folder, lambda name: _rows(folder, name)),
         _filled(columns, folder, lambda name: _columns(folder.datasets[name])),
     ]
@@ -42,17 +45,27 @@ def data_warnings(folder: SweepFolder) -> list[str]:
         warnings += summary.warnings
         for own in _study_steps(folder, name).values() or [[]]:
             steps = [*summary.steps, *own]
-            # Empty rows were never people, so losing them does not count.
-            steps = steps[1:] if any(step.step == "not_empty" for step in steps) else steps
-            first, last = steps[0].rows, steps[-1].rows
-            if first - last > NOTABLE_LOSS * first:
-                _, worst = max(pairwise(steps), key=lambda pair: pair[0].rows - pair[1].rows)
+            losses = [(a.rows - b.rows, b) for a, b in pairwise(steps) if b.step not in _INTENDED]
+            lost, last = sum(rows for rows, _ in losses), steps[-1].rows
+            if lost > NOTABLE_LOSS * (last + lost):
+                _, worst = max(losses, key=lambda loss: loss[0])
+                way_out = _about_gaps(summary) if worst.step in ("few_gaps", "no_gaps") else ""
                 warnings.append(
-                    f"Cleaning drops {1 - last / first:.0%} of the rows of {summary.name}: "
-                    f'{last:,} of {first:,} are left. Most go at the step "{step_words(worst)}". '
-                    "The results describe only the rows that are left."
+                    f"Cleaning drops {lost / (last + lost):.0%} of the rows of {summary.name}: "
+                    f"{last:,} of {last + lost:,} are left. Most go at the step "
+                    f'"{step_words(worst)}". The results describe only the rows that are left.'
+                    + way_out
                 )
     return list(dict.fromkeys(warnings))
+
+
+def _about_gaps(summary: DataSummary) -> str:
+    features = (column for column in summary.columns if column.role == "feature" and column.gaps)
+    worst = [f"{c.name} ({c.gaps:,})" for c in sorted(features, key=lambda column: -column.gaps)]
+    return (
+        f" The most gaps are in {first_few(worst, 6)}. To keep more rows, list such columns in "
+        "dataset.exclude, or raise dataset.missing.max_row_share."
+    )
 
 
 def synthetic_datasets(folder: SweepFolder, cell: Record | None) -> tuple[str, bool]:
@@ -93,6 +106,22 @@ def _counted(steps: list[RowsLeft], prefix: str) -> list[list[Scalar]]:
         [prefix + step_words(step), step.rows, before.rows - step.rows, step.rows / steps[0].rows]
         for before, step in pairwise([steps[0], *steps])
     ]
+
+
+def _no_answers_table() -> ReportTable:
+    note = (
+        "A column that is listed in dataset.numeric, dataset.nominal or dataset.ordinal keeps "
+        "these as answers, but for those that the file itself marks as missing or refused."
+    )
+    headings = headed("value", "times", "in")
+    return ReportTable("data_gaps", "Taken for no answer", headings, [], [note], headline=True)
+
+
+def _no_answers(summary: DataSummary) -> Lines:
+    for same in grouped(summary.no_answers, lambda found: found.value):
+        value = same[0].value or "a lone value far beyond the others"
+        columns = [f"{found.column} ({found.rows:,})" for found in same]
+        yield [value, sum(found.rows for found in same), first_few(columns, _NAMES_SHOWN)]
 
 
 def _kinds(summary: DataSummary) -> Lines:

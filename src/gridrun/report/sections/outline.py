@@ -63,7 +63,7 @@ def make_document(
         tables.extend(own)
         return own
 
-    kinds, rows, columns = kept(data_tables(folder))
+    *of_columns, rows, columns = kept(data_tables(folder))
     compared, details = [], []
     for report in reports:
         compared.append(kept(report.tables()))
@@ -90,7 +90,7 @@ def make_document(
         others: list[Block] = [Paragraph(_HOW_TO_DRAW, "note"), cells_table(folder, reports)]
         parts += others if len(folder.cells) > 1 else []
         sections.append(Section("leading", "The leading cells in detail", "In detail", parts))
-    sections.append(Section("data", "The data", "Data", [kinds, columns]))
+    sections.append(Section("data", "The data", "Data", [*of_columns, columns]))
     sections.append(Section("methods", "Methods", "Methods", list(_methods(folder, reports))))
     tasks = series(name for name in study_kinds() if any(c.task == name for c in folder.cells))
     title = sentence(f"{tasks} of {series((data.name for data in folder.datasets.values()), 3)}")

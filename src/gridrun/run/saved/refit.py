@@ -17,7 +17,7 @@ from gridrun.run.checks import make_study
 from gridrun.run.users_code import importable_from
 from gridrun.store.cache import file_digest
 from gridrun.store.folder import SweepFolder
-from gridrun.store.migrations import migrate_config
+from gridrun.store.migrations import migrate_config, migrate_dataset
 
 
 def refit(folder: SweepFolder, name: str, data: Path | None) -> Mapping[str, Any]:
@@ -26,8 +26,8 @@ def refit(folder: SweepFolder, name: str, data: Path | None) -> Mapping[str, Any
     if record.status != "ok" or not (config_file := record.file("config.yaml")):
         raise StorageError(f"{name} has no fit in {folder.path}. {record.reason}".strip())
     config = migrate_config(yaml.safe_load(config_file.read_bytes()), record.format)
-    moved = {"path": str(data)} if data else {}
-    spec = DatasetSpec.from_config(config["dataset"] | moved, record.dataset)
+    dataset = migrate_dataset(config["dataset"], folder.datasets[record.dataset], record.format)
+    spec = DatasetSpec.from_config(dataset | ({"path": str(data)} if data else {}), record.dataset)
     external = study_kind(record.task).reads_external
     recorded = folder.manifest.datasets[record.dataset].files
     for key, file in locate(spec, external).items():

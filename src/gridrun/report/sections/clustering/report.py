@@ -29,7 +29,11 @@ from gridrun.report.sections.clustering.tables.indices import ranking_table, tab
 from gridrun.report.sections.clustering.tables.method import method_tables
 from gridrun.report.sections.clustering.tables.profile import profile_tables
 from gridrun.report.sections.clustering.tables.sweep import sweep_tables
-from gridrun.report.sections.clustering.tables.verdict import reliability_table, verdict_table
+from gridrun.report.sections.clustering.tables.verdict import (
+    dropped_table,
+    reliability_table,
+    verdict_table,
+)
 from gridrun.report.sections.methods import options_used, selection_used
 from gridrun.report.sections.study import Answer, StudyReport
 from gridrun.report.table import Heading, ReportTable
@@ -41,6 +45,7 @@ MOST_SPACES, MOST_SPACES_IN_FULL = 4, 24
 _OF_A_HIERARCHY = (dendrogram.charts, schedule.charts, tree.charts)
 _OF_ANY_CELL = (sizes.charts, distances.charts, heat_map.charts, centres.charts, plane.charts)
 _FILLS = {
+    "draw": "were filled with the answers of another row, drawn at random",
     "mode": "were filled with the column's mode, or for a quantity its median",
     "zero": "were filled with zero",
     "level": "counted as an answer of their own",
@@ -85,7 +90,7 @@ class ClusteringReport(StudyReport[ClusteringDetails]):
         yield from (table_one(self.folder), ranking_table(self.folder, self.cells))
         yield verdict_table(self.cells, self.described, self._comparisons.votes)
         yield from sweep_tables(self.folder, self.cells, self._comparisons)
-        yield reliability_table(self.cells)
+        yield from (reliability_table(self.cells), dropped_table(self.cells))
 
     def tabled(self) -> list[ClusteringRecord]:
         return self.described + [cell for cell in self._deepest_cut if cell not in self.described]
@@ -126,7 +131,7 @@ class ClusteringReport(StudyReport[ClusteringDetails]):
 
     def methods(self) -> Iterator[str]:
         cells = self.cells
-        fills = {(c.config["dataset"].get("missing") or {}).get("fill", "mode") for c in cells}
+        fills = {(c.config["dataset"].get("missing") or {}).get("fill", "draw") for c in cells}
         unfilled = [c for c in cells if _fact(c, "preprocessing", "output") == "distances"]
         if (ways := [way for fill, way in _FILLS.items() if fill in fills]) and unfilled != cells:
             but = " (Gower distances skip them)" if unfilled else ""

@@ -8,8 +8,9 @@ from gridrun.core.plain import Scalar, grouped
 from gridrun.core.words import first_few
 from gridrun.report.ranking import FEW_CELLS
 from gridrun.report.sections.clustering import Clusterings
+from gridrun.report.sections.clustering.tables.profile import measured
 from gridrun.report.sections.clustering.words import EVIDENCE_LABELS, evidence_sentence
-from gridrun.report.table import Heading, ReportTable, by_columns, headed
+from gridrun.report.table import Entry, Heading, ReportTable, by_columns, headed
 from gridrun.report.words import alternatives, number_list
 
 _MOST_ITEMS_NAMED = 8
@@ -87,3 +88,21 @@ def _reliability_notes(found: Reliability) -> Iterator[str]:
             f"{straight.rows:,} of {straight.of:,} rows gave one answer throughout "
             f"the {straight.items} rating items."
         )
+
+
+def dropped_table(cells: Clusterings) -> ReportTable:
+    """Compare the rows that had too many gaps with those that were clustered."""
+    firsts = [own[0] for own in grouped(cells, lambda cell: cell.dataset)]
+    rows: list[list[Entry | Scalar]] = []
+    for cell in firsts:
+        if found := cell.details.dropped:
+            stub, lines = [cell.dataset] if len(firsts) > 1 else [], found.profile.lines
+            rows.append([*stub, "(all)", "rows", *found.sizes])
+            for at, answer, values in zip(lines.column, lines.answer, lines.values, strict=True):
+                measure = "mean" if answer is None else f'share of "{answer}"'
+                entries = (measured(answer, value) for value in values)
+                rows.append([*stub, found.profile.columns[at], measure, *entries])
+    stubs = ["Dataset", "Column", "Measure"] if len(firsts) > 1 else ["Column", "Measure"]
+    note = "Where the two differ, the clusters do not stand for everyone who was asked."
+    title, headings = "The rows dropped for their gaps", headed(*stubs, "Kept", "Dropped")
+    return ReportTable("dropped_rows", title, headings, rows, [note], len(stubs))
