@@ -20,6 +20,9 @@ stability:
 profile:
   names: mean    # how clusters are named: mean, or all_items as in the beliefs paper
 
+# Who a classifier flags: prevalence (more likely than average), 0.3, top:15% or recall:0.8.
+threshold: prevalence
+
 metric: []       # names of files under conf/metric/, each a further column of the results
 
 # An experiment sets these three.
@@ -33,6 +36,7 @@ cache: true
 report: true
 timeout: null    # seconds a cell
 dry_run: false
+language: en     # the calculator's: en, es or pt
 
 hydra:
   output_subdir: null

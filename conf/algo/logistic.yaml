@@ -1,7 +1,7 @@
-# Logistic regression by maximum likelihood: odds ratios, intervals and a calculator.
+# Logistic regression on all the features: odds ratios, intervals and a calculator.
 _target_: gridrun.classification.logistic.Logistic
+penalty: auto   # shrunk only where rows are too few; 0 is always maximum likelihood
 gridrun:
   label: logistic regression
   tasks: [classification]
   input: [groups, features]
-  defaults: {preprocessing: risk_bands, selection: stepwise}

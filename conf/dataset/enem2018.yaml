@@ -3,6 +3,8 @@ path: ${oc.env:GRIDRUN_DATA,data}/enem/MICRODADOS_ENEM_2018.csv
 external:
   path: ${oc.env:GRIDRUN_DATA,data}/enem/MICRODADOS_ENEM_2017.csv
 id: [NU_INSCRICAO]
+title: ENEM 2018, final-year pupils in regular education who sat every test
+unit: candidates
 
 keep:
   "TP_PRESENCA_*": 1          # present at all four tests
@@ -61,43 +63,81 @@ layouts:
 questions:
   SG_UF_RESIDENCIA: State of residence
   NU_IDADE: Age
-  TP_SEXO: Sex (F female, M male)
-  TP_ESTADO_CIVIL: Marital status (0 single)
-  TP_COR_RACA: Race (0 undeclared, 1 white, 2 black, 3 brown, 4 yellow, 5 indigenous)
+  TP_SEXO: Sex
+  TP_ESTADO_CIVIL: Marital status
+  TP_COR_RACA: Race
   TP_NACIONALIDADE: Nationality
   SG_UF_NASCIMENTO: State of birth
   SG_UF_ESC: State of the school
-  TP_FAIXA_ETARIA: Age band (1 under 17, 2 to 10 ages 17 to 25, then five years a band)
-  TP_DEPENDENCIA_ADM_ESC: School (1 federal, 2 state, 3 municipal, 4 private)
-  TP_LOCALIZACAO_ESC: School location (1 urban, 2 rural)
+  TP_FAIXA_ETARIA: Age band
+  TP_DEPENDENCIA_ADM_ESC: Kind of school
+  TP_LOCALIZACAO_ESC: School location
   TP_SIT_FUNC_ESC: Operating status of the school
-  TP_LINGUA: Foreign language (0 English, 1 Spanish)
-  Q001: Father's schooling (A none to G postgraduate, H unknown)
-  Q002: Mother's schooling (A none to G postgraduate, H unknown)
-  Q003: Father's occupation group (A to E, F unknown)
-  Q004: Mother's occupation group (A to E, F unknown)
+  TP_LINGUA: Foreign language chosen for the exam
+  Q001: Father's schooling
+  Q002: Mother's schooling
+  Q003: Father's occupation
+  Q004: Mother's occupation
   Q005: People in the household
-  Q006: Family income (A none to Q, the top band)
-  Q007: Domestic worker (A no, B 1-2, C 3-4, D 5 or more days a week)
-  Q008: Bathrooms (A none, B one, C two, D three, E more)
-  Q009: Bedrooms (A none, B one, C two, D three, E more)
-  Q010: Cars (A none, B one, C two, D three, E more)
-  Q011: Motorcycles (A none, B one, C two, D three, E more)
-  Q012: Refrigerators (A none, B one, C two, D three, E more)
-  Q013: Freezers (A none, B one, C two, D three, E more)
-  Q014: Washing machines (A none, B one, C two, D three, E more)
-  Q015: Clothes dryers (A none, B one, C two, D three, E more)
-  Q016: Microwave ovens (A none, B one, C two, D three, E more)
-  Q017: Dishwashers (A none, B one, C two, D three, E more)
-  Q018: Vacuum cleaner (A no, B yes)
-  Q019: Colour televisions (A none, B one, C two, D three, E more)
-  Q020: DVD player (A no, B yes)
-  Q021: Pay television (A no, B yes)
-  Q022: Mobile phones (A none, B one, C two, D three, E more)
-  Q023: Landline (A no, B yes)
-  Q024: Computers (A none, B one, C two, D three, E more)
-  Q025: Internet at home (A no, B yes)
-  Q026: Finishing school (A finished, B this year, C later, D not enrolled)
-  Q027: Schools attended (A public only, B and C both kinds, D and E private only)
+  Q006: Monthly family income
+  Q007: Days a week that the household employs a domestic worker
+  Q008: Bathrooms at home
+  Q009: Bedrooms at home
+  Q010: Cars in the household
+  Q011: Motorcycles in the household
+  Q012: Refrigerators
+  Q013: Freezers
+  Q014: Washing machines
+  Q015: Clothes dryers
+  Q016: Microwave ovens
+  Q017: Dishwashers
+  Q018: Vacuum cleaner
+  Q019: Colour televisions
+  Q020: DVD player
+  Q021: Pay television
+  Q022: Mobile phones
+  Q023: Landline
+  Q024: Computers
+  Q025: Internet at home
+  Q026: Finishing school
+  Q027: Schools attended
   INCOME_PER_CAPITA: Family income for each person, in minimum wages
   score: Mean of the four test scores and the essay
+
+# The codes in words, for the tables and the calculator.
+answers:
+  "SG_UF_*": {AC: Acre, AL: Alagoas, AM: Amazonas, AP: Amapá, BA: Bahia, CE: Ceará,
+    DF: Distrito Federal, ES: Espírito Santo, GO: Goiás, MA: Maranhão, MG: Minas Gerais,
+    MS: Mato Grosso do Sul, MT: Mato Grosso, PA: Pará, PB: Paraíba, PE: Pernambuco, PI: Piauí,
+    PR: Paraná, RJ: Rio de Janeiro, RN: Rio Grande do Norte, RO: Rondônia, RR: Roraima,
+    RS: Rio Grande do Sul, SC: Santa Catarina, SE: Sergipe, SP: São Paulo, TO: Tocantins}
+  TP_SEXO: {F: female, M: male}
+  TP_ESTADO_CIVIL: {0: single, 1: married or living together, 2: divorced or separated, 3: widowed}
+  TP_COR_RACA: {0: undeclared, 1: white, 2: black, 3: brown, 4: yellow, 5: indigenous}
+  TP_NACIONALIDADE: {0: not given, 1: Brazilian, 2: naturalised Brazilian, 3: foreign,
+    4: Brazilian born abroad}
+  TP_FAIXA_ETARIA: {1: under 17, 2: "17", 3: "18", 4: "19", 5: "20", 6: "21", 7: "22", 8: "23",
+    9: "24", 10: "25", 11: 26 to 30, 12: 31 to 35, 13: 36 to 40, 14: 41 to 45, 15: 46 to 50,
+    16: 51 to 55, 17: 56 to 60, 18: 61 to 65, 19: 66 to 70, 20: over 70}
+  TP_DEPENDENCIA_ADM_ESC: {1: federal, 2: state, 3: municipal, 4: private}
+  TP_LOCALIZACAO_ESC: {1: urban, 2: rural}
+  TP_SIT_FUNC_ESC: {1: open, 2: suspended, 3: closed this year, 4: closed in an earlier year}
+  TP_LINGUA: {0: English, 1: Spanish}
+  "IN_*": {0: "no", 1: "yes"}
+  "Q00[12]": {A: no schooling, B: under five years of primary, C: five years of primary,
+    D: finished primary, E: finished secondary, F: a degree, G: postgraduate, H: unknown}
+  "Q00[34]": {A: farm work or fishing, B: domestic or routine service work, C: a skilled trade,
+    D: technical or supervisory work, E: a profession or senior management, F: unknown}
+  Q006: {A: none, B: up to 1 minimum wage, C: 1 to 1.5 wages, D: 1.5 to 2 wages, E: 2 to 2.5 wages,
+    F: 2.5 to 3 wages, G: 3 to 4 wages, H: 4 to 5 wages, I: 5 to 6 wages, J: 6 to 7 wages,
+    K: 7 to 8 wages, L: 8 to 9 wages, M: 9 to 10 wages, "N": 10 to 12 wages, O: 12 to 15 wages,
+    P: 15 to 20 wages, Q: over 20 wages}
+  Q007: {A: none, B: 1 or 2, C: 3 or 4, D: 5 or more}
+  "Q00[89]": &how_many {A: none, B: one, C: two, D: three, E: four or more}
+  "Q01[0-79]": *how_many
+  "Q02[24]": *how_many
+  Q018: &has {A: "no", B: "yes"}
+  "Q02[0135]": *has
+  Q026: {A: already finished, B: finishes this year, C: finishes later, D: not enrolled}
+  Q027: {A: public only, B: both kinds without a full scholarship, C: both kinds on a full scholarship,
+    D: private only without a full scholarship, E: private only on a full scholarship, F: none}

@@ -5,6 +5,14 @@ grid:
   algo: [logistic]
   sampling: [balanced, unbalanced]
 
+# The paper's choices, none of which is a default elsewhere.
 settings:
+  - when: {algo: logistic}
+    set: {preprocessing: risk_bands, selection: stepwise, algo.penalty: 0}
+  - when: {preprocessing: risk_bands}
+    set: {preprocessing.ratio: risk, preprocessing.bands: paper, preprocessing.neighbours: false}
+  - when: {selection: stepwise}
+    set: {selection.max_cramers_v: 0.25}
+  - set: {sampling.groups: none, sampling.interval: delong}
   - when: {sampling: balanced}
     set: {sampling.size: 100542}   # the paper's sample

@@ -8,5 +8,8 @@ grid:
   sampling: [balanced, unbalanced]
 
 settings:
+  - when: {algo: logistic}
+    set: {algo.penalty: 0}
+  - set: {sampling.groups: none, sampling.interval: delong}
   - when: {sampling: balanced}
     set: {sampling.size: 100542}   # the paper's sample

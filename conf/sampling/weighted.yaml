@@ -3,4 +3,6 @@ balance: weights
 size: null        # most rows of development and test together; null is all there are
 test_share: 0.2   # held out first: the same rows for every cell with one seed
 stratify: true    # hold out that share of each class
-folds: null       # cross-validate within the development rows
+folds: null       # of the validation; null is five, or one split where rows are many
+groups: auto      # a column whose groups stay together; auto follows an id that repeats; none
+interval: score   # the AUC's; or delong, which is too narrow with few positives

@@ -1,8 +1,8 @@
-# Stepwise by AIC, then merge groups that do not differ and drop collinear features (classifiers only).
+# Stepwise by AIC, then merge groups that do not differ (classifiers only).
 _target_: gridrun.classification.stepwise.Stepwise
 criterion: aic        # or bic
 alpha: 0.01           # groups merge until every Wald p is under this; null is off
-max_cramers_v: 0.25   # the most that two kept features may be associated; null is off
+max_cramers_v: null   # the most that two kept features may be associated, such as 0.25
 gridrun:
   label: stepwise selection
   tasks: [classification]

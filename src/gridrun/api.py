@@ -77,12 +77,13 @@ class Sweep:
         record = self._folder.cell(cell)
         return dict(msgspec.to_builtins(record.details)) if record.file("details.json") else {}
 
-    def predict(self, cell: str, data: Data) -> pd.DataFrame:
-        """Apply a cell's model to new rows, as `gridrun predict` does."""
+    def predict(self, cell: str, data: Data, keep: str | Sequence[str] = ()) -> pd.DataFrame:
+        """Apply a cell's model to new rows, as `gridrun predict` does, and copy those in `keep`."""
         from gridrun.run.saved.predict import predict_file
 
         with _as_file(data) as file:
-            prediction = predict_file(self._folder.cell(cell).path, file, {})
+            columns = [keep] if isinstance(keep, str) else keep
+            prediction = predict_file(self._folder.cell(cell).path, file, {}, columns)
         for warning in prediction.warnings:
             warnings.warn(warning, stacklevel=2)
         return prediction.rows

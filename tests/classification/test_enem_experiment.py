@@ -41,7 +41,7 @@ def test_the_command_gives_rs_model_on_all_the_rows(sweep, reference_dir):
     expected = pd.read_csv(reference_dir / "enem_recipe_final.csv")
     both = expected.merge(found, "outer", ["feature", "group"])
     np.testing.assert_allclose(both["coefficient_x"], both["coefficient_y"], atol=1e-6)
-    assert results["n"].tolist() == [1246, 0, 0, 662, 1323]
+    assert results["n"].tolist() == [1246, 1246, 0, 0, 662, 1323]
 
 
 @pytest.mark.parametrize(

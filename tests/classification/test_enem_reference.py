@@ -8,12 +8,14 @@ from scipy.special import expit, logit
 from typed_results import plain
 
 from gridrun.classification.bands import RiskBands, units_of
-from gridrun.classification.evaluation.scores import RankedScores
+from gridrun.classification.evaluation.auc import Auc
+from gridrun.classification.evaluation.ranked import RankedScores
 from gridrun.classification.fixed import FixedGroups
 from gridrun.classification.grouping.levels import GAP, Levels, frame_of_groups
 from gridrun.classification.logistic import Logistic
 from gridrun.classification.outcome import outcome_of
 from gridrun.classification.stepwise import Stepwise
+from gridrun.data.design import SampleDesign
 from gridrun.data.load import load_dataset
 from gridrun.data.spec import DatasetSpec
 
@@ -42,8 +44,8 @@ def years(data_dir, shipped):
 @pytest.fixture(scope="module")
 def recipe(years):
     answers, high, _ = years[2018]
-    bands = RiskBands(ordered=False).fit(answers, high)
-    stepwise = Stepwise().fit(bands.transform(answers), high)
+    bands = RiskBands("risk", ordered=False, bands="paper").fit(answers, high)
+    stepwise = Stepwise(max_cramers_v=0.25).fit(bands.transform(answers), high)
     return bands, stepwise, Logistic().fit(stepwise.transform(bands.transform(answers)), high)
 
 
@@ -65,10 +67,10 @@ def level_names(grouping_levels):
 def assert_metrics(reference, model, sample, scores, outcome):
     expected = reference("metrics").set_index(["model", "sample"]).loc[model, sample]
     ranking = RankedScores.of(scores, outcome)
-    auc, *interval = ranking.auc()
+    auc, interval = ranking.auc(), Auc(ranking, SampleDesign(), None).interval("delong")
     assert (ranking.size, ranking.positives.sum()) == (expected["n"], expected["high"])
     assert [auc, ranking.ks()] == pytest.approx([expected["auc"], expected["ks"]], abs=1e-9)
-    assert interval == pytest.approx([expected["auc_low"], expected["auc_high"]], abs=1e-6)
+    assert list(interval) == pytest.approx([expected["auc_low"], expected["auc_high"]], abs=1e-6)
     if model != "published":
         assert ranking.accuracy() == pytest.approx(expected["accuracy"], abs=1e-9)
 

@@ -4,11 +4,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats.contingency import relative_risk
+from sklearn.pipeline import make_pipeline
 
 from gridrun.classification.bands import RiskBands
 from gridrun.classification.fixed import FixedGroups
 from gridrun.classification.logistic import Logistic
+from gridrun.classification.stepwise import Stepwise
 from gridrun.core.errors import ConfigError
+
+PAPER = {"ratio": "risk", "bands": "paper", "neighbours": False}
 
 
 def counted(counts, dtype="category"):
@@ -38,7 +42,8 @@ def test_ratios_agree_with_scipy(cells):
 )  # fmt: skip
 def test_a_band_includes_its_upper_edge(yes, band):
     assert (
-        RiskBands().fit(*counted({"a": (1000, yes), "b": (1000, 200)})).units_["f"][0].band == band
+        RiskBands(**PAPER).fit(*counted({"a": (1000, yes), "b": (1000, 200)})).units_["f"][0].band
+        == band
     )
 
 
@@ -63,7 +68,7 @@ def test_rare_levels_are_pooled_and_a_small_pool_joins_the_commonest():
 
 def test_a_rare_or_unseen_level_of_an_ordered_column_joins_its_neighbour():
     counts = {15: (3, 3), 16: (40, 30), 17: (100, 50), 19: (30, 3), 40: (2, 0)}
-    bands = RiskBands().fit(*counted(counts, float))
+    bands = RiskBands(**PAPER).fit(*counted(counts, float))
     assert units(bands) == {"up to 16": 43, "17": 100, "19 or more": 32}
     later = bands.transform(pd.DataFrame({"f": [3.0, 16, 25, 19, 99]}))["f"].tolist()
     assert later == ["Very good", "Very good", "Terrible", "Terrible", "Terrible"]
@@ -153,3 +158,25 @@ def test_weighted_ratios_are_exact_where_no_other_level_has_a_positive(seed):
     frame = pd.DataFrame({"x": pd.Categorical(answers)})
     bands = RiskBands().fit(frame, outcome, sample_weight=rng.random(160))
     assert [unit.relative_risk for unit in bands.units_["x"]] == [np.inf, 0]
+
+
+@given(st.lists(st.tuples(st.integers(20, 90), st.integers(0, 20)), min_size=2, max_size=9))
+def test_the_groups_do_not_depend_on_which_class_is_yes(cells):
+    frame, outcome = counted({f"level {n}": cell for n, cell in enumerate([(40, 9), *cells])})
+    yes, no = (RiskBands().fit(frame, side).units_["f"] for side in (outcome, ~outcome))
+    opposite = [unit.band.replace("lower", "-").replace("higher", "lower") for unit in no]
+    assert [unit.band.replace("higher", "-") for unit in yes] == opposite
+
+
+@given(st.lists(st.integers(1, 59), min_size=3, max_size=12))
+def test_only_neighbours_merge_in_an_ordered_column(positives):
+    frame, outcome = counted({n: (60, yes) for n, yes in enumerate(positives)}, float)
+    groups = make_pipeline(RiskBands(), Stepwise()).fit_transform(frame, outcome)
+    for _, column in groups.items():
+        assert (column != column.shift()).sum() == column.nunique()
+
+
+def test_a_u_shape_keeps_both_of_its_ends():
+    frame, outcome = counted({1: (300, 200), 2: (300, 60), 3: (300, 55), 4: (300, 205)}, float)
+    groups = make_pipeline(RiskBands(), Stepwise()).fit_transform(frame, outcome)["f"]
+    assert groups.value_counts(sort=False).tolist() == [300, 600, 300]

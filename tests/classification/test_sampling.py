@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gridrun.classification.outcome import outcome_of
-from gridrun.classification.sampling import Sampling
+from gridrun.classification.sampling import Sampling, folds_of
 from gridrun.core.errors import ConfigError, DataError
 from gridrun.data.table import Target
 
@@ -62,7 +62,7 @@ def test_weights_balance_the_classes_at_their_effective_size():
 
 
 def test_folds_are_stratified_and_cover_every_row_once():
-    folds = list(Sampling(folds=5).cross_validation(ROWS, POSITIVE, 3))
+    folds = list(folds_of(ROWS, POSITIVE, 5, 3))
     assert (sum(folds) == 1).all()
     assert [classes(ROWS[fold]) for fold in folds] == [(50, 150)] * 5
 
@@ -102,3 +102,15 @@ def test_a_score_at_the_threshold_is_positive():
     assert outcome.positive.tolist() == [True, False]
     with pytest.raises(DataError, match="not numeric"):
         outcome_of(pd.Series(["a"], dtype="category"), Target("y", threshold=1))
+
+
+@given(st.integers(0, 1000), st.sampled_from([7, 40, 600]), st.booleans())
+def test_a_group_stays_on_one_side_of_every_split(seed, count, stratify):
+    groups = np.random.default_rng(seed).integers(count, size=1200)
+    split = Sampling(stratify=stratify).split(ROWS, POSITIVE, seed, groups)
+    assert set(groups[split.pool]).isdisjoint(groups[split.held_out])
+    assert sorted([*split.pool, *split.held_out]) == ROWS.tolist()
+    assert abs(len(split.held_out) - 200) <= np.bincount(groups[ROWS]).max() + 1
+    folds = list(folds_of(split.pool, POSITIVE, 5, seed, groups))
+    assert (sum(folds) == 1).all()
+    assert all(set(groups[split.pool[own]]).isdisjoint(groups[split.pool[~own]]) for own in folds)

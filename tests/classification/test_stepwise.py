@@ -132,7 +132,7 @@ def test_what_is_left_is_significant_and_not_collinear(groups, seed):
 
 def test_association_figures_agree_with_scipy(groups):
     frame, outcome = groups(5, rows=2000, strength=1)
-    lines = plain(Stepwise(alpha=None).fit(frame, outcome).cramer_)
+    lines = plain(Stepwise(alpha=None, max_cramers_v=0.25).fit(frame, outcome).cramer_)
     assert {line["kept"] for line in lines} == {True, False}
     for line in lines[1:]:
         column = frame[line["feature"]]
@@ -168,7 +168,9 @@ def test_features_that_fit_every_row_are_screened_so_that_the_true_ones_stay():
     answers = rng.integers(0, 5, (480, 150))
     outcome = rng.logistic(size=480) < 0.4 * (answers[:, :4] - 2).sum(axis=1) - 1
     frame = pd.DataFrame(answers).add_prefix("q").astype("category")
-    stepwise = Stepwise().fit(RiskBands().fit_transform(frame, outcome), outcome)
+    stepwise = Stepwise().fit(
+        RiskBands("risk", bands="paper").fit_transform(frame, outcome), outcome
+    )
     assert {"q0", "q1", "q2", "q3"} <= set(stepwise.get_feature_names_out())
     assert 480 - plain(stepwise.path_)[0]["residual_df"] - 1 <= outcome.sum() / 5
     assert plain(stepwise.removed_)[0]["step"] == "screening"

@@ -26,6 +26,7 @@ SAVED = [
     ("tree", "minmax", None),
     ("tree", "onehot", "info_gain"),
     ("tree", "risk_bands", None),
+    ("boosting", "minmax", None),
 ]
 SVM = {"_target_": "sklearn.svm.LinearSVC"}
 NEIGHBOURS = {"_target_": "sklearn.neighbors.KNeighborsClassifier", "n_neighbors": 30}
@@ -45,11 +46,12 @@ def with_columns(table, **columns):
 
 
 @pytest.mark.parametrize("sampling", SAMPLINGS)
-def test_every_sampling_scores_the_five_samples(pupils, cell, run, sampling):
+def test_every_sampling_scores_the_six_samples(pupils, cell, run, sampling):
     _, result = run(pupils(external=pupils(1000, seed=1)), cell(sampling=sampling))
     rows = by_sample(result)
     assert list(rows) == [
-        *("development", "test", "test_population", "external_balanced", "external_unbalanced")
+        *("development", "validation", "test", "test_population"),
+        *("external_balanced", "external_unbalanced"),
     ]
     assert list(result.rows[0])[:5] == ["sample", "n", "ks", "accuracy", "auc"]
     assert (rows["test_population"]["n"], rows["external_unbalanced"]["n"]) == (400, 1000)
@@ -179,7 +181,7 @@ def test_a_trees_rules_pick_out_its_leaves(pupils, cell, run, preprocessing):
 @pytest.mark.parametrize(
     ("algo", "preprocessing", "sampling"),
     [
-        ("boosting", "minmax", "weighted"),
+        ({"_target_": "sklearn.ensemble.GradientBoostingClassifier"}, "minmax", "weighted"),
         (SVM, "minmax", "weighted"),
         (SVM | {"class_weight": "balanced"}, "risk_bands", "unbalanced"),
         (NEIGHBOURS, SCALER, "balanced"),
@@ -256,7 +258,7 @@ def test_a_reference_may_be_for_a_feature_that_the_selection_drops(pupils, cell,
     _, result = run(pupils(), cell("logistic", bands, "anova"))
     assert "colour" not in result.details["features"]
     lines = result.files["coefficients.csv"].query("feature == 'school' and status == 'reference'")
-    assert lines["answers"].tolist() == ["private"]
+    assert lines["answers"].str.removesuffix(", (no answer)").tolist() == ["private"]
 
 
 def test_a_plain_regression_marks_references_and_withholds_what_few_rows_tell(pupils, cell, run):
@@ -356,7 +358,9 @@ def test_errors_and_profiles_by_group_are_those_of_pandas(pupils, cell, run):
     table = pupils()
     fit, result = run(table, cell())
     tested = result.files["test_rows.csv"].join(table.frame["sex"])
-    rates = (tested["probability"] >= 0.5).groupby([tested["outcome"], tested["sex"]]).mean()
+    rates = (
+        (tested["probability"] >= fit.prevalence).groupby([tested["outcome"], tested["sex"]]).mean()
+    )
     errors = pd.DataFrame(result.details["errors"])
     np.testing.assert_allclose(
         errors[["false_positive_rate", "false_negative_rate"]].T, [rates[0], 1 - rates[1]]

@@ -1,9 +1,14 @@
 import json
+import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import polib
 import pytest
 from scipy.special import expit
+
+from gridrun.report.sections.classification import calculator
 
 ROWS = 1500
 HOSTILE = '</script><b id="x">a & "b"'
@@ -26,10 +31,13 @@ FILL_IN = """rows => rows.map((row) => {
       const rare = texts.findIndex((text) => text.startsWith("(another answer"));
       const wanted = texts.indexOf(String(answer ?? "(no answer)"));
       control.selectedIndex = wanted < 0 ? rare : wanted;
-    } else control.value = answer ?? "";
+    } else {
+      control.value = answer ?? "";
+      control.parentElement.querySelector("[type=checkbox]").checked = answer === null;
+    }
     control.dispatchEvent(new Event("input", { bubbles: true }));
   }
-  return Number(document.getElementById("probability").dataset.value);
+  return parseFloat(document.getElementById("probability").dataset.value);
 })"""
 
 
@@ -62,6 +70,8 @@ def sweep(gridrun_in, tmp_path_factory, pupils):
     (folder / "conf/dataset/pupils.yaml").write_text(json.dumps(DATASET))
     grid = [
         "algo=logistic,tree",
+        "preprocessing=risk_bands",
+        "selection=stepwise",
         "sampling=balanced,unbalanced",
         "preprocessing.ordered=true,false",
     ]
@@ -94,7 +104,7 @@ def test_the_page_gives_the_probabilities_of_predict(sweep, page, pupils, gridru
         )
         shown = page.evaluate(FILL_IN, json.loads(picked.to_json(orient="records")))
         np.testing.assert_allclose(shown, pd.read_csv(out)["probability"], atol=1e-9)
-        assert np.mean(shown) == pytest.approx((pupils["passed"] == "yes").mean(), abs=0.015)
+        assert np.nanmean(shown) == pytest.approx((pupils["passed"] == "yes").mean(), abs=0.015)
     assert page.trouble == []
 
 
@@ -147,3 +157,94 @@ def test_tables_quote_a_reversed_item_as_it_was_answered(sweep):
         absent = pd.read_csv(path).query("feature == 'absent'").sort_values("coefficient")
         assert "often" in absent["answers"].iloc[0]
         assert "never" in absent["answers"].iloc[-1]
+
+
+@pytest.fixture(scope="module")
+def marks(gridrun_in, tmp_path_factory):
+    """Return the calculator of marks from 0 to 20, in a language."""
+    folder, rng = tmp_path_factory.mktemp("marks"), np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {"mark": rng.uniform(0, 20, 900).round(1), "tutor": rng.integers(2, size=900)}
+    )
+    frame["income"] = rng.uniform(0, 18_000, 900).round(2)
+    frame = frame.join(pd.DataFrame(rng.integers(1, 6, (900, 9))).add_prefix("q"))
+    frame["left"] = (rng.logistic(size=900) > 0.3 * frame["mark"] - 2).astype(int)
+    frame.assign(luck=rng.integers(2, size=900)).to_csv(folder / "marks.csv", index=False)
+    words = "dataset.answers={tutor: {0: none, 1: has one}, left: {1: dropped out}}"
+
+    def make(language, target="left"):
+        keys = (f"dataset.target={target}", words, "dataset.title=Year 9", f"language={language}")
+        gridrun_in(folder, "dataset=marks.csv", "algo=logistic", *keys, f"out={language}{target}")
+        return (folder / f"{language}{target}" / "calculator.html").as_uri()
+
+    return make
+
+
+@pytest.mark.parametrize(
+    ("locale", "language"), [("en-US", "en"), ("pt-BR", "pt"), ("pt-BR", "en")]
+)
+def test_typed_commas_blanks_and_impossible_values(browser, marks, locale, language):
+    page = browser.new_context(locale=locale).new_page()
+    page.goto(marks(language))
+
+    def typed(text, label="mark"):
+        page.get_by_label(label).click()
+        page.keyboard.press("ControlOrMeta+A")
+        page.keyboard.press("Delete")
+        page.keyboard.type(text)
+        return page.locator("#probability").get_attribute("data-value")
+
+    assert typed("2,0") == typed("2.0") == typed("2") != typed("20")
+    assert typed("12,5") == typed(" 12.5") == typed("12.500") != ""
+    for text in ("", "-3", "999", "two", "1,2,3"):
+        assert typed(text) == ""
+        assert "%" not in page.locator("#probability").inner_text()
+        assert {"en": "from 0 to 20", "pt": "de 0 a 20"}[language] in page.locator(
+            "#verdict"
+        ).inner_text()
+    typed("10")
+    assert (
+        typed("1.250,5", "income") == typed("1,250.5", "income") == typed("1 250,5", "income") != ""
+    )
+    assert typed("1.250", "income") == ""
+    assert "1250" in page.locator("#verdict").inner_text()
+
+
+def test_the_page_is_in_words_and_starts_at_plain_usual_values(page, marks):
+    page.set_viewport_size({"width": 1366, "height": 650})
+    page.goto(marks("en"))
+    assert page.locator("h1").inner_text() == "How likely is it that “left” is “dropped out”?"
+    assert "Year 9" in page.locator("body").inner_text()
+    assert page.get_by_label("tutor").locator("option").all_inner_texts() == ["none", "has one"]
+    assert page.get_by_label("luck").locator("option").all_inner_texts() == ["0", "1"]
+    assert 8000 < int(page.get_by_label("income").input_value()) < 10_000
+    assert page.locator(".warning").count() == 0
+    assert "cut-off" in page.locator("#verdict").inner_text()
+    page.get_by_label("luck").focus()
+    for _ in range(12):
+        page.keyboard.press("Shift+Tab")
+        result = page.locator(".result").bounding_box()
+        assert page.locator(":focus").bounding_box()["y"] >= result["y"] + result["height"]
+    page.emulate_media(media="print")
+    assert (
+        page.locator(".bar").first.evaluate("e => getComputedStyle(e).printColorAdjust") == "exact"
+    )
+    page.emulate_media(media="screen")
+
+
+def test_a_model_that_is_no_better_than_a_guess_says_so_before_any_figure(page, marks):
+    page.goto(marks("es", "luck"))
+    assert page.locator(".result").inner_text().startswith("No se ha demostrado")
+
+
+@pytest.mark.parametrize("language", ["es", "pt"])
+def test_every_text_is_translated_with_its_placeholders(language):
+    folder = Path(calculator.__file__).parent
+    sources = "".join(
+        (folder / name).read_text("utf-8") for name in ("page.html.j2", "__init__.py")
+    )
+    texts = set(re.findall(r'\b_\("([^"]+)"', sources))
+    entries = {entry.msgid: entry.msgstr for entry in polib.pofile(folder / f"{language}.po")}
+    assert entries.keys() == texts
+    slots = re.compile(r"%\(\w+\)s|\{\d\}")
+    assert all(sorted(slots.findall(a)) == sorted(slots.findall(b)) for a, b in entries.items())

@@ -16,15 +16,17 @@ def cell_table(sweep, pattern, name):
     return pd.read_csv(path)
 
 
-def test_the_comparison_is_of_means_over_seeds_on_the_held_out_rows(sweep):
-    results = pd.read_csv(sweep[0] / "results.csv").query("sample == 'test_population'")
+@pytest.mark.parametrize(("sample", "column"), [("validation", 5), ("test_population", 6)])
+def test_the_comparison_is_of_means_over_seeds_and_validation_marks_the_best(sweep, sample, column):
+    results = pd.read_csv(sweep[0] / "results.csv").query("sample == @sample")
     expected = results.groupby(["algo", "sampling"])["auc"].agg(["mean", "std"])
     lines = (sweep[0] / "tables/classifiers.md").read_text(encoding="utf-8").splitlines()
-    entries = [line.split("|")[4].strip() for line in lines if line.startswith("|")][2:]
+    entries = [line.split("|")[column].strip() for line in lines if line.startswith("|")][2:]
     assert [entry.strip("*") for entry in entries] == [
         f"{mean:.1%} ± {sd:.1%}" for mean, sd in expected.to_numpy()
     ]
-    assert ["*" in entry for entry in entries] == list(expected["mean"] == expected["mean"].max())
+    is_best = (expected["mean"] == expected["mean"].max()) & (sample == "validation")
+    assert ["*" in entry for entry in entries] == list(is_best)
 
 
 def test_every_candidate_is_in_the_model_or_among_the_removed(sweep):

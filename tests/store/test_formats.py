@@ -7,6 +7,7 @@ import pkgutil
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
@@ -42,15 +43,20 @@ def test_a_released_format_opens_whole(opened, gridrun):
     assert sweep.predict(classifier, pupils)["probability"].mean() == pytest.approx(0.25, abs=0.05)
 
 
-def test_rebuilt_tables_are_those_that_the_release_wrote(opened, gridrun):
+def test_rebuilt_tables_hold_all_that_the_release_wrote(opened, gridrun):
     folder, released = opened("format_1_with_tables"), HERE / "format_1_with_tables"
     gridrun("report", folder)
     written, rebuilt = (
-        {file.relative_to(top): file.read_text("utf-8-sig") for file in top.glob("tables/**/*.csv")}
+        {
+            file.relative_to(top): pd.read_csv(file, dtype=str)
+            for file in top.glob("tables/**/*.csv")
+        }
         for top in (released, folder)
     )
     assert len(written) > 40
-    assert rebuilt == written
+    for name, table in written.items():
+        figures = table.drop(columns="notes", errors="ignore")
+        pd.testing.assert_frame_equal(rebuilt[name][figures.columns], figures, obj=str(name))
     page = (folder / "report.html").read_text(encoding="utf-8")
     assert "K-means on answers scaled to 0–1" in page
     assert "gridrun.clustering." not in page

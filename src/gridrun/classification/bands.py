@@ -1,7 +1,9 @@
 """Group each feature's levels by their relative risk."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any, Self
 
 import numpy as np
@@ -16,32 +18,45 @@ from gridrun.core.arrays import Flags, Floats, Positions, RowWeights, as_weights
 from gridrun.core.privacy import SMALLEST_GROUP
 from gridrun.core.result import Note
 
-BANDS = ("Terrible", "Very bad", "Bad", "Neutral", "Good", "Very good", "Excellent")
-# Each band includes its upper edge.
-EDGES = (0.5, 0.67, 0.9, 1.1, 1.5, 2.0)
+# The ENEM paper's bands, each of which includes its upper edge.
+PAPER_BANDS = ("Terrible", "Very bad", "Bad", "Neutral", "Good", "Very good", "Excellent")
+PAPER_EDGES = (0.5, 0.67, 0.9, 1.1, 1.5, 2.0)
+# Bands that mirror each other around a ratio of 1. Each includes the edge that is nearer to 1.
+_DEGREES = ("Slightly {}", "Somewhat {}", "Much {}", "Far {}")
+EVEN_BANDS = (
+    *(degree.format("lower") for degree in reversed(_DEGREES)),
+    "Average",
+    *(degree.format("higher") for degree in _DEGREES),
+)
+EVEN_EDGES = (1.1, 1.5, 2.5, 5.0)
 
 
 @dataclass(eq=False, repr=False)
 class RiskBands(Grouper):
-    """Merge the levels whose ratio falls in the same one of seven bands.
+    """Merge the levels whose ratio falls in the same band.
 
-    `ratio` is "risk", P(yes | level) / P(yes | any other level), or "credit",
-    P(level | yes) / P(level | no). Levels with under `min_rows` rows are pooled; if `ordered`,
-    those of an ordinal or numeric column join a neighbour instead. `reference` maps a feature to
-    an answer, whose group is then the reference. A feature with one band is left out.
-    `units_` has every feature's ratios.
+    `ratio` is "credit", P(level | yes) / P(level | no), or "risk", P(yes | level) / P(yes | any
+    other level). `bands` is "even", or "paper" for the ENEM paper's seven. With "credit" and
+    "even", the groups do not depend on which class is yes. Levels with under `min_rows` rows are
+    pooled; if `ordered`, those of an ordinal or numeric column join a neighbour instead, and with
+    `neighbours` its levels merge with no others. `reference` maps a feature to an answer, whose
+    group is then the reference. A feature with one band is left out. `units_` has all the ratios.
     """
 
-    ratio: str = "risk"
+    ratio: str = "credit"
     min_rows: int = 20
     ordered: bool = True
     reference: Mapping[str, Any] | None = None
+    bands: str = "even"
+    neighbours: bool = True
 
     def check(self, answers: pd.DataFrame) -> None:
         """Raise for a parameter that cannot be used on these answers."""
         errors.check_choice("preprocessing.ratio", self.ratio, ("risk", "credit"))
         errors.check_whole("preprocessing.min_rows", self.min_rows, SMALLEST_GROUP)
         errors.check_flag("preprocessing.ordered", self.ordered)
+        errors.check_choice("preprocessing.bands", self.bands, ("even", "paper"))
+        errors.check_flag("preprocessing.neighbours", self.neighbours)
         errors.check_keys("preprocessing.reference", self.reference or {}, list(answers.columns))
         for feature, answer in (self.reference or {}).items():
             _level_of(answer, Levels.of(answers[feature], ordered=self.ordered), feature)
@@ -83,22 +98,50 @@ class RiskBands(Grouper):
             others = np.delete(weighted, members, axis=0).sum(axis=0)
             risk, credit = _ratios(weighted[members].sum(axis=0), others)
             ratio = np.nan_to_num(risk if self.ratio == "risk" else credit, nan=1.0, posinf=np.inf)
-            band = BANDS[np.searchsorted(EDGES, round(ratio, 12))]
+            band = _paper_band(ratio) if self.bands == "paper" else _even_band(ratio)
             size, positives = int(rows[members].sum()), int(counts[members, 1].sum())
             words = levels.in_words(members, public)
             units.append(BandedUnit(feature, words, size, positives, risk, credit, band))
         self.units_[feature] = units
 
-        names = tuple(band for band in BANDS if any(unit.band == band for unit in units))
+        named, line = [unit.band for unit in units], tuple[str, ...]()
+        if in_order and self.neighbours:
+            named, line = _along_the_order(named, [own == [levels.gap] for own in sets])
+            names = tuple(dict.fromkeys(named))
+        else:
+            names = tuple(band for band in (*PAPER_BANDS, *EVEN_BANDS) if band in named)
         group_of = np.full(len(rows), NO_GROUP)
-        for unit, members in zip(units, sets, strict=True):
-            group_of[members] = names.index(unit.band)
+        for name, members in zip(named, sets, strict=True):
+            group_of[members] = names.index(name)
         sizes, groups = tuple(rows.tolist()), tuple(group_of.tolist())
-        grouping = Grouping(feature, levels, sizes, groups, public, names)
+        grouping = Grouping(feature, levels, sizes, groups, public, names, line=line)
         if feature not in (self.reference or {}):
             return grouping
         group = grouping.group_of[_level_of((self.reference or {})[feature], levels, feature)]
         return grouping if group == NO_GROUP else grouping.led_by(group)
+
+
+def _paper_band(ratio: float) -> str:
+    return PAPER_BANDS[np.searchsorted(PAPER_EDGES, round(ratio, 12))]
+
+
+def _even_band(ratio: float) -> str:
+    factor = max(ratio, 1 / ratio) if ratio else np.inf
+    steps = int(np.searchsorted(EVEN_EDGES, round(factor, 12)))
+    return EVEN_BANDS[len(EVEN_EDGES) + (steps if ratio > 1 else -steps)]
+
+
+def _along_the_order(bands: list[str], is_gap: list[bool]) -> tuple[list[str], tuple[str, ...]]:
+    """Name each unit's group, and list the groups in order. A band that returns is numbered."""
+    line: list[str] = []
+    runs: Counter[str] = Counter()
+    named = []
+    for band, run in groupby(band for band, gap in zip(bands, is_gap, strict=True) if not gap):
+        runs[band] += 1
+        line.append(band if runs[band] == 1 else f"{band} ({runs[band]})")
+        named += [line[-1] for _ in run]
+    # The gaps come last, and join the first group of their band if it has one.
+    return [*named, *bands[len(named) :]], tuple(line)
 
 
 def _level_of(answer: object, levels: Levels, feature: str) -> int:

@@ -1,7 +1,7 @@
 """Fit a cell's selection, preprocessing and classifier. Nothing here sees a held-out row."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -19,14 +19,16 @@ from gridrun.classification.grouping.levels import Grouper
 from gridrun.classification.logistic import Logistic
 from gridrun.classification.logistic.likelihood import Unsettled
 from gridrun.classification.logistic.terms import terms_of
+from gridrun.classification.sampling import folds_of
 from gridrun.classification.stepwise import Stepwise
-from gridrun.core.arrays import Flags, Floats, Positions, RowWeights, blocks
+from gridrun.core.arrays import Flags, Floats, Labels, Positions, RowWeights, blocks
 from gridrun.core.cell import Cell
 from gridrun.core.errors import Skipped
 from gridrun.core.result import Note
 from gridrun.core.step import Step
 from gridrun.core.system.memory import require_memory
-from gridrun.data.table import kind_of
+from gridrun.data.table import Table, kind_of
+from gridrun.preprocessing.coding import as_text
 from gridrun.preprocessing.steps import OnMinMax, as_matrix, min_max, takes_answers
 
 # Rows scored at a time, so that a wide matrix is never built for a whole table.
@@ -46,7 +48,16 @@ class Pipeline:
 
     @property
     def classifier(self) -> Any:
-        return self.estimators["algo"]
+        """The fitted classifier. Of a search, such as GridSearchCV, the one that it chose."""
+        fitted = self.estimators["algo"]
+        return getattr(fitted, "best_estimator_", fitted)
+
+    @property
+    def chosen(self) -> dict[str, str]:
+        """The parameters that any search among its steps settled on."""
+        searches = (_last_step(estimator)[0] for estimator in self.estimators.values())
+        found = (getattr(search, "best_params_", {}).items() for search in searches)
+        return {name: as_text(value) for own in found for name, value in own}
 
     @cached_property
     def used(self) -> list[str]:
@@ -108,14 +119,15 @@ def _class_weight(classifier: Any) -> Any:
 
 
 class Fitting:
-    """One fit on the development rows. `given` is their table's `parameters`."""
+    """One fit on some development rows of a table, which may come in `groups`."""
 
     def __init__(
-        self, cell: Cell, outcome: Flags, weights: RowWeights, given: Mapping[str, Any]
+        self, cell: Cell, table: Table, outcome: Flags, weights: RowWeights, groups: Labels | None
     ) -> None:
         if outcome.all() or not outcome.any():
             raise Skipped("the development rows have only one class")
-        self.cell, self.weights, self.given = cell, weights, given
+        self.cell, self.weights, self.groups = cell, weights, groups
+        self.given, self.words = table.parameters, table.answers
         self.outcome = outcome.astype(np.intp)
         self.notes: list[Note | str] = []
         steps = filter(None, (cell.preprocessing, cell.selection, cell.algo))
@@ -131,12 +143,23 @@ class Fitting:
 
     def _fit(self, estimator: Any, data: Any) -> Any:
         last, prefix = _last_step(estimator)
+        given: dict[str, Any] = {}
         if self.weights is not None and has_fit_parameter(last, "sample_weight"):
-            estimator.fit(data, self.outcome, **{f"{prefix}sample_weight": self.weights})
-        else:
-            estimator.fit(data, self.outcome)
+            given["sample_weight"] = self.weights
+        if self.groups is not None:
+            self._keep_groups_together(last, self.groups)
+            given |= {"groups": self.groups} if has_fit_parameter(last, "groups") else {}
+        estimator.fit(data, self.outcome, **{prefix + key: value for key, value in given.items()})
         self.notes += getattr(estimator, "notes_", [])
         return estimator
+
+    def _keep_groups_together(self, estimator: Any, groups: Labels) -> None:
+        """Hand the folds to an estimator that cross-validates, unless it has a splitter."""
+        parameters = estimator.get_params(deep=False) if hasattr(estimator, "get_params") else {}
+        if "cv" in parameters and isinstance(count := parameters["cv"] or 5, int):
+            rows = np.arange(len(groups))
+            folds = folds_of(rows, self.outcome == 1, count, self.cell.seed, groups)
+            estimator.set_params(cv=[(rows[~fold], rows[fold]) for fold in folds])
 
     def run(self, answers: pd.DataFrame) -> Pipeline:
         classifier, name = self.estimators["algo"], self.cell.algo.name
@@ -151,14 +174,14 @@ class Fitting:
             self.notes.append(Note("no_feature"))
             classifier, encoder = Logistic(), Groups([], as_frame=True)
             data = encoder.transform(answers)
-        fitted_odds = self._fitted_odds(classifier)
-        if not hasattr(classifier, "predict_proba"):
-            classifier, fitted_odds = self._calibrated(classifier), self._fitted_odds(None)
+        is_calibrated = not hasattr(classifier, "predict_proba")
+        classifier = self._calibrated(classifier) if is_calibrated else classifier
         try:
             self.estimators["algo"] = self._fit(classifier, data)
         except Unsettled as error:
             raise Skipped(str(error)) from error
-        return Pipeline(encoder, self.estimators, fitted_odds, self.notes)
+        chosen = None if is_calibrated else getattr(classifier, "best_estimator_", classifier)
+        return Pipeline(encoder, self.estimators, self._fitted_odds(chosen), self.notes)
 
     def _fitted_odds(self, classifier: Any) -> float:
         weights = np.ones(len(self.outcome)) if self.weights is None else self.weights
@@ -196,7 +219,7 @@ class Fitting:
             return kept
         if isinstance(self.estimators["preprocessing"], Grouper):
             return answers
-        self.estimators["bands"] = bands = self._fit(RiskBands(), answers)
+        self.estimators["bands"] = bands = self._fit(RiskBands(**selector.bands or {}), answers)
         self.notes.append(Note("chosen_on_bands", [self.cell.preprocessing.name]))
         return answers[list(self._fit(selector, bands.transform(answers)).get_feature_names_out())]
 
@@ -207,7 +230,7 @@ class Fitting:
             return groups, groups.transform(answers)
         if takes_answers(self.cell.algo) or not len(answers.columns):
             del self.estimators["preprocessing"]
-            return Points(answers, [], 0), answers
+            return Points(answers, [], 0, self.words), answers
         if step.facts.output != "features":
             raise Skipped(f"{self.cell.algo.name} cannot use what {step.name} gives")
         steps = [preprocessing] if takes_answers(step) else [min_max(self.given), preprocessing]
@@ -219,11 +242,14 @@ class Fitting:
         points: Any = answers
         for each in steps:
             points = as_matrix(each.fit_transform(points, self.outcome))
-        return Points(answers, steps, points.shape[1]), points
+        return Points(answers, steps, points.shape[1], self.words), points
 
     def _groups(self, grouper: Grouper, answers: pd.DataFrame) -> Groups:
         groups = self._fit(grouper, answers).transform(answers)
-        groupings = {grouping.feature: grouping for grouping in grouper.groupings_}
+        groupings = {
+            own.feature: replace(own, levels=own.levels.worded(self.words.get(own.feature, {})))
+            for own in grouper.groupings_
+        }
         selector = self.estimators.get("selection")
         if isinstance(selector, Stepwise):
             terms = self._fit(selector, groups).terms_

@@ -4,12 +4,14 @@ import math
 from collections.abc import Sequence
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from gridrun.core.privacy import AboutGroup
 from gridrun.core.result import Details, Figure, Note
 
-EstimateStatus = Literal["intercept", "estimated", "reference", "redundant", "separated"]
+EstimateStatus = Literal["intercept", "estimated", "reference", "redundant", "separated", "shrunk"]
+
+MOST_READABLE_LEAVES = 32
 
 
 class TargetRule(Struct):
@@ -21,6 +23,8 @@ class TargetRule(Struct):
     fences: tuple[float, float] | None
     rows: int
     positives: int
+    # The positive answer in words, if the dataset gives them.
+    words: str | None = None
 
     @property
     def is_score(self) -> bool:
@@ -52,6 +56,27 @@ class SampleSummary(Struct):
     balanced: bool
     curve: Curve | None
     calibration: list[CalibrationBin]
+    # Equal for two cells that were scored on the same rows, in the same groups.
+    rows_key: str = ""
+    # The degrees of freedom of its intervals, if its rows come in groups.
+    df: int | None = None
+
+
+class Decision(Struct):
+    """Who is flagged: the rule that was asked for, and the probability that it came to."""
+
+    rule: Literal["prevalence", "probability", "top", "recall", "fitted_half"]
+    share: Figure
+    probability: float
+    # Whether the validation scores set it, since the model flatters its own rows.
+    by_validation: bool = False
+
+
+class Grouped(Struct):
+    """The column whose groups of rows stay together."""
+
+    column: str
+    groups: int
 
 
 class GroupShare(AboutGroup):
@@ -78,6 +103,10 @@ class GroupErrors(AboutGroup):
     false_positive_rate: Figure
     false_negative_rate: Figure
     auc: Figure
+    sample: str = "test"
+    flagged: Figure = None
+    false_positive_interval: tuple[float, float] | None = None
+    false_negative_interval: tuple[float, float] | None = None
 
 
 class Unseen(Struct):
@@ -207,6 +236,37 @@ class ClassifierDetails(Details, kw_only=True):
     # A tree's rules, and how many leaves it has.
     rules: list[Rule] | None = None
     leaves: int = 0
+    # The ridge penalty of a logistic model that was shrunk.
+    penalty: float = 0.0
+    # The parameters that a search, such as GridSearchCV, settled on.
+    chosen: dict[str, str] = {}
+    # Format 1 counted its errors at one half on the fitted scale.
+    decision: Decision = field(default_factory=lambda: Decision("fitted_half", None, 0.5))
+    grouped: Grouped | None = None
+
+    @property
+    def is_readable(self) -> bool:
+        """Whether a person can follow the model: odds ratios of answers, or a few rules."""
+        if self.coefficients is None:
+            return 0 < self.leaves <= MOST_READABLE_LEAVES
+        return any(line.feature in self.features for line in self.coefficients)
+
+
+class Difference(Struct):
+    """One cell's AUC less another's, on the same rows."""
+
+    dataset: str
+    sample: str
+    cell: str
+    other: str
+    difference: float
+    low: Figure
+    high: Figure
+    p: Figure
+
+
+class Differences(Struct):
+    differences: list[Difference] = []
 
 
 class FeatureEffects(Struct):
@@ -223,6 +283,10 @@ class FeatureEffects(Struct):
     # For a quantity that is in no groups.
     slope: float = 0.0
     typical: Figure = None
+    # Round numbers around those of a quantity.
+    limits: tuple[float, float] | None = None
+    # Its levels in words, if the dataset gives any.
+    words: Sequence[str] = ()
 
 
 class Effects(Struct):

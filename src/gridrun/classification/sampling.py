@@ -1,7 +1,8 @@
 """Which rows develop a model, and which test it.
 
 One seeded shuffle decides everything. The test rows are set aside first, so they depend only on
-the seed and the test share; each sample is then the first rows of each class in what is left.
+the seed, the test share and the groups; each sample is then the first rows of each class in what
+is left. Rows that share a group, such as a school, stay on one side of every split.
 """
 
 from collections.abc import Iterator, Mapping
@@ -11,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from gridrun.core import errors
-from gridrun.core.arrays import Flags, Floats, Positions
+from gridrun.core.arrays import Flags, Floats, Labels, Positions, by_first_row
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,10 @@ class Sampling:
     test_share: float = 0.2
     stratify: bool = True
     folds: int | None = None
+    # A column, "auto" or "none".
+    groups: str | None = "auto"
+    # The AUC's: "score" or "delong".
+    interval: str = "score"
 
     @classmethod
     def from_config(cls, config: Mapping[str, Any]) -> "Sampling":
@@ -50,17 +55,25 @@ class Sampling:
             errors.check_whole("sampling.size", sampling.size, 10)
         if sampling.folds is not None:
             errors.check_whole("sampling.folds", sampling.folds, 2, 100)
+        errors.check_choice("sampling.interval", sampling.interval, ("score", "delong"))
+        is_name = not isinstance(sampling.groups, list | dict)
+        errors.require(is_name, "sampling.groups", sampling.groups, "one column, auto or none")
         return sampling
 
-    def split(self, rows: Positions, positive: Flags, seed: int) -> Split:
-        """Split some rows of a table. `positive` covers the whole table."""
-        order = shuffled(rows, seed)
-        held = np.zeros(len(order), dtype=bool)
-        strata = positive[order] if self.stratify else np.zeros_like(held)
+    def split(
+        self, rows: Positions, positive: Flags, seed: int, groups: Labels | None = None
+    ) -> Split:
+        """Split some rows of a table. `positive` and `groups` cover the whole table."""
+        group, sizes, strata = _groups_of(rows, positive, groups)
+        turn, is_held = shuffled(np.arange(len(sizes)), seed), np.zeros(len(sizes), dtype=bool)
         for stratum in (False, True):
-            members = np.flatnonzero(strata == stratum)
-            held[members[: round(self.test_share * len(members))]] = True
-        pool, held_out = order[~held], order[held]
+            members = turn[(strata[turn] & self.stratify) == stratum]
+            wanted = round(self.test_share * int(sizes[members].sum()))
+            # A group is held out if its middle row is among those that are wanted.
+            is_held[members] = sizes[members].cumsum() - sizes[members] / 2 < wanted
+        order = turn if groups is None else shuffled(np.arange(len(rows)), seed)
+        held = is_held[group[order]]
+        pool, held_out = rows[order[~held]], rows[order[held]]
         test_size = None if self.size is None else round(self.size * self.test_share)
         development_size = None if self.size is None else self.size - (test_size or 0)
         balanced = self.balance == "undersample"
@@ -79,13 +92,28 @@ class Sampling:
         share = float(outcome.mean())
         return np.where(outcome, 2 * (1 - share), 2 * share)
 
-    def cross_validation(self, rows: Positions, positive: Flags, seed: int) -> Iterator[Flags]:
-        """Mark each stratified fold of the rows in turn."""
-        order = shuffled(np.arange(len(rows)), seed)
-        order = order[np.argsort(positive[rows][order], kind="stable")]
-        fold = np.empty(len(rows), dtype=np.intp)
-        fold[order] = np.arange(len(rows)) % (self.folds or 1)
-        return (fold == number for number in range(min(self.folds or 0, len(rows))))
+
+def folds_of(
+    rows: Positions, positive: Flags, count: int, seed: int, groups: Labels | None = None
+) -> Iterator[Flags]:
+    """Mark each stratified fold of the rows in turn."""
+    group, sizes, strata = _groups_of(rows, positive, groups)
+    turn = shuffled(np.arange(len(sizes)), seed)
+    turn = turn[np.argsort(strata[turn], kind="stable")]
+    fold = np.empty(len(sizes), dtype=np.intp)
+    fold[turn] = np.arange(len(sizes)) % count
+    return (fold[group] == number for number in range(min(count, len(sizes))))
+
+
+def _groups_of(
+    rows: Positions, positive: Flags, groups: Labels | None
+) -> tuple[Labels, Labels, Flags]:
+    """Return each row's group, the groups' sizes, and which have over their share of positives."""
+    if groups is None:
+        return np.arange(len(rows)), np.ones(len(rows), dtype=np.intp), positive[rows]
+    _, group = by_first_row(groups[rows])
+    sizes = np.bincount(group)
+    return group, sizes, np.bincount(group, positive[rows]) > sizes * positive[rows].mean()
 
 
 def shuffled(rows: Positions, seed: int) -> Positions:

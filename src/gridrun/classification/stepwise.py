@@ -1,7 +1,8 @@
 """Choose and regroup features: stepwise, merging, stepwise again, Cramér's V, merging again."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -59,13 +60,16 @@ class Stepwise(TransformerMixin, BaseEstimator):
     """Select among a frame of groups for a logistic model, and merge the groups that do not differ.
 
     `criterion` is "aic" or "bic". Groups merge until every Wald p is under `alpha`, and no two
-    features keep a Cramér's V over `max_cramers_v`; None turns either off. After `fit`, `terms_`
-    has what is left, and `path_`, `merges_`, `cramer_` and `removed_` have a record a decision.
+    features keep a Cramér's V over `max_cramers_v`; None turns either off. Groups that lie along
+    an ordered column merge only with their neighbours. After `fit`, `terms_` has what is left, and
+    `path_`, `merges_`, `cramer_` and `removed_` have a record a decision.
     """
 
     criterion: str = "aic"
     alpha: float | None = 0.01
-    max_cramers_v: float | None = 0.25
+    max_cramers_v: float | None = None
+    # The settings of the `RiskBands` on which a cell chooses, if its preprocessing makes no groups.
+    bands: Mapping[str, Any] | None = None
 
     def check_parameters(self) -> None:
         check_choice("selection.criterion", self.criterion, ("aic", "bic"))
@@ -106,6 +110,16 @@ class Stepwise(TransformerMixin, BaseEstimator):
             codes, names = term.codes(X[term.feature]), pd.Index([g.name for g in term.groups])
             columns[term.feature] = pd.Categorical.from_codes(codes, names, term.first_is_reference)
         return pd.DataFrame(columns, index=X.index)
+
+
+def _pairs_to_test(term: Term) -> list[tuple[Group, Group]]:
+    """Pair each group with its reference, or along an ordered column with its neighbour."""
+    if not (line := term.in_line):
+        return [(group, term.reference) for group in term.contrasts]
+    # A gap has no place in the order, and is compared with the largest group that has one.
+    anchor = max(line, key=lambda group: group.rows)
+    gaps = [(group, anchor) for group in term.groups if group not in line]
+    return [(upper, lower) for lower, upper in pairwise(line)] + gaps
 
 
 class _Run:
@@ -192,7 +206,12 @@ class _Run:
             useful = independent(basis.gather(self.likelihood.gram))
             if not useful.all():
                 term, group = contrasts[int(useful.argmin()) - 1]
-                self._merge(step, term, group, term.reference, "redundant")
+                into = term.reference
+                if group in (line := term.in_line) and into in line:
+                    into = line[
+                        line.index(group) + (1 if line.index(into) > line.index(group) else -1)
+                    ]
+                self._merge(step, term, group, into, "redundant")
                 continue
             fit = estimate(basis, self.point, penalised)
             self.point, penalised = fit.maximum, fit.point
@@ -202,22 +221,30 @@ class _Run:
     def _merge_weakest(
         self, step: str, contrasts: Sequence[tuple[Term, Group]], fit: Estimate, alpha: float
     ) -> bool:
-        values, se, separated = fit.values[1:], fit.se[1:], fit.separated[1:]
-        p = wald_p(values, se)
+        # The parameter of each group. A reference has the last one, which is added here as 0.
+        at = {(term.feature, group): i for i, (term, group) in enumerate(contrasts, 1)}
+        values, diverged = np.append(fit.values, 0.0), np.append(fit.separated, False)
+        covariance = np.pad(fit.covariance, (0, 1))
+        pairs = [(term, *pair) for term in self.terms for pair in _pairs_to_test(term)]
+        one = np.array([at.get((term.feature, group), -1) for term, group, _ in pairs])
+        other = np.array([at.get((term.feature, group), -1) for term, _, group in pairs])
+        gaps, separated = values[one] - values[other], diverged[one] | diverged[other]
+        se = np.sqrt(covariance[one, one] + covariance[other, other] - 2 * covariance[one, other])
+        p = wald_p(gaps, se)
         # A diverged coefficient has a Wald p of 1 and goes first, but only if its penalised p
         # agrees: else the very best predictors would be merged away.
         worst = int(np.argmax(np.where(p >= alpha, p.round(9) + separated, -1)))
         if p[worst] < alpha:
             return False
-        term, group = contrasts[worst]
-        peers = {term.reference: 0.0} | {
-            peer: value
-            for (owner, peer), value in zip(contrasts, values, strict=True)
-            if owner is term and peer is not group
-        }
-        into = min(peers, key=lambda peer: round(abs(peers[peer] - values[worst]), 9))
+        term, group, into = pairs[worst]
+        if group not in term.in_line:
+            peers = (peer for peer in (term.reference, *term.contrasts) if peer is not group)
+            away = {
+                g: abs(values[at.get((term.feature, g), -1)] - values[one[worst]]) for g in peers
+            }
+            into = min(away, key=lambda peer: round(away[peer], 9))
         status: EstimateStatus = "separated" if separated[worst] else "estimated"
-        self._merge(step, term, group, into, status, values[worst], se[worst], p[worst])
+        self._merge(step, term, group, into, status, gaps[worst], se[worst], p[worst])
         return True
 
     def _merge(

@@ -21,13 +21,16 @@ def run(arguments: Sequence[str]) -> int:
     parser.add_argument("cell", type=Path, help="a folder under a sweep's cells/")
     parser.add_argument("file", type=Path, help="new rows, with the columns that the model uses")
     parser.add_argument("--out", "-o", type=Path, help="a new CSV file (default: print it)")
+    parser.add_argument(
+        "--keep", nargs="+", action="extend", default=[], metavar="COLUMN", help="columns to copy"
+    )
     for key, kind in _READ_KEYS.items():
         parser.add_argument(f"--{key}", type=kind, help=f"as dataset.read.{key}, for this file")
     flags = parser.parse_args(arguments)
     if flags.out and flags.out.exists():
         raise StorageError(f"{flags.out} already exists, and is left as it is. Give another --out.")
     read = {key: value for key in _READ_KEYS if (value := getattr(flags, key)) is not None}
-    prediction = predict_file(flags.cell.expanduser(), flags.file.expanduser(), read)
+    prediction = predict_file(flags.cell.expanduser(), flags.file.expanduser(), read, flags.keep)
     for note in (*prediction.notes, *prediction.warnings):
         print(one_line(str(note)), file=sys.stderr)
     if flags.out:

@@ -128,7 +128,8 @@ class Expander:
         algo = make_step("algo", point["algo"], substituted(whole["algo"], {SEED: 0}))
         task = algo.facts.tasks[0] if len(algo.facts.tasks) == 1 else self._task_of(algo)
         kind = study_kind(task)
-        config = {key: whole.get(key) or {} for key in (*_CELL_KEYS, *kind.sections)}
+        config = {key: whole.get(key) or {} for key in _CELL_KEYS}
+        config |= {key: {} if whole.get(key) is None else whole[key] for key in kind.sections}
         nodes = whole["metrics"].items()
         metrics = {name: n for name, n in nodes if make_step("metric", name, n).facts.serves(task)}
         config |= {"metrics": metrics} if metrics else {}

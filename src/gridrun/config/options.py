@@ -7,6 +7,7 @@ from pathlib import Path
 
 from gridrun.core.errors import (
     ConfigError,
+    check_choice,
     check_flag,
     check_positive,
     check_whole,
@@ -15,6 +16,7 @@ from gridrun.core.errors import (
 )
 from gridrun.core.plain import Json
 from gridrun.core.step import BUILT_IN
+from gridrun.core.words import LANGUAGES
 
 GROUPS = ("dataset", "preprocessing", "selection", "algo", "sampling")
 AXES = ("dataset", "preprocessing", "selection", "algo", "k", "sampling", "seed")
@@ -75,12 +77,14 @@ class RunSettings:
     report: bool
     timeout: float | None
     dry_run: bool
+    language: str
 
     @classmethod
     def from_config(cls, config: Json) -> "RunSettings":
         out, jobs, timeout = config["out"], config["jobs"], config["timeout"]
         for key in ("cache", "report", "dry_run"):
             check_flag(key, config[key])
+        check_choice("language", config["language"], LANGUAGES)
         if jobs not in (None, -1):
             check_whole("jobs", jobs)
         if timeout is not None:

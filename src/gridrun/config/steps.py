@@ -1,15 +1,18 @@
 """From a resolved config to a cell's steps, and what their facts say about their pairing."""
 
 import pkgutil
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import fields, replace
 from typing import Any, get_args
 
+from gridrun.config.keys import value_at
 from gridrun.core.cell import Cell
 from gridrun.core.errors import ConfigError, check_keys, require
 from gridrun.core.plain import Json, substituted
 from gridrun.core.step import Facts, Form, K, Step
 from gridrun.core.study import study_kind, study_kinds
+from gridrun.data.spec import NO_COLUMN, DatasetSpec
 
 _FORM_IN_WORDS = {"answers": "the answers as they are", "groups": "groups of answers"}
 
@@ -70,6 +73,14 @@ def make_cell(config: Json, axes: Json, task: str) -> Cell:
         axes=axes,
     )
     return replace(cell, skip=_reason_to_skip(cell))
+
+
+def dataset_spec(config: Json, name: str, cells: Iterable[Cell]) -> DatasetSpec:
+    """Check a dataset's config, and add the columns by which its cells group the rows."""
+    keys = ((key, cell) for cell in cells for key in study_kind(cell.task).column_keys)
+    named = ((value_at(cell.config, key), key) for key, cell in keys)
+    groups = {str(column): key for column, key in named if column not in NO_COLUMN}
+    return replace(DatasetSpec.from_config(config, name), groups=groups)
 
 
 def _reason_to_skip(cell: Cell) -> str:

@@ -54,8 +54,8 @@ class Result(Generic[DetailsT]):
     # Its lines of results.csv, from `n` on: one, or one for each sample that it was scored on.
     rows: list[dict[str, Scalar]]
     details: DetailsT
-    # CSV files for the cell's own folder, by name, such as "labels.csv". They are not for sharing.
-    files: Mapping[str, Columns] = field(default_factory=dict)
+    # Files for the cell's own folder, by name, such as "labels.csv". They are not for sharing.
+    files: Mapping[str, "Columns | bytes"] = field(default_factory=dict)
     # All that `gridrun predict` needs, or None for a model that has no such form.
     model: Json | None = None
     # Seconds spent on the representation and the fit. Shared work counts in full for each cell.
@@ -68,6 +68,15 @@ class Result(Generic[DetailsT]):
 def own_statistics(estimator: object, taken: Collection[str]) -> dict[str, float]:
     """Return a fitted estimator's `statistics_`, which become columns of the results."""
     found = {str(name): float(x) for name, x in getattr(estimator, "statistics_", {}).items()}
-    if clash := found.keys() & {*taken, "cell", "status", "reason", "data", "k", "seed"}:
+    if clash := found.keys() & {
+        *taken,
+        "cell",
+        "status",
+        "reason",
+        "recommended",
+        "data",
+        "k",
+        "seed",
+    }:
         raise ConfigError(f'statistics_ has "{min(clash)}", which the results have. Rename it.')
     return found

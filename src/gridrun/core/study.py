@@ -44,13 +44,16 @@ class StudyKind:
     # The metrics that lead results.csv, and the one that ranks the cells of a dataset.
     metrics: tuple[Metric, ...]
     ranked_by: Metric
-    # If a cell has a line for each `sample`, the one that ranks it.
+    # If a cell has a line for each `sample`: the one that is reported, and the one that ranks it.
+    reported_sample: str | None = None
     ranked_sample: str | None = None
     # Whether its other metrics can be compared only between the cells of one space.
     compares_within_space: bool = False
     # The config sections that it reads, and the keys that make the seed matter once they are set.
     sections: tuple[str, ...] = ()
     seeded_by: tuple[str, ...] = ()
+    # Its keys that can name a column of the data, which the table then has among its `groups`.
+    column_keys: tuple[str, ...] = ()
     reads_external: bool = False
     # scikit-learn's `estimator_type` of the algorithms that are its own without saying so.
     estimator_type: str | None = None

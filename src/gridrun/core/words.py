@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
+# Those that the calculator speaks.
+LANGUAGES = ("en", "es", "pt")
+
 
 def counted(number: int, noun: str) -> str:
     """Write a count with its noun.

@@ -37,6 +37,8 @@ def summarise(spec: DatasetSpec, table: Table, roles: Roles, files: SampleFiles)
         notes=files.log.notes,
         warnings=files.log.warnings,
         no_answers=[_shared(mark) for mark in _marks_in_use(roles) if mark.why != "doubtful"],
+        title=spec.title,
+        unit=spec.unit,
     )
 
 

@@ -1,5 +1,6 @@
 """From a dataset's config to its typed table."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,6 +12,7 @@ from gridrun.core.plain import Json
 from gridrun.core.words import listed
 from gridrun.data.columns.raw import RawColumn
 from gridrun.data.describe import note_guesses, summarise
+from gridrun.data.inference.groups import group_numbers
 from gridrun.data.inference.kinds import possible_range
 from gridrun.data.inference.no_answer import Mark
 from gridrun.data.inference.patchy import limit_for, patchy_features
@@ -25,7 +27,7 @@ from gridrun.data.spec.columns import ColumnPlan, plan_columns
 from gridrun.data.spec.locate import locate, reader_of
 from gridrun.data.spec.names import Header
 from gridrun.data.summary import DataSummary, ExternalSummary
-from gridrun.data.table import Missing, Table
+from gridrun.data.table import Missing, RowGroups, Table
 from gridrun.data.text import answer_key
 from gridrun.data.transform.derive import behind
 
@@ -129,6 +131,7 @@ def _table(rows: RawRows, schema: Schema, roles: Roles) -> Table:
         raise DataError("dataset.weights gives every feature a weight of 0. Raise at least one.")
     ids = or_row_numbers(list(schema.ids), rows, plan.header.names)
     scales = {name: tuple(filter(features.__contains__, its)) for name, its in plan.scales.items()}
+    groups, repeated_id = roles.groups()
     return Table(
         frame=schema.frame(rows, ids, roles.typed),
         features=tuple(schema.features),
@@ -139,8 +142,17 @@ def _table(rows: RawRows, schema: Schema, roles: Roles) -> Table:
         weights={name: weight for name, weight in roles.weights.items() if name in features},
         scales={name: items for name, items in scales.items() if items},
         missing=schema.missing,
+        groups=_row_groups(groups, rows),
+        repeated_id=repeated_id,
+        answers=plan.answers,
         **schema.reversals(roles.typed),
     )
+
+
+def _row_groups(columns: Mapping[str, str], rows: RawRows) -> dict[str, RowGroups]:
+    return {
+        key: RowGroups(name, group_numbers(rows.columns[name])) for key, name in columns.items()
+    }
 
 
 def _load_external(files: SampleFiles, table: Table, schema: Schema, plan: ColumnPlan) -> Table:
@@ -153,11 +165,13 @@ def _load_external(files: SampleFiles, table: Table, schema: Schema, plan: Colum
         header.one(name, "dataset.external needs the columns of the first file")
     optional = [name for name in table.describe if has.issuperset(behind([name], schema.derive))]
     ids = [name for name in schema.ids if name in has and name not in schema.derive]
-    wanted = [*required, *optional, *late]
+    groups = {key: own.column for key, own in table.groups.items() if own.column in has}
+    wanted = [*required, *optional, *late, *groups.values()]
     names, na = [*ids, *behind(wanted, schema.derive)], {**plan.na, **schema.na}
     rows = files.read(names, na, sieves, lambda columns: schema.derive_into(columns, wanted))
     for name in set(table.describe) - set(wanted):
         gaps = np.full(len(rows.places), -1, dtype=np.int8)
         rows.columns[name] = RawColumn(name, files.file, gaps, pa.array([], pa.string()))
     typed = [str(name) for name in table.frame if name not in table.ids]
-    return replace(table, frame=schema.frame(rows, ids, typed), ids=tuple(ids))
+    frame = schema.frame(rows, ids, typed)
+    return replace(table, frame=frame, ids=tuple(ids), groups=_row_groups(groups, rows))

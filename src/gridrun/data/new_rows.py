@@ -6,6 +6,7 @@ from os import PathLike, fspath
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from gridrun.core.arrays import Flags
 from gridrun.core.errors import DataError
@@ -37,6 +38,8 @@ class NewRows:
     # The rows with an answer that the model cannot read, which should get no prediction.
     unreadable: Flags
     warnings: list[str]
+    # The columns that were asked for beside the model's, as the file has them.
+    kept: pd.DataFrame
 
 
 def load_new_rows(
@@ -44,6 +47,7 @@ def load_new_rows(
     path: str | PathLike[str],
     features: Sequence[str] | None = None,
     read: Mapping[str, Any] | None = None,
+    keep: Sequence[str] = (),
 ) -> NewRows:
     """Clean a new file as a dataset was cleaned. Only wholly empty rows are passed over."""
     known = Schema.from_json(dict(schema))
@@ -59,11 +63,11 @@ def load_new_rows(
     # then read as any file is, but never from another sheet than the model's.
     least = {key: value for key, value in remembered.items() if key == "sheet"} | own
     try:
-        return _load(known, _file(path, remembered | own), features)
+        return _load(known, _file(path, remembered | own), features, keep)
     except DataError:
         if least == remembered | own:
             raise
-    new = _load(known, _file(path, least), features)
+    new = _load(known, _file(path, least), features, keep)
     settings = ", ".join(f"{key}={remembered[key]}" for key in remembered if key not in least)
     warning = f"{file.path.name} is not saved as the model's file was, so {settings} is not used."
     return replace(new, warnings=[warning, *new.warnings])
@@ -79,7 +83,7 @@ def _has_one_sheet(file: File) -> bool:
     return reader_of(file.path) == "workbook" and sheet_count(file) == 1
 
 
-def _load(known: Schema, file: File, features: list[str]) -> NewRows:
+def _load(known: Schema, file: File, features: list[str], keep: Sequence[str]) -> NewRows:
     needed = [name for name in behind(features, known.derive) if name not in known.derive]
     source = respelt(open_source(file), Header([*needed, *known.ids], ""))
     if source.decimal.seen is None and reader_of(file.path) == known.reader:
@@ -88,7 +92,11 @@ def _load(known: Schema, file: File, features: list[str]) -> NewRows:
     for name in needed:
         header.one(name, "the model needs it")
     ids = [name for name in known.ids if name in source.names]
-    rows = gather(source, list(dict.fromkeys([*ids, *needed])), known.na, (), Log())
+    # A comma parts names, unless a column's own name has it.
+    names = (name for text in keep for name in ([text] if header.get(text) else text.split(",")))
+    keep = header.match(names, "--keep")
+    rows = gather(source, list(dict.fromkeys([*ids, *needed, *keep])), known.na, (), Log())
+    kept = pd.DataFrame({name: _as_given(rows.columns[name]) for name in keep})
     marks = known.derive_into(rows.columns, features)
     ids = or_row_numbers(ids, rows, header.names)
     table = Table(
@@ -103,7 +111,13 @@ def _load(known: Schema, file: File, features: list[str]) -> NewRows:
     if found := [mark for mark in marks if mark.rows]:
         values, columns = {m.label: 0 for m in found}, {m.column: 0 for m in found}
         warnings.append(f"{listed(values)} in {listed(columns)}: taken for no answer.")
-    return NewRows(table, unreadable, warnings)
+    return NewRows(table, unreadable, warnings, kept)
+
+
+def _as_given(column: RawColumn) -> Any:
+    column = column.whole or column
+    shown = column.answers if column.meta.labels else column.as_written
+    return pd.array(column.spread(np.array(shown, dtype=object), None), dtype="str")
 
 
 def _unreadable(known: Schema, rows: RawRows, table: Table) -> tuple[Flags, list[str]]:

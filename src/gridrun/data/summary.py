@@ -71,6 +71,8 @@ class DataSummary(Struct):
     warnings: list[str]
     external: ExternalSummary | None = None
     no_answers: list[NoAnswer] = []
+    title: str = ""
+    unit: str = "rows"
 
 
 @dataclass

@@ -6,7 +6,11 @@ from typing import Any, Literal
 
 import pandas as pd
 
+from gridrun.core.arrays import Labels
+
 Kind = Literal["nominal", "ordinal", "numeric", "asymmetric"]
+# For some columns, each code in words.
+AnswerWords = Mapping[str, Mapping[str, str]]
 
 
 def kind_of(column: "pd.Series[Any]") -> Kind:
@@ -44,6 +48,14 @@ class Target:
     fences: bool = False
 
 
+@dataclass(frozen=True, eq=False)
+class RowGroups:
+    """The schools or people that the rows belong to, by a column."""
+
+    column: str
+    numbers: Labels
+
+
 @dataclass(frozen=True)
 class Table:
     """The rows that passed `keep`, in file order, with their gaps.
@@ -71,6 +83,10 @@ class Table:
     mirrors: Mapping[str, float] = field(default_factory=dict)
     # Features that too few were asked for clusterings to use. Classifiers keep them.
     patchy: tuple[str, ...] = ()
+    # The ways to group the rows that cells asked for, and the id that repeats if there is one.
+    groups: Mapping[str, RowGroups] = field(default_factory=dict)
+    repeated_id: str | None = None
+    answers: AnswerWords = field(default_factory=dict)
 
     @property
     def parameters(self) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from gridrun.store.checksums import read_checksums, require_unchanged
 from gridrun.store.files import csv_table, json_bytes, read_json, write_file
 from gridrun.store.folder import COMPARISONS, Record, SweepFolder, open_folder
 from gridrun.store.manifest import ListedCell, read_manifest
+from gridrun.store.ranking import recommended
 
 
 def aggregate(path: Path, cells: Path, cache: Cache, cached: Collection[str] = ()) -> SweepFolder:
@@ -24,6 +25,8 @@ def aggregate(path: Path, cells: Path, cache: Cache, cached: Collection[str] = (
     for kind in study_kinds().values():
         if kind.comparer and (finished := folder.finished(kind.name)):
             comparisons |= _compared(kind.comparer, finished, cache)
+    finished = [cell for cell in folder.cells if cell.status == "ok"]
+    write_results(path, cells, cached, {cell.name for cell in recommended(finished)})
     if comparisons:
         write_file(path / COMPARISONS, json_bytes(comparisons))
     return replace(folder, comparisons=comparisons)
@@ -41,8 +44,10 @@ def _compared(comparer: str, cells: list[Record], cache: Cache) -> Json:
 NOT_RUN = "the sweep stopped before this cell was done"
 
 
-def write_results(folder: Path, cells: Path, cached: Collection[str] = ()) -> None:
-    """Write a line for every cell of the manifest, whether or not it ran."""
+def write_results(
+    folder: Path, cells: Path, cached: Collection[str] = (), chosen: Collection[str] = ()
+) -> None:
+    """Write a line for every cell of the manifest, whether or not it ran, and mark the `chosen`."""
     manifest = read_manifest(folder)
     axes = manifest.axes
     lines: list[Json] = []
@@ -51,6 +56,7 @@ def write_results(folder: Path, cells: Path, cached: Collection[str] = ()) -> No
         record = _record(cells / cell.name)
         fixed = {"cell": cell.name, **cell.axes}
         fixed |= {"status": record["status"], "reason": record["reason"]}
+        fixed["recommended"] = cell.name in chosen
         if manifest.datasets[cell.dataset].summary.synthetic:
             fixed["data"] = "synthetic"
         lines += [row | fixed for row in record.get("rows") or [{}]]
@@ -58,7 +64,7 @@ def write_results(folder: Path, cells: Path, cached: Collection[str] = ()) -> No
     present = dict.fromkeys(column for line in lines for column in line)
     leading = ["n"]
     for kind in study_kinds().values():
-        own = ["sample"] if kind.ranked_sample else []
+        own = ["sample"] if kind.reported_sample else []
         leading += [name for name in (*own, *(m.name for m in kind.metrics)) if name in present]
     columns = list(dict.fromkeys(["cell", *axes, "status", "reason", *leading, *present]))
     columns.sort(key=lambda column: column == "data")

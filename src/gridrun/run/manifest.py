@@ -42,6 +42,7 @@ def make_manifest(plan: Plan, prepared: Mapping[str, Prepared]) -> Manifest:
         swept=plan.swept,
         datasets={name: _dataset(plan.files[name], prepared[name]) for name in plan.datasets},
         cells=list(map(_listed, plan.cells)),
+        language=plan.settings.language,
     )
 
 

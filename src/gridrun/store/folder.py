@@ -10,7 +10,7 @@ from typing import Any, Generic, Literal, cast
 import msgspec
 
 from gridrun.core.errors import StorageError, suggest
-from gridrun.core.plain import Json, Scalar
+from gridrun.core.plain import Item, Json, Scalar
 from gridrun.core.result import DetailsT
 from gridrun.core.study import study_kind
 from gridrun.data.summary import DataSummary
@@ -56,10 +56,16 @@ class CellRecord(Generic[DetailsT]):
             raise StorageError(f"{self.path} is damaged ({error!r}). Run it again.") from None
 
     def value(self, column: str, sample: str | None = None) -> float | None:
-        """Return a number of its results: on a sample, or else on the line that ranks it."""
-        sample = sample or study_kind(self.task).ranked_sample
+        """Return a number of its results: on a sample, or else on the one that is reported."""
+        sample = sample or study_kind(self.task).reported_sample
         found = next((row.get(column) for row in self.rows if row.get("sample") == sample), None)
         return found if isinstance(found, int | float) else None
+
+    @property
+    def ranked_sample(self) -> str | None:
+        """The sample that ranks it. Format 1 had no other for that than the reported one."""
+        kind = study_kind(self.task)
+        return kind.ranked_sample if self.format > 1 else kind.reported_sample
 
     def check(self) -> None:
         """Raise if the cell's folder is there, but its files are not as they were written."""
@@ -96,6 +102,13 @@ class SweepFolder:
     @cached_property
     def datasets(self) -> dict[str, DataSummary]:
         return {name: dataset.summary for name, dataset in self.manifest.datasets.items()}
+
+    def compared(self, kind: type[Item]) -> Item:
+        """Return one study's part of the comparisons, as its own type."""
+        try:
+            return msgspec.convert(self.comparisons, kind)
+        except DAMAGE as error:
+            raise StorageError(f"{self.path / COMPARISONS} is damaged ({error!r}).") from None
 
     def finished(self, task: str) -> list[Record]:
         return [cell for cell in self.cells if cell.task == task and cell.status == "ok"]
@@ -134,7 +147,7 @@ def _open(folder: Path, cells_folder: Path, manifest: Manifest) -> SweepFolder:
         lines.setdefault(line["cell"], []).append(line)
     timings = _lines(folder / "timings.csv") if (folder / "timings.csv").is_file() else []
     seconds = {line["cell"]: float(line["seconds"]) for line in timings if line["seconds"]}
-    not_results = {"cell", "status", "reason", "data", *manifest.axes}
+    not_results = {"cell", "status", "reason", "recommended", "data", *manifest.axes}
     cells: list[Record] = []
     for cell in (cell for cell in manifest.cells if cell.name in lines):
         own, config = lines[cell.name], {"dataset": manifest.datasets[cell.dataset].config}

@@ -49,6 +49,7 @@ class Manifest(Struct):
     swept: list[str]
     datasets: dict[str, ListedDataset]
     cells: list[ListedCell]
+    language: str = "en"
 
 
 def read_manifest(folder: Path) -> Manifest:

@@ -15,6 +15,12 @@ from gridrun.data.spec.locate import reader_of
 from gridrun.data.summary import DataSummary
 
 _GROUPS = ("preprocessing", "selection", "algo")
+# What format 1 did where its config says nothing, by class.
+_PAPERS_BANDS = {"ratio": "risk", "bands": "paper", "neighbours": False}
+_FORMER_DEFAULTS: dict[str, Json] = {
+    "RiskBands": _PAPERS_BANDS,
+    "Stepwise": {"max_cramers_v": 0.25, "bands": _PAPERS_BANDS},
+}
 
 
 def migrate_manifest(manifest: Json) -> Json:
@@ -45,6 +51,10 @@ def migrate_config(config: Json, version: int) -> Json:
         option = options.get(node.get("_target_", "").rpartition(".")[2])
         if option and option["_target_"] == node["_target_"]:
             node["gridrun"] = (node.get("gridrun") or {}) | {"label": option["gridrun"]["label"]}
+            config[group] = _FORMER_DEFAULTS.get(node["_target_"].rpartition(".")[2], {}) | node
+    if "sampling" in config:
+        config["sampling"] |= {"groups": "none", "interval": "delong"}
+        config["threshold"] = 0.5
     return config
 
 
@@ -104,6 +114,8 @@ def migrate_model(saved: Json, cell: Path) -> Json:
     """Return a model.json in today's form. One of format 1 does not say how its file was read."""
     if "read" in saved["schema"]:
         return saved
+    if saved["task"] == "classification":
+        saved["model"] |= {"cutoff": 0.5, "most_unknown": len(saved["model"]["features"])}
     for part in saved["model"].get("effects", {}).get("parts", ()):
         part |= part["levels"]
     if (config := cell / "config.yaml").is_file():

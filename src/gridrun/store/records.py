@@ -28,7 +28,9 @@ def result_files(result: Result[Any], task: str, schema: Json) -> Files:
     files = {"record.json": json_bytes(record), "details.json": json_bytes(result.details)}
     if result.model is not None:
         files["model.json"] = json_bytes({"task": task, "schema": schema, "model": result.model})
-    return files | {name: encoded(name, frame_csv(frame)) for name, frame in result.files.items()}
+    for name, content in result.files.items():
+        files[name] = content if isinstance(content, bytes) else encoded(name, frame_csv(content))
+    return files
 
 
 def frame_csv(frame: Columns) -> str:

@@ -1,30 +1,37 @@
 """A classifier's positives and errors, by group and by answer."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from gridrun.classification.bands import units_of
-from gridrun.classification.evaluation.scores import RankedScores
+from gridrun.classification.evaluation.ranked import RankedScores
+from gridrun.classification.evaluation.scores import ScoredSample
 from gridrun.classification.grouping.encoders import Groups
 from gridrun.classification.grouping.levels import Levels
 from gridrun.classification.pipeline import Pipeline
 from gridrun.classification.results import Breakdown, GroupErrors, GroupShare
 from gridrun.core.arrays import Flags, Floats, Positions
 from gridrun.core.privacy import SMALLEST_GROUP, is_describable
+from gridrun.core.result import Figure
+from gridrun.data.design import SampleDesign
+from gridrun.data.table import AnswerWords
+from gridrun.survey.variance import effective_rows, linearised, share_interval
 
 MOST_PARTS = 40
 MOST_PROFILES = 20
 
 
-def _parts(column: "pd.Series[Any]", bins: int) -> tuple[list[str], Positions, bool]:
+def _parts(
+    column: "pd.Series[Any]", bins: int, words: Mapping[str, str]
+) -> tuple[list[str], Positions, bool]:
     """Part the rows by their answer, each part large enough to describe.
 
     Rare answers join other rows: left out, they could be worked out from the totals.
     """
-    levels = Levels.of(column, bins=bins)
+    levels = Levels.of(column, bins=bins).worded(words)
     codes = levels.codes(column)
     rows = levels.count(codes)
     ordered = levels.reading != "nominal"
@@ -54,6 +61,7 @@ def profiles(
     describe: Sequence[str],
     outcome: Flags,
     score: Floats | None,
+    words: AnswerWords,
 ) -> Iterator[Breakdown]:
     """Yield the share of positives and the mean score, by the model's groups and by answer."""
     encoder, features = pipeline.encoder, pipeline.used[:MOST_PROFILES]
@@ -64,34 +72,55 @@ def profiles(
         groups = _shares(names, grouping.codes(answers[grouping.feature]), outcome, score)
         yield Breakdown(grouping.feature, "group", False, groups)
     for feature in dict.fromkeys([*features, *describe]):
-        names, part, ordered = _parts(answers[feature], bins=10)
+        names, part, ordered = _parts(answers[feature], 10, words.get(feature, {}))
         groups = _shares(names, part, outcome, score)
         yield Breakdown(feature, "answer", ordered, groups)
 
 
 def errors_by_group(
-    described: pd.DataFrame, scores: Floats, outcome: Flags, shift: float
+    sample: ScoredSample, name: str, described: pd.DataFrame, words: AnswerWords
 ) -> Iterator[GroupErrors]:
-    """Yield how the model does within each group of each column, at the fitted cut-off."""
+    """Yield how the decision rule does within each group of each column."""
     if not len(described):
         return
+    is_wrong = sample.scale.flags(sample.scores) != sample.outcome
     for feature, column in described.items():
-        names, part, _ = _parts(column, bins=4)
-        for position, name in enumerate(names):
-            ranking = RankedScores.of(scores[part == position], outcome[part == position])
-            classes = ranking.negatives.sum(), ranking.positives.sum()
-            false_positives, false_negatives = (
-                wrong / rows if is_describable(rows) else None
-                for wrong, rows in zip(ranking.errors(), classes, strict=True)
+        groups, part, _ = _parts(column, 4, words.get(str(feature), {}))
+        for position, group in enumerate(groups):
+            rows = np.flatnonzero(part == position)
+            outcome, design = sample.outcome[rows], sample.design.take(rows)
+            ranking = RankedScores.of(sample.scores[rows], outcome, design.weights)
+            flagged = sample.scale.flags(ranking.scores)
+            alarms, misses = (
+                _rate(is_wrong[rows[members]], design.take(np.flatnonzero(members)))
+                for members in (~outcome, outcome)
             )
             yield GroupErrors(
                 rows=ranking.size,
                 feature=str(feature),
-                group=name,
+                group=group,
                 share=ranking.prevalence,
-                predicted=ranking.mean_probability(shift),
-                accuracy=ranking.accuracy(),
-                false_positive_rate=false_positives,
-                false_negative_rate=false_negatives,
-                auc=ranking.auc()[0] if is_describable(min(classes)) else None,
+                predicted=ranking.mean_probability(sample.shift),
+                accuracy=ranking.share_right(flagged),
+                false_positive_rate=alarms[0],
+                false_negative_rate=misses[0],
+                auc=None if None in (alarms[0], misses[0]) else ranking.auc(),
+                sample=name,
+                flagged=ranking.rates(flagged)["flagged"],
+                false_positive_interval=alarms[1],
+                false_negative_interval=misses[1],
             )
+
+
+def _rate(marked: Flags, design: SampleDesign) -> tuple[Figure, tuple[float, float] | None]:
+    """Return the share of marked rows, and its interval, as wide as the design makes it."""
+    if not is_describable(len(marked)):
+        return None, None
+    share, df = float(np.average(marked, weights=design.weights)), design.units_less_one
+    rows = effective_rows(design.weights, np.ones_like(marked))
+    if not design.is_simple and 0 < share < 1 and df != 0:
+        weights = np.ones(len(marked)) if design.weights is None else design.weights
+        deviations = linearised(design, weights * (marked - share) / weights.sum())
+        if variance := float(deviations @ deviations):
+            rows = min(rows, share * (1 - share) / variance)
+    return share, None if df == 0 else share_interval(share, rows, df)

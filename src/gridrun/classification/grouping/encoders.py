@@ -13,7 +13,7 @@ from gridrun.classification.logistic.design import indicators
 from gridrun.core.arrays import Flags, Floats
 from gridrun.core.plain import Json
 from gridrun.core.privacy import is_describable
-from gridrun.data.table import kind_of
+from gridrun.data.table import AnswerWords, kind_of
 from gridrun.preprocessing.coding import Coding, as_text
 from gridrun.preprocessing.representations import Affine
 from gridrun.preprocessing.steps import as_matrix
@@ -86,9 +86,11 @@ class Groups:
 class Points:
     """A chain of fitted transformers. With none, the answers as they are."""
 
-    def __init__(self, answers: pd.DataFrame, steps: Sequence[Any], width: int) -> None:
+    def __init__(
+        self, answers: pd.DataFrame, steps: Sequence[Any], width: int, words: AnswerWords
+    ) -> None:
         self.features = list(answers.columns)
-        self.steps, self.width = steps, width
+        self.steps, self.width, self.words = steps, width, words
         self._rows = {
             str(name): {as_text(answer): n for answer, n in column.value_counts().items() if n}
             for name, column in answers.items()
@@ -124,7 +126,8 @@ class Points:
             return Input(column.name, label, label, False, column.low + mean * unit, unit, levels)
         label = as_text((Levels.between(column.cuts).names if column.cuts else column.levels)[part])
         rare = column.is_text and not is_describable(self._rows[column.name].get(label, 0))
-        return Input(column.name, label, None if rare else label, True, mean / scale, 1 / scale)
+        words = self.words.get(column.name, {}).get(label, label)
+        return Input(column.name, label, None if rare else words, True, mean / scale, 1 / scale)
 
     def unseen(self, answers: pd.DataFrame) -> dict[str, Flags]:
         known = {name: Levels("nominal", tuple(rows)) for name, rows in self._rows.items()}

@@ -1,6 +1,6 @@
 """A column's answers as numbered levels, and levels as groups."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any, Literal
@@ -10,7 +10,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from gridrun.classification.logistic.terms import Term, looked_up
+from gridrun.classification.logistic.terms import LINES, Term, looked_up
 from gridrun.core.arrays import Flags, Positions
 from gridrun.core.privacy import is_describable
 from gridrun.core.words import counted
@@ -43,6 +43,8 @@ class Levels:
     names: tuple[str, ...]
     # For a quantity, the upper end of each level but the last.
     cuts: tuple[float, ...] = ()
+    # The names as readers know them, if the dataset puts its codes into words.
+    words: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, column: "pd.Series[Any]", *, bins: int = 10, ordered: bool = True) -> "Levels":
@@ -65,6 +67,10 @@ class Levels:
     def between(cls, cuts: Iterable[float]) -> "Levels":
         ends = sorted(set(map(float, cuts)))
         return cls("ranges", tuple(map(_range_text, [None, *ends], [*ends, None])), tuple(ends))
+
+    def worded(self, words: Mapping[str, str]) -> "Levels":
+        shown = tuple(words.get(name, name) for name in self.names)
+        return replace(self, words=() if shown == self.names else shown)
 
     @property
     def gap(self) -> int:
@@ -89,11 +95,11 @@ class Levels:
         """List some of the levels, fit for sharing."""
         codes = sorted(members)
         answers = [code for code in codes if code < self.gap]
-        if self.reading in ("values", "ranges"):
+        if self.reading in ("values", "ranges") and not self.words:
             runs = groupby(enumerate(answers), key=lambda pair: pair[1] - pair[0])
             words = [self._run_text([code for _, code in run]) for _, run in runs]
         else:
-            words = [self.names[code] for code in answers if public[code]]
+            words = [(self.words or self.names)[code] for code in answers if public[code]]
             if rare := len(answers) - len(words):
                 words.append(f"({counted(rare, 'rare answer')})")
         return ", ".join([*words, GAP] if self.gap in codes else words)
@@ -124,6 +130,8 @@ class Grouping:
     public: tuple[bool, ...]
     names: tuple[str, ...]
     first_is_reference: bool = False
+    # The names of the groups that lie along an ordered column, if only neighbours may merge.
+    line: tuple[str, ...] = ()
 
     def codes(self, column: "pd.Series[Any]") -> Positions:
         return looked_up(self.group_of, self.levels.codes(column))
@@ -142,7 +150,8 @@ class Grouping:
         """Return the grouping after a term's merges, with a group for every possible answer."""
         position = [term.position(name) for name in (*self.names, None)]
         group_of = tuple(position[group] for group in self.group_of)
-        return replace(self, group_of=group_of, names=tuple(group.name for group in term.groups))
+        names = tuple(group.name for group in term.groups)
+        return replace(self, group_of=group_of, names=names, line=())
 
     def led_by(self, group: int) -> "Grouping":
         """Return the grouping with this group first, as its reference."""
@@ -152,13 +161,15 @@ class Grouping:
         return replace(self, group_of=group_of, names=names, first_is_reference=True)
 
 
-def frame_of_groups(groupings: Iterable[Grouping], answers: pd.DataFrame) -> pd.DataFrame:
+def frame_of_groups(groupings: Sequence[Grouping], answers: pd.DataFrame) -> pd.DataFrame:
     columns = {}
     for grouping in groupings:
         dtype = pd.CategoricalDtype(pd.Index(grouping.names), ordered=grouping.first_is_reference)
         codes = grouping.codes(answers[grouping.feature])
         columns[grouping.feature] = pd.Categorical.from_codes(codes, dtype=dtype, validate=False)
-    return pd.DataFrame(columns, index=answers.index, copy=False)
+    frame = pd.DataFrame(columns, index=answers.index, copy=False)
+    frame.attrs[LINES] = {own.feature: own.line for own in groupings if own.line}
+    return frame
 
 
 class Grouper(TransformerMixin, BaseEstimator):

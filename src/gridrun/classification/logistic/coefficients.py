@@ -1,79 +1,112 @@
 """A logistic model's coefficients, beside the same model refitted on the held-out rows."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
-from gridrun.classification.evaluation.scores import Z95
 from gridrun.classification.grouping.encoders import Groups, Input
 from gridrun.classification.logistic import Logistic
-from gridrun.classification.logistic.likelihood import Unsettled, wald_p
+from gridrun.classification.logistic.likelihood import Unsettled
+from gridrun.classification.logistic.sampled import standard_errors
 from gridrun.classification.pipeline import Pipeline
 from gridrun.classification.results import Coefficient, EstimateStatus, Wald
-from gridrun.core.arrays import Flags
+from gridrun.core.arrays import Flags, Floats, RowWeights
 from gridrun.core.privacy import is_describable
+from gridrun.data.design import SampleDesign
+from gridrun.survey.variance import critical_value, two_sided_p
 
 INTERCEPT = "(intercept)"
-# Some rows' answers, and their outcomes.
-KnownRows = tuple[pd.DataFrame, Flags]
 
 
-def _wald(coefficient: float, se: float) -> Wald:
-    with np.errstate(over="ignore"):
-        ratio, low, high = np.exp(coefficient + Z95 * np.array([0, -se, se]))
-    p = float(wald_p(np.array(coefficient), np.array(se)))
-    return Wald(coefficient, se, p, ratio, low, high)
+@dataclass(frozen=True, eq=False)
+class KnownRows:
+    """Some rows' answers and outcomes, how they were drawn, and their weights in a fit."""
+
+    answers: pd.DataFrame
+    outcome: Flags
+    design: SampleDesign
+    weights: RowWeights
+
+
+def _wald(coefficient: float, se: float, df: int | None) -> Wald:
+    with np.errstate(over="ignore", divide="ignore", invalid="ignore"):
+        ratio = np.exp(coefficient)
+        low, high = np.exp(coefficient + critical_value(df) * np.array([-se, se]))
+        return Wald(coefficient, se, two_sided_p(np.divide(coefficient, se), df), ratio, low, high)
 
 
 def coefficient_lines(
     pipeline: Pipeline, development: KnownRows, held_out: KnownRows, shift: float
 ) -> list[Coefficient]:
     """Return a line for the intercept and for each input, in the answers' own units."""
-    model, encoder = pipeline.classifier, pipeline.encoder
-    inputs = encoder.inputs()
-    counts, statuses = _counts(pipeline, inputs, development), _statuses(model, inputs)
+    model, inputs, outcome = pipeline.classifier, pipeline.encoder.inputs(), development.outcome
+    data = pipeline.encoder.transform(development.answers)
+    counts, statuses = list(_counts(data, inputs, outcome)), _statuses(model, inputs)
+    errors = standard_errors(model, data, outcome, development.weights, development.design)
+    units = np.array([1.0, *(about.unit for about in inputs)])
+    values, ses = np.r_[model.intercept_, model.coef_[0]] / units, errors.values / units
+    if model.penalty_:
+        _set_references(model, inputs, [rows or 0 for rows, _ in counts], values, statuses)
     try:
         again = _refit(pipeline, inputs, held_out)
     except Unsettled:
         again = {}
-    outcome, fitted = development[1], _wald(model.intercept_[0], model.intercept_se_)
+    fitted = _wald(values[0], ses[0], errors.df)
     lines = [Coefficient(len(outcome), INTERCEPT, "", "", "intercept", outcome.mean(), fitted)]
     if shift:
-        moved = _wald(model.intercept_[0] + shift, model.intercept_se_)
+        moved = _wald(values[0] + shift, ses[0], errors.df)
         lines.append(Coefficient(None, INTERCEPT, "population", "", "intercept", None, moved))
     for column, (about, (rows, positives)) in enumerate(zip(inputs, counts, strict=True)):
         status, share = statuses[column], positives / rows if rows else None
-        fitted = _wald(model.coef_[0, column] / about.unit, model.se_[column] / about.unit)
+        fitted = _wald(values[column + 1], ses[column + 1], errors.df)
         refitted = again.get(column) if status in ("estimated", "separated") else None
         names = about.feature, about.label, about.words
         lines.append(Coefficient(rows, *names, status, share, fitted, refitted))
     return lines
 
 
+def _answer_columns(inputs: list[Input]) -> Iterator[list[int]]:
+    """Yield the columns of each feature that has one for each of its answers."""
+    for _, run in groupby(range(len(inputs)), key=lambda column: inputs[column].feature):
+        if len(columns := list(run)) > 1 and all(inputs[c].is_indicator for c in columns):
+            yield columns
+
+
+def _set_references(
+    model: Logistic,
+    inputs: list[Input],
+    rows: list[int],
+    values: Floats,
+    statuses: list[EstimateStatus],
+) -> None:
+    """A shrunk fit has a coefficient for every answer: restate each against a reference."""
+    stated = {term.feature: term.reference.columns[0] - 1 for term in model.terms_ or ()}
+    for columns in _answer_columns(inputs):
+        reference = stated.get(inputs[columns[0]].feature, max(columns, key=rows.__getitem__))
+        own, statuses[reference] = values[reference + 1], "reference"
+        values[0] += own * (1 - sum(inputs[column].low for column in columns))
+        values[np.add(columns, 1)] -= own
+
+
 def _statuses(model: Logistic, inputs: list[Input]) -> list[EstimateStatus]:
     """Where each of a feature's answers has a column, the one that is implied is its reference."""
     statuses = [cast(EstimateStatus, str(status)) for status in model.status_]
-    for _, run in groupby(range(len(inputs)), key=lambda column: inputs[column].feature):
-        columns = list(run)
+    for columns in _answer_columns(inputs):
         implied = [column for column in columns if statuses[column] in ("reference", "redundant")]
-        if len(implied) == 1 < len(columns) and all(inputs[c].is_indicator for c in columns):
+        if len(implied) == 1 and not model.penalty_:
             statuses[implied[0]] = "reference"
     return statuses
 
 
-def _counts(
-    pipeline: Pipeline, inputs: list[Input], rows: KnownRows
-) -> Iterator[tuple[int | None, int]]:
+def _counts(data: Any, inputs: list[Input], outcome: Flags) -> Iterator[tuple[int | None, int]]:
     """Yield the rows and the positives of each indicator.
 
     Any other column has none, unless so few rows differ from the rest that it describes them.
     """
-    answers, outcome = rows
-    data = pipeline.encoder.transform(answers)
     if isinstance(data, pd.DataFrame):
         for _, column in data.items():
             codes, size = column.cat.codes.to_numpy(), len(column.cat.categories)
@@ -91,20 +124,20 @@ def _counts(
 
 def _refit(pipeline: Pipeline, inputs: list[Input], held_out: KnownRows) -> dict[int, Wald]:
     """Return the figures of the inputs that the held-out rows can estimate."""
-    answers, outcome = held_out
-    model = pipeline.classifier
+    model, outcome, weights = pipeline.classifier, held_out.outcome, held_out.weights
     fitted = np.flatnonzero(np.isin(model.status_, ("estimated", "separated")))
     if outcome.all() or not outcome.any() or not len(fitted):
         return {}
-    sizes = [rows for rows, _ in _counts(pipeline, inputs, held_out)]
-    data = pipeline.encoder.transform(answers)
+    data = pipeline.encoder.transform(held_out.answers)
+    sizes = [rows for rows, _ in _counts(data, inputs, outcome)]
     if model.terms_ is None:
-        again, columns = Logistic().fit(data[:, fitted], outcome), fitted.tolist()
+        data, columns = data[:, fitted], fitted.tolist()
+        again = Logistic().fit(data, outcome, weights)
     else:
         for term in model.terms_:
             order = list(dict.fromkeys(group.name for group in (term.reference, *term.groups)))
             data[term.feature] = data[term.feature].cat.reorder_categories(order, ordered=True)
-        again = Logistic().fit(data, outcome)
+        again = Logistic().fit(data, outcome, weights)
         position = {(about.feature, about.label): column for column, about in enumerate(inputs)}
         columns = [position[t.feature, g.name] for t in again.terms_ or () for g in t.groups]
     # Where the held-out rows lack a feature's reference, its coefficients would mean other things.
@@ -113,9 +146,10 @@ def _refit(pipeline: Pipeline, inputs: list[Input], held_out: KnownRows) -> dict
         for about, status, rows in zip(inputs, model.status_, sizes, strict=True)
         if status in ("reference", "redundant") and rows == 0
     }
-    figures = zip(columns, again.coef_[0], again.se_, again.status_, strict=True)
+    errors = standard_errors(again, data, outcome, weights, held_out.design)
+    figures = zip(columns, again.coef_[0], errors.values[1:], again.status_, strict=True)
     return {
-        column: _wald(value / inputs[column].unit, se / inputs[column].unit)
+        column: _wald(value / inputs[column].unit, se / inputs[column].unit, errors.df)
         for column, value, se, status in figures
         if status == "estimated" and inputs[column].feature not in unanchored
         if not sizes[column] or is_describable(sizes[column])
@@ -133,7 +167,10 @@ def coefficients_file(pipeline: Pipeline, lines: list[Coefficient]) -> pd.DataFr
     for name in Wald.__struct_fields__:
         flat[f"held_out_{name}"] = [getattr(line.held_out, name, np.nan) for line in lines]
     if isinstance(pipeline.encoder, Groups):
-        named = [replace(g, public=(True,) * len(g.public)) for g in pipeline.encoder.groupings]
+        named = [
+            replace(own, public=(True,) * len(own.public), levels=own.levels.worded({}))
+            for own in pipeline.encoder.groupings
+        ]
         words = [about.words for about in Groups(named, as_frame=True).inputs()]
         flat["answers"] = [""] * (len(lines) - len(words)) + words
     return flat

@@ -35,6 +35,9 @@ class Design(Protocol):
     def reach(self, coefficients: Floats) -> float:
         """A cheap upper bound on the largest entry of |X b|."""
 
+    def dense(self) -> Floats:
+        """X."""
+
 
 class Dense:
     """A design held as it is."""
@@ -58,6 +61,9 @@ class Dense:
 
     def reach(self, coefficients: Floats) -> float:
         return float(np.abs(self.times(coefficients)).max())
+
+    def dense(self) -> Floats:
+        return self.matrix
 
 
 class _Block:
@@ -115,6 +121,9 @@ class Packed:
     def reach(self, coefficients: Floats) -> float:
         highest, lowest = (f.reduceat(coefficients, self._starts) for f in (np.maximum, np.minimum))
         return float(max(highest.sum(), -lowest.sum()))
+
+    def dense(self) -> Floats:
+        return np.hstack([block.indicators[block.codes] for block in self.blocks])
 
 
 def indicators(codes: Sequence[Positions], sizes: Sequence[int]) -> Floats:

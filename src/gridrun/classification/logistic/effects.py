@@ -1,6 +1,7 @@
 """A logistic model as a sum of log odds, one for each answer: what the calculator adds up."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Mapping
 from typing import Any, cast
 
 import numpy as np
@@ -12,7 +13,7 @@ from gridrun.classification.pipeline import Pipeline
 from gridrun.classification.results import Effects, FeatureEffects
 from gridrun.core.arrays import Floats, Positions
 from gridrun.core.privacy import is_describable
-from gridrun.preprocessing.coding import Coding, as_text, design, encode
+from gridrun.preprocessing.coding import DECIMALS, Coding, as_text, design, encode, numbers_of
 from gridrun.preprocessing.representations import Affine
 
 
@@ -23,7 +24,10 @@ def effects_of(
     encoder, model = pipeline.encoder, pipeline.classifier
     intercept, weights = float(model.intercept_[0]), model.coef_[0]
     if isinstance(encoder, Groups):
-        return Effects(intercept, list(_grouped(encoder, weights, answers, pool)))
+        grouped = _grouped(encoder, weights, answers, pool)
+        return Effects(
+            intercept, [_with_range(p, answers[p.feature].take(fitted)) for p in grouped]
+        )
     # Only an affine preprocessing is saved, and so has a calculator.
     affine = cast(Affine, cast(Points, encoder).affine)
     weights = weights if affine.axes_ is None else affine.axes_ @ weights
@@ -39,7 +43,8 @@ def effects_of(
             continue
         shares = answers[column.name].take(pool).value_counts(normalize=True, dropna=False)
         average = float(shares.to_numpy() @ _log_odds(column, own, shares.index))
-        parts.append(_coded(column, own, given, average))
+        words = cast(Points, encoder).words.get(column.name, {})
+        parts.append(_with_range(_coded(column, own, given, average, words), given))
     return Effects(intercept, parts)
 
 
@@ -51,7 +56,22 @@ def _grouped(
         average = float(own[grouping.codes(answers[grouping.feature].take(pool))].mean())
         levels, effects = grouping.levels, own[list(grouping.group_of)].tolist()
         about = levels.reading, levels.names, levels.cuts, grouping.rows, grouping.public
-        yield FeatureEffects(grouping.feature, average, *about, effects)
+        yield FeatureEffects(grouping.feature, average, *about, effects, words=levels.words)
+
+
+def _with_range(part: FeatureEffects, given: "pd.Series[Any]") -> FeatureEffects:
+    """Add a quantity's usual value, and round limits: its very ends may be one person's."""
+    numbers = numbers_of(given.dropna()) if part.reading in ("values", "ranges") else np.empty(0)
+    if len(numbers) and (span := float(np.ptp(numbers))):
+        power = 10 ** math.floor(math.log10(span / 10))
+        step = next(step * power for step in (1, 2, 5, 10) if step * power >= span / 10)
+        are_whole = bool((numbers == numbers.round()).all())
+        step = max(step, 1) if are_whole else step
+        ends = math.floor(numbers.min() / step + 1e-9), math.ceil(numbers.max() / step - 1e-9)
+        part.limits = round(ends[0] * step, DECIMALS), round(ends[1] * step, DECIMALS)
+        digits = 1 - math.floor(math.log10(step))
+        part.typical = round(float(np.median(numbers)), min(digits, 0) if are_whole else digits)
+    return part
 
 
 def _log_odds(column: Coding, weights: Floats, values: Any) -> Floats:
@@ -59,9 +79,14 @@ def _log_odds(column: Coding, weights: Floats, values: Any) -> Floats:
 
 
 def _coded(
-    column: Coding, weights: Floats, given: "pd.Series[Any]", average: float
+    column: Coding,
+    weights: Floats,
+    given: "pd.Series[Any]",
+    average: float,
+    words: Mapping[str, str],
 ) -> FeatureEffects:
-    levels, examples = _levels(column, given)
+    levels, examples = _levels(column, given, words)
+    levels = levels.worded(words)
     rows = levels.count(levels.codes(given)).tolist()
     public = levels.public(rows)
     *effects, gap = _log_odds(column, weights, [*examples, None]).tolist()
@@ -69,20 +94,28 @@ def _coded(
     unknown = gap if column.ordered else 0.0
     effects = [effect if shown else unknown for effect, shown in zip(effects, public, strict=True)]
     about = levels.reading, levels.names, levels.cuts, rows, public
-    part = FeatureEffects(column.name, average, *about, [*effects, gap, unknown])
+    part = FeatureEffects(
+        column.name, average, *about, [*effects, gap, unknown], words=levels.words
+    )
     if levels.reading == "ranges" and column.ordered:
         low, high = _log_odds(column, weights, [column.low, column.low + column.span])
-        part.slope, part.typical = (high - low) / (column.span or 1.0), float(given.median())
+        part.slope = (high - low) / (column.span or 1.0)
     return part
 
 
-def _levels(column: Coding, given: "pd.Series[Any]") -> tuple[Levels, list[Any]]:
+def _levels(
+    column: Coding, given: "pd.Series[Any]", words: Mapping[str, str]
+) -> tuple[Levels, list[Any]]:
     """Return a column's levels, and an answer in each."""
     if column.asymmetric:
         return Levels("ordinal", ("no", "yes")), [0.0, 1.0]
     if column.cuts:
         return Levels.between(column.cuts), [*column.cuts, 2 * abs(column.cuts[-1]) + 1]
     if column.ordered and not column.is_text:
+        values = Levels.of(given)
+        # A quantity with two values, or with words for them, is a choice.
+        if values.reading == "values" and (len(values.names) == 2 or values.worded(words).words):
+            return values, list(map(float, values.names))
         return Levels.between(()), [0.0]
     in_order = column.ordered and given.cat.ordered
     names = tuple(map(as_text, column.levels))

@@ -1,7 +1,8 @@
 """A frame of groups as the terms of a model.
 
 Each column is a categorical. An ordered one has its first group as the reference, and any other
-its largest. A gap, or a group that the fit never saw, joins the largest group.
+its largest. A gap, or a group that the fit never saw, joins the largest group. The
+frame's `attrs[LINES]` can list a column's groups in order, so that only neighbours are merged.
 """
 
 from collections.abc import Iterable, Sequence
@@ -15,6 +16,8 @@ from gridrun.classification.logistic.design import Design, group_design
 from gridrun.classification.logistic.likelihood import Basis
 from gridrun.core.arrays import Flags, Positions
 from gridrun.core.errors import DataError
+
+LINES = "lines"
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,13 @@ class Term:
     feature: str
     groups: tuple[Group, ...]
     first_is_reference: bool
+    line: tuple[str, ...] = ()
+
+    @property
+    def in_line(self) -> list[Group]:
+        """The groups that may merge only with their neighbours, in order."""
+        holders = (g for member in self.line for g in self.groups if member in g.members)
+        return list(dict.fromkeys(holders))
 
     @property
     def largest(self) -> Group:
@@ -81,7 +91,7 @@ def terms_of(groups: pd.DataFrame) -> list[Term]:
     """Return a term for each column, with the groups that have rows."""
     if not is_groups(groups):
         raise DataError("Every column must be a categorical. Put RiskBands before this step.")
-    terms, start = [], 1
+    terms, start, lines = [], 1, groups.attrs.get(LINES, {})
     for feature, column in groups.items():
         rows = np.bincount(column.cat.codes.to_numpy() + np.intp(1))[1:]
         counts = zip(column.cat.categories, rows, strict=False)
@@ -89,7 +99,7 @@ def terms_of(groups: pd.DataFrame) -> list[Term]:
         if not seen:
             raise DataError(f'The column "{feature}" is empty.')
         found = tuple(Group((name,), (start + i,), n) for i, (name, n) in enumerate(seen))
-        terms.append(Term(str(feature), found, bool(column.cat.ordered)))
+        terms.append(Term(str(feature), found, bool(column.cat.ordered), lines.get(feature, ())))
         start += len(found)
     return terms
 

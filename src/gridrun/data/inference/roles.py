@@ -14,12 +14,14 @@ from gridrun.data.columns.quantities import without_gap_marks
 from gridrun.data.columns.raw import RawColumn, RawColumns
 from gridrun.data.inference import kinds
 from gridrun.data.inference.design import is_named_plausible
+from gridrun.data.inference.groups import repeated_id
 from gridrun.data.inference.no_answer import Mark, blank_no_answers, marked_by_the_file
 from gridrun.data.inference.ratings import rating_ends
 from gridrun.data.inference.screen import (
     CONSTANT,
     DESIGN,
     EMPTY,
+    ID,
     PLAUSIBLE_VALUE,
     Finding,
     screen,
@@ -115,6 +117,15 @@ class Roles:
                 typing = kinds.reversed_item(typing, column, others)
             self.typings[name] = typing
         return self.typings[name]
+
+    def groups(self) -> tuple[dict[str, str], str | None]:
+        """Return the columns that rows can be grouped by, and the id that repeats, if one does."""
+        plan = self.plan
+        named = (name for name in plan.named_ids if name not in (*self.ids, *self.features))
+        others = [name for name in named if (own := screen(self.columns[name])) and own.is_id]
+        others += [name for name, why in self.left_out.items() if why == ID.why]
+        repeated = repeated_id([*self.ids, *others], self.columns)
+        return plan.groups | ({repeated: repeated} if repeated else {}), repeated
 
     def gaps(self, name: str) -> Flags:
         """Mark the rows in which a typed column has no answer."""

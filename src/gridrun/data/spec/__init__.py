@@ -14,9 +14,12 @@ KEYS = (
     *("questions", "na", "join", "keep", "id", "features", "exclude", "describe"),
     *("nominal", "numeric", "asymmetric", "ordinal", "scales", "reverse", "weights", "multiple"),
     *("derive", "missing", "target", "positive", "external", "layouts", "demo"),
+    *("title", "unit", "answers"),
 )
 OPERATIONS = ("mean", "sum", "ratio", "recode", "copy")
 Names = tuple[str, ...]
+# What a key that can name a column may hold instead.
+NO_COLUMN = (None, False, "auto", "none")
 
 
 @dataclass(frozen=True)
@@ -124,6 +127,13 @@ class DatasetSpec:
     # The fields of `table.Missing` and `table.Target`, whose module imports pandas.
     missing: Mapping[str, Any]
     target: Mapping[str, Any] | None
+    # What the report calls the data, and its rows.
+    title: str
+    unit: str
+    # For some columns, each code in words.
+    answers: Mapping[str, Mapping[str, str]]
+    # The columns by which cells group the rows, each with the key that named it.
+    groups: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
     def from_config(cls, config: Mapping[str, Any], name: str) -> "DatasetSpec":
@@ -164,6 +174,9 @@ class DatasetSpec:
             layouts=tuple(map(_layout, node["layouts"].each())),
             missing=_missing(node["missing"]),
             target=_target(node),
+            title=node["title"].optional_text() or "",
+            unit=node["unit"].optional_text() or "rows",
+            answers=_answers(node["answers"]),
         )
 
 
@@ -220,6 +233,13 @@ def _questions(questions: Setting) -> File | dict[str, str]:
             questions = Setting({**questions.value, "read": read}, questions.key)
         return File.parse(questions, sheet if questions["sheet"] else None)
     return {column: text.text() for column, text in questions.entries("").items() if text}
+
+
+def _answers(answers: Setting) -> dict[str, dict[str, str]]:
+    return {
+        column: {code: words.text() for code, words in own.entries("{1: urban, 2: rural}").items()}
+        for column, own in answers.entries("{AREA: {1: urban, 2: rural}}").items()
+    }
 
 
 def _na(na: Setting) -> dict[str, Names]:

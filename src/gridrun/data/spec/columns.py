@@ -1,6 +1,6 @@
 """A dataset's settings, with every name and glob matched to the columns that its files have."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from gridrun.core.errors import ConfigError, DataError
@@ -39,12 +39,18 @@ class ColumnPlan:
     # The columns that each glob among the features matches.
     globbed: list[list[str]]
     left_out: dict[str, str]
+    # The columns that cells group the rows by, under the names that the cells give them.
+    groups: dict[str, str]
+    # Every column whose name suggests an id, in case it repeats.
+    named_ids: list[str]
+    answers: dict[str, Mapping[str, str]]
 
     @property
     def wanted(self) -> list[str]:
         """The columns that may end up in the table."""
         target = [self.target] if self.target else []
-        return [*self.ids, *self.likely_ids, *self.candidates, *self.describe, *target]
+        ids = [*self.ids, *self.named_ids, *self.groups.values()]
+        return [*ids, *self.candidates, *self.describe, *target]
 
     def scale_of(self, item: str) -> list[str]:
         return [other for items in self.scales.values() if item in items for other in items]
@@ -63,7 +69,7 @@ def plan_columns(spec: DatasetSpec, names: Sequence[str], file: str) -> ColumnPl
     candidates = [name for name in features if name not in barred and name not in roles]
     stated = _stated_kinds(spec, header)
     taken = {*roles, *candidates, *barred, *derive}
-    likely = [] if ids else [name for name in names if name not in taken and named_like_id(name)]
+    named_ids = [name for name in names if named_like_id(name) and names.count(name) == 1]
     typed = [*spec.nominal, *spec.numeric, *spec.asymmetric, *spec.ordinal]
     # A full name comes last, and so overrides a glob.
     weights = sorted(spec.weights.items(), key=lambda entry: bool(header.get(entry[0])))
@@ -73,7 +79,7 @@ def plan_columns(spec: DatasetSpec, names: Sequence[str], file: str) -> ColumnPl
         na=_gap_marks(spec, header),
         stated=stated,
         ids=ids,
-        likely_ids=[name for name in dict.fromkeys(likely) if names.count(name) == 1],
+        likely_ids=[] if ids else [name for name in named_ids if name not in taken],
         candidates=candidates,
         chosen=header.spelt_out([*(spec.features or ()), *spec.describe]),
         vouched=header.spelt_out(typed) | {name for name in stated if stated[name].levels},
@@ -87,6 +93,11 @@ def plan_columns(spec: DatasetSpec, names: Sequence[str], file: str) -> ColumnPl
         multiple=[header.match(names, "dataset.multiple") for names in spec.multiple],
         globbed=[header.match([glob], "dataset.features") for glob in spec.features or ()],
         left_out={name: barred[name] for name in features if name in barred and name not in roles},
+        groups={name: header.one(name, key) for name, key in spec.groups.items()},
+        named_ids=named_ids,
+        answers={
+            name: words for glob, words in spec.answers.items() for name in header.matching(glob)
+        },
     )
 
 

@@ -45,6 +45,10 @@ class Header:
                 found += self._glob(pattern) or [self.one(pattern, key)]
         return [name for name in dict.fromkeys(found) if fold(name) not in self._without]
 
+    def matching(self, pattern: str) -> list[str]:
+        """Return the columns of a name or a glob, which may be none."""
+        return self._glob(pattern) or list(filter(None, [self.get(pattern)]))
+
     def spelt_out(self, patterns: Iterable[str]) -> set[str]:
         """Return the columns that are named in full, and not just caught by a glob."""
         return {name for name in map(self.get, patterns) if name is not None}

@@ -7,10 +7,10 @@ from pathlib import Path
 from gridrun.core.plain import Scalar
 from gridrun.core.study import study_kinds
 from gridrun.report.diff.causes import causes
-from gridrun.report.ranking import best_first, metrics_of, winners
 from gridrun.report.table import ReportTable, headed
 from gridrun.store.files import csv_value, read_csv
 from gridrun.store.folder import Record, SweepFolder
+from gridrun.store.ranking import best_first, metrics_of, winners
 
 Changes = list[list[Scalar]]
 Pair = tuple[Record, Record]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from gettext import NullTranslations
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -29,15 +30,17 @@ def to_html(document: Document, pictures: Mapping[str, str]) -> str:
     )
 
 
-def from_template(file: Path, **values: object) -> str:
-    """Fill a template, which escapes all text."""
+def from_template(file: Path, catalogue: NullTranslations | None = None, **values: object) -> str:
+    """Fill a template, which escapes all text, and translates its own from a catalogue."""
     environment = Environment(
         loader=FileSystemLoader(file.parent),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        extensions=["jinja2.ext.i18n"],
     )
+    environment.install_gettext_translations(catalogue or NullTranslations(), newstyle=True)  # type: ignore[attr-defined]
     return environment.get_template(file.name).render(**values)
 
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from gridrun.core.plain import Scalar, grouped
-from gridrun.report.ranking import best_first
 from gridrun.report.sections.study import StudyReport
 from gridrun.report.table import Heading, ReportTable, by_columns, headed
 from gridrun.report.words import axis_label, axis_texts
 from gridrun.store.folder import SweepFolder
+from gridrun.store.ranking import best_first
 
 # More than this would push the results off the screen.
 FEW_NOTES = 8

@@ -19,7 +19,6 @@ from gridrun.report.document import (
     Section,
     Span,
 )
-from gridrun.report.ranking import over_seeds, standing
 from gridrun.report.sections.cells import cells_table, notes_table, unfinished_table
 from gridrun.report.sections.data import data_tables, data_warnings, synthetic_datasets
 from gridrun.report.sections.methods import methods_paragraph, software
@@ -27,6 +26,7 @@ from gridrun.report.sections.study import StudyReport
 from gridrun.report.table import ReportTable
 from gridrun.report.words import axis_label, sentence, series
 from gridrun.store.folder import Record, Records, SweepFolder
+from gridrun.store.ranking import ranked_settings
 
 SYNTHETIC = "The data are synthetic: they describe no real person."
 # Drawing takes about as long as fitting, so a sweep draws only so many cells of a study.
@@ -138,7 +138,7 @@ def _findings(reports: Reports) -> Iterator[Block]:
         text = "No cell finished, so there is no result. The reasons are below."
         yield Paragraph([text], "warning")
     for report, cells in found:
-        ranked = sorted(over_seeds(cells), key=standing)
+        ranked = ranked_settings(cells)
         best, (headline, answers) = ranked[0][0], report.finding(ranked)
         said = [*answers, *(("Note", note) for note in report.notes(best))]
         which: Prose = [f"{report.recipe(best)} ", Span(best.name, "name")]

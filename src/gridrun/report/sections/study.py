@@ -8,15 +8,15 @@ from gridrun.core.plain import grouped
 from gridrun.core.result import DetailsT
 from gridrun.core.study import StudyKind
 from gridrun.core.words import counted
-from gridrun.report import ranking
 from gridrun.report.document import Block, Figures
 from gridrun.report.figures.chart import Chart
-from gridrun.report.ranking import Seeds, mean_score, over_seeds, standing
 from gridrun.report.sections.data import synthetic_datasets
 from gridrun.report.sections.methods import options_used
 from gridrun.report.table import Heading, ReportTable
 from gridrun.report.words import axis_texts, note_words, option_words, sentence, setting_name
+from gridrun.store import ranking
 from gridrun.store.folder import CellRecord, Record, Records, SweepFolder
+from gridrun.store.ranking import Seeds, mean_score, ranked_settings
 
 MOST_LEADING = 6
 # A question, and its answer.
@@ -122,7 +122,7 @@ class StudyReport(Generic[DetailsT]):
 
     def _leading(self) -> list[CellRecord[DetailsT]]:
         # The first seed stands for the others: the best of several would be the luckiest.
-        ranked = [seeds[0] for seeds in sorted(over_seeds(self.cells), key=standing)]
+        ranked = [seeds[0] for seeds in ranked_settings(self.cells)]
         if len(ranked) <= ranking.FEW_CELLS:
             return ranked
         kinds = grouped(ranked, lambda cell: (cell.space, *axis_texts(cell, self.leading_axes)))
@@ -138,9 +138,9 @@ def winner_words(ranked: Sequence[Seeds[Any]], noun: str) -> str:
     return f"the best of {len(ranked):,} {noun}, {algo}," if is_contest else algo
 
 
-def with_spread(seeds: Seeds[Any], spec: str) -> str:
-    """Give the figure that ranks a setting, with its spread over seeds."""
-    mean, sd = mean_score(seeds) or (0.0, None)
+def with_spread(seeds: Seeds[Any], spec: str, sample: str | None = None) -> str:
+    """Give the figure that ranks a setting, or the same on a sample, with its spread over seeds."""
+    mean, sd = mean_score(seeds, sample) or (0.0, None)
     spread = "" if sd is None else f" ± {sd:{spec}} (mean ± sd over {len(seeds)} seeds)"
     return f"{mean:{spec}}{spread}"
 

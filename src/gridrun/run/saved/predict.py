@@ -1,6 +1,7 @@
 """Applying a saved cell's model to new rows. The model is JSON: nothing it names is imported."""
 
 import pkgutil
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,12 +29,12 @@ class Prediction:
     warnings: list[str]
 
 
-def predict_file(cell: Path, file: Path, read: Json) -> Prediction:
-    """Apply a cell's model to a file. `read` has the user's settings for that file."""
+def predict_file(cell: Path, file: Path, read: Json, keep: Sequence[str] = ()) -> Prediction:
+    """Apply a cell's model to a file, which is read as `read` says. `keep` are columns to copy."""
     saved = _saved_model(long_path(cell))
     try:
         model = migrate_model(saved, long_path(cell))["model"]
-        new = load_new_rows(saved["schema"], file, model["features"], read)
+        new = load_new_rows(saved["schema"], file, model["features"], read, keep)
         predict = pkgutil.resolve_name(study_kind(saved["task"]).predictor or "")
         predicted = predict(model, new.table)
     except DAMAGE as error:
@@ -49,7 +50,9 @@ def predict_file(cell: Path, file: Path, read: Json) -> Prediction:
             predicted[name] = predicted[name].mask(new.unreadable)
     frame, ids = new.table.frame, list(new.table.ids)
     who = frame[ids] if ids else pd.DataFrame({"row": frame.index + 1})
-    rows = pd.concat([who, predicted], axis="columns")
+    kept = new.kept.drop(columns=ids, errors="ignore")
+    kept = kept.rename(columns={name: f"{name} (given)" for name in (*who, *predicted)})
+    rows = pd.concat([who, kept, predicted], axis="columns")
     return Prediction(rows, list(model.get("notes") or []), warnings)
 
 

@@ -7,11 +7,10 @@ from typing import Any
 import yaml
 from threadpoolctl import threadpool_limits
 
-from gridrun.config.steps import make_cell
+from gridrun.config.steps import dataset_spec, make_cell
 from gridrun.core.errors import DataError, StorageError
 from gridrun.core.study import study_kind
 from gridrun.data.load import load_dataset
-from gridrun.data.spec import DatasetSpec
 from gridrun.data.spec.locate import locate
 from gridrun.run.checks import make_study
 from gridrun.run.users_code import importable_from
@@ -27,7 +26,8 @@ def refit(folder: SweepFolder, name: str, data: Path | None) -> Mapping[str, Any
         raise StorageError(f"{name} has no fit in {folder.path}. {record.reason}".strip())
     config = migrate_config(yaml.safe_load(config_file.read_bytes()), record.format)
     dataset = migrate_dataset(config["dataset"], folder.datasets[record.dataset], record.format)
-    spec = DatasetSpec.from_config(dataset | ({"path": str(data)} if data else {}), record.dataset)
+    cell = make_cell(config, dict(record.axes), record.task)
+    spec = dataset_spec(dataset | ({"path": str(data)} if data else {}), record.dataset, [cell])
     external = study_kind(record.task).reads_external
     recorded = folder.manifest.datasets[record.dataset].files
     for key, file in locate(spec, external).items():
@@ -35,6 +35,5 @@ def refit(folder: SweepFolder, name: str, data: Path | None) -> Mapping[str, Any
             raise DataError(
                 f"{file.name} has changed since the sweep, so the fit would not be {name}."
             )
-    cell = make_cell(config, dict(record.axes), record.task)
     with importable_from(Path.cwd()), threadpool_limits(1):
         return make_study(record.task, load_dataset(spec, external).table, 1).fit(cell).estimators  # type: ignore[no-any-return]

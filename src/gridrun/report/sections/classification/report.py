@@ -5,11 +5,10 @@ from functools import cached_property
 from typing import ClassVar
 
 from gridrun.classification import AUC
-from gridrun.classification.results import ClassifierDetails
+from gridrun.classification.results import ClassifierDetails, Difference, Differences
 from gridrun.core.plain import Json, grouped
 from gridrun.report.document import Block, Paragraph
 from gridrun.report.figures.chart import Chart
-from gridrun.report.ranking import Seeds
 from gridrun.report.sections.classification import ClassifierRecord, Classifiers, findings
 from gridrun.report.sections.classification.calculator import calculator_page
 from gridrun.report.sections.classification.figures import auc, curves, odds, positives
@@ -19,11 +18,12 @@ from gridrun.report.sections.classification.tables.performance import (
     performance_tables,
 )
 from gridrun.report.sections.classification.tables.selection import selection_tables
-from gridrun.report.sections.classification.words import WORDINGS
+from gridrun.report.sections.classification.words import WORDINGS, interval_words
 from gridrun.report.sections.methods import options_used, selection_used
 from gridrun.report.sections.study import Answer, StudyReport
 from gridrun.report.table import Heading, ReportTable
-from gridrun.report.words import alternatives
+from gridrun.report.words import alternatives, series
+from gridrun.store.ranking import Seeds
 
 _BALANCES = {
     "none": "used as they were",
@@ -38,6 +38,10 @@ class ClassifierReport(StudyReport[ClassifierDetails]):
     terms: ClassVar = {
         "Held-out rows": "Rows set aside for testing. The model is made from the others, the "
         "development rows.",
+        "Validation rows": "Development rows, each scored by a fit that did not see it. They "
+        "choose among the models, so that the held-out rows choose nothing.",
+        "Calibration": "The slope is 1 and the intercept 0 where probabilities can be taken at "
+        "their word. A slope under 1 is too sure of itself, and an intercept under 0 too high.",
         "AUC": "The chance that a positive row scores above a negative one: 50% is guessing, 100% "
         "is perfect.",
         "KS": "The widest gap, at any cut-off, between the shares of positives and of negatives "
@@ -53,8 +57,12 @@ class ClassifierReport(StudyReport[ClassifierDetails]):
         pages = {cell.name: calculator_page(self.folder, cell) for cell in self.described}
         return {f"cells/{name}/calculator.html": page for name, page in pages.items() if page}
 
+    @cached_property
+    def _differences(self) -> list[Difference]:
+        return self.folder.compared(Differences).differences
+
     def tables(self) -> Iterator[ReportTable]:
-        return comparison_tables(self.cells, self.folder.manifest.swept)
+        return comparison_tables(self.cells, self.folder.manifest.swept, self._differences)
 
     def cell_tables(self, cell: ClassifierRecord) -> Iterator[ReportTable]:
         # The terminal shows the first model of each kind that can be read.
@@ -86,7 +94,9 @@ class ClassifierReport(StudyReport[ClassifierDetails]):
         return {Heading("Held-out AUC", AUC.format): AUC.name}
 
     def finding(self, ranked: Sequence[Seeds[ClassifierDetails]]) -> tuple[str, Iterator[Answer]]:
-        return findings.headline(ranked), findings.answers(ranked)
+        other = self.folder.datasets[ranked[0][0].dataset].external
+        external = other.name if other else "the external sample"
+        return findings.headline(ranked), findings.answers(ranked, self._differences, external)
 
     def methods(self) -> Iterator[str]:
         firsts = [own[0].details for own in grouped(self.cells, lambda cell: cell.dataset)]
@@ -97,12 +107,32 @@ class ClassifierReport(StudyReport[ClassifierDetails]):
         yield f"The features were given as {options_used(self.cells, 'preprocessing')}."
         yield from selection_used(self.cells)
         yield f"The outcome was modelled by {options_used(self.cells, 'algo')}."
-        has_external = any(details.external_target for details in firsts)
+        yield from _judging(self.cells)
+        if self._differences:
+            yield "Differences in AUC were tested by DeLong's paired method (DeLong et al., 1988)."
+
+
+def _judging(cells: Classifiers) -> Iterator[str]:
+    details = [cell.details for cell in cells]
+    if any(own.penalty for own in details):
         yield (
-            "Every step was fitted on the development rows alone. Models were scored by the area "
-            "under the ROC curve, with DeLong's 95% interval, the Kolmogorov-Smirnov statistic and "
-            f"accuracy{', and were also applied to an external sample' if has_external else ''}."
+            "Shrunk logistic models had a ridge penalty, chosen unless it was stated by "
+            "approximate leave-one-out likelihood, on columns scaled as Gelman (2008) advises."
         )
+    if columns := series(own.grouped.column for own in details if own.grouped):
+        yield f"Rows with the same {columns} were kept on one side of every split."
+    yield "Every step was fitted on the development rows alone."
+    ways = ("one split" if len(own.folds) == 1 else f"{len(own.folds)} folds" for own in details)
+    if cells[0].ranked_sample == "validation":
+        yield f"Models were ranked by their AUC in {alternatives(ways)} of those rows."
+    has_external = any(own.external_target for own in details)
+    yield (
+        "They were scored by the area under the ROC curve, whose 95% interval was "
+        f"{alternatives(map(interval_words, cells))}, the Kolmogorov-Smirnov statistic and "
+        f"accuracy{', and were also applied to an external sample' if has_external else ''}."
+    )
+    rules = alternatives(cell.config["threshold"] for cell in cells)
+    yield f"Rows were flagged by the rule threshold = {rules}."
 
 
 def _sampling(samplings: Sequence[Json]) -> Iterator[str]:
@@ -118,5 +148,3 @@ def _sampling(samplings: Sequence[Json]) -> Iterator[str]:
         for sampling in samplings
     )
     yield f"The development rows were {alternatives(ways)}."
-    if folds := alternatives(used("folds")):
-        yield f"Where cross-validation was used, it had {folds} folds."

@@ -1,9 +1,12 @@
 """A classifier's codes in words."""
 
-from gridrun.classification.results import Condition
+from gridrun.classification.results import ClassifierDetails, Condition, Decision
+from gridrun.report.sections.classification import ClassifierRecord
+from gridrun.report.words import option_words
 
 SAMPLES = {
     "development": "development",
+    "validation": "validation",
     "test": "test",
     "out_of_fold": "test (cross-validated)",
     "test_population": "test, natural prevalence",
@@ -12,6 +15,7 @@ SAMPLES = {
 }
 # For a coefficient that is no plain estimate.
 STATUSES = {"reference": "reference", "redundant": "redundant", "separated": "penalised"}
+_PLAIN = "on all features"
 _UNSEEN = "Answers in the scored rows that no development row gave: {:,}."
 WORDINGS = {
     "no_feature": "No feature was kept, so every row gets the same probability.",
@@ -25,12 +29,61 @@ WORDINGS = {
     "separation": "Separation in {}: some answers go with one class only, so maximum likelihood "
     "has no finite estimate. Those coefficients are penalised, and marked. Check that the feature "
     "is not a consequence of the outcome.",
+    "shrunk": "There are too few rows for so many coefficients, so they are shrunk towards 0, by "
+    "an amount chosen within the development rows, and have no p-values. algo.penalty=0 gives "
+    "maximum likelihood.",
+    "chosen": "The search within the development rows chose {}.",
+    "repeated_id": '"{}" repeats, so each of its {:,} groups of rows stays on one side of every '
+    "split, and the intervals allow for them. sampling.groups=none takes the rows one by one.",
     **{
         f"one_class_in_{code}": f"The {words} sample lacks one class or both, so it has no KS "
         "and no AUC."
         for code, words in SAMPLES.items()
     },
 }
+
+
+def model_words(cell: ClassifierRecord) -> str:
+    """Say which model a cell is, where its algorithm's name does not."""
+    details = cell.details
+    steps = [
+        str(cell.axes[group]) for group in ("preprocessing", "selection") if cell.config[group]
+    ]
+    if steps == ["minmax"] and details.coefficients is None:
+        return _PLAIN
+    if steps == ["minmax"]:
+        return "shrunk" if details.penalty else "ordinary"
+    return ", ".join([*steps, *(["shrunk"] if details.penalty else [])]).replace("_", " ")
+
+
+def full_name(cell: ClassifierRecord) -> str:
+    """Name a cell's model in a sentence."""
+    kind = model_words(cell)
+    return option_words(cell, "algo") + ("" if kind == _PLAIN else f" ({kind})")
+
+
+def rule_words(decision: Decision) -> str:
+    """Say who is flagged, to follow "flagged"."""
+    if decision.rule == "fitted_half":
+        return "from a probability of one half on the fitted scale"
+    rows = "validation" if decision.by_validation else "development"
+    why = {
+        "prevalence": ", the share of positives",
+        "top": f", which is the top {100 * (decision.share or 0):.3g}% of the {rows} rows",
+        "recall": f", which finds {100 * (decision.share or 0):.3g}% of the {rows} rows' positives",
+    }
+    return f"from a probability of {decision.probability:.1%}{why.get(decision.rule, '')}"
+
+
+def interval_words(cell: ClassifierRecord) -> str:
+    """Name the method of a cell's AUC intervals."""
+    is_plain = cell.config["sampling"]["interval"] == "delong"
+    words = "DeLong's" if is_plain else "a score interval (Newcombe, 2006) on DeLong's variance"
+    return words + grouping_words(cell.details)
+
+
+def grouping_words(details: ClassifierDetails) -> str:
+    return f", allowing for the groups of {details.grouped.column}" if details.grouped else ""
 
 
 def condition_words(condition: Condition | str) -> str:

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from gridrun.clustering.results import DOUBTFUL, STABLE, Bootstrap, ClusteringDetails, Vote
 from gridrun.core.privacy import is_describable
 from gridrun.core.words import counted
-from gridrun.report.ranking import Seeds, mean_score
 from gridrun.report.sections.clustering.words import evidence_sentence, order_sentences
 from gridrun.report.sections.study import Answer, runner_up, winner_words, with_spread
 from gridrun.report.words import alternatives, asked, number_list, sentence
+from gridrun.store.ranking import Seeds, mean_score
 
 _OUTLYING = 0.01
 _SILHOUETTES = ((0.7, "strong"), (0.5, "reasonable"), (0.25, "weak"), (-2, "very weak"))

@@ -4,15 +4,11 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any, ClassVar
 
-import msgspec
-
 from gridrun.clustering import CLUSTERS, INDICES
 from gridrun.clustering.results import ClusteringDetails, Comparisons
-from gridrun.core.errors import StorageError
 from gridrun.core.plain import grouped
 from gridrun.report.document import Block, Paragraph, Span
 from gridrun.report.figures.chart import Chart
-from gridrun.report.ranking import Seeds, best_first, metrics_of
 from gridrun.report.sections.clustering import ClusteringRecord, Clusterings, findings
 from gridrun.report.sections.clustering.figures import (
     centres,
@@ -38,8 +34,8 @@ from gridrun.report.sections.methods import options_used, selection_used
 from gridrun.report.sections.study import Answer, StudyReport
 from gridrun.report.table import Heading, ReportTable
 from gridrun.report.words import alternatives, number_list, option_words, series
-from gridrun.store.files import DAMAGE
-from gridrun.store.folder import COMPARISONS, Record
+from gridrun.store.folder import Record
+from gridrun.store.ranking import Seeds, best_first, metrics_of
 
 MOST_SPACES, MOST_SPACES_IN_FULL = 4, 24
 _OF_A_HIERARCHY = (dendrogram.charts, schedule.charts, tree.charts)
@@ -72,12 +68,7 @@ class ClusteringReport(StudyReport[ClusteringDetails]):
 
     @cached_property
     def _comparisons(self) -> Comparisons:
-        try:
-            return msgspec.convert(self.folder.comparisons, Comparisons)
-        except DAMAGE as error:
-            raise StorageError(
-                f"{COMPARISONS} is damaged ({error}). Run the sweep again."
-            ) from None
+        return self.folder.compared(Comparisons)
 
     @cached_property
     def _deepest_cut(self) -> list[ClusteringRecord]:

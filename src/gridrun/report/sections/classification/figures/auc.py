@@ -6,23 +6,25 @@ from gridrun.core.plain import Json
 from gridrun.report.figures.chart import GREY, Chart, colour
 from gridrun.report.figures.hints import Sheet
 from gridrun.report.figures.rows import LabelledRows
-from gridrun.report.ranking import mean_score, over_seeds, standing
 from gridrun.report.sections.classification import Classifiers
 from gridrun.report.words import setting_name
+from gridrun.store.ranking import over_seeds, ranked_settings
 
 MOST_ROWS, MOST_SEEDS = 20, 5
 
 
 def charts(finished: Classifiers) -> Iterator[Chart]:
     """Yield the comparison, if there is more than one model."""
-    cells = [cell for cell in finished if mean_score([cell])]
+    cells = [cell for cell in finished if cell.value("auc") is not None]
     if len(cells) < 2:
         return
     rows: list[Json] = []
-    for own in sorted(over_seeds(cells), key=standing):
+    for own in ranked_settings(cells):
         figures = [list(map(cell.value, ("auc_low", "auc", "auc_high"))) for cell in own]
         rows.append({"label": setting_name(own[0], cells), "seeds": figures[:MOST_SEEDS]})
-    caption = "On the held-out rows, with DeLong's 95% interval. An AUC of 50% is guessing."
+    caption = (
+        "On the held-out rows, with 95% intervals, best in validation first. Guessing gets 50%."
+    )
     if (seeds := max(map(len, over_seeds(cells)))) > 1:
         most = f", up to {MOST_SEEDS}" if seeds > MOST_SEEDS else ""
         caption += f" Each seed has its own line{most}."

@@ -29,9 +29,10 @@ def charts(details: ClassifierDetails) -> Iterator[Chart]:
     limits = max(min(*ends, -0.1), -_REACH), min(max(*ends, 0.1), _REACH)
     caption = (
         f"How each answer multiplies the odds that {details.target}, the other features "
-        "being equal, with 95% intervals. Figures on the right are the development rows'."
+        f"being equal, {'shrunk towards 1' if details.penalty else 'with 95% intervals'}. "
+        "Figures on the right are the development rows'."
     )
-    if details.tuned:
+    if details.tuned and not details.penalty:
         caption += (
             " Those rows also chose the groups and features, so their intervals are too narrow; "
             "the held-out rows' are valid."
@@ -50,7 +51,12 @@ def _heading(feature: str, details: ClassifierDetails) -> Json:
 def _row(line: Coefficient) -> Json:
     fits = [_interval(fit) for fit in (line.fitted, line.held_out)]
     ratio = "–" if line.fitted.odds_ratio is None else f"{line.fitted.odds_ratio:.3g}"
-    label, shown = line.answers or line.group, fits if line.status == "estimated" else []
+    if line.status == "shrunk" and line.fitted.odds_ratio:
+        fits = [[log10(line.fitted.odds_ratio)] * 3, None]
+    label, shown = (
+        line.answers or line.group,
+        fits if line.status in ("estimated", "shrunk") else [],
+    )
     return {"label": label, "fits": shown, "text": STATUSES.get(line.status, ratio)}
 
 

@@ -48,6 +48,11 @@ def _figures(wald: Wald | None) -> list[Entry | Scalar]:
 def _model_notes(details: ClassifierDetails, lines: Sequence[Coefficient]) -> list[str]:
     statuses = {line.status for line in lines}
     notes = [note for status, note in _STATUS_NOTES.items() if status in statuses]
+    if details.penalty:
+        notes.append(
+            f"Shrunk towards 0 by a ridge penalty of {details.penalty:.3g}, so the coefficients "
+            "have no standard errors, and understate the effects."
+        )
     if details.withheld:
         notes.append(
             f"Left out, as they rest on under five rows: {details.withheld:,} of the model's "
@@ -68,7 +73,7 @@ def _coefficients(details: ClassifierDetails, lines: Sequence[Coefficient]) -> R
         fitted = None if line.status == "redundant" else line.fitted
         rows.append([*about, *_figures(fitted), *_figures(line.held_out)])
     notes = _model_notes(details, lines)
-    if details.tuned:
+    if details.tuned and not details.penalty:
         notes[:0] = [
             "The development rows also chose the groups and features, so their p-values are not "
             "tests and their intervals are too narrow. Those of the refit on the held-out rows are "
@@ -79,7 +84,12 @@ def _coefficients(details: ClassifierDetails, lines: Sequence[Coefficient]) -> R
             "The first intercept is the fitted sample's. The second is moved to the population's "
             f"prevalence of {details.prevalence:.1%}: use it for probabilities."
         )
-    if details.balance == "weights":
+    if details.grouped:
+        notes.append(
+            f"Standard errors allow for the groups of {details.grouped.column}, by the jackknife "
+            "or, for many groups, the sandwich. Intervals and p-values are Student's."
+        )
+    elif details.balance == "weights":
         notes.append("Standard errors on the weighted rows are sandwich estimates.")
     notes.append("The refit is empty where the held-out rows are too few or of one class.")
     return ReportTable("coefficients", "Coefficients by group", headings, rows, notes, 2)
@@ -87,17 +97,25 @@ def _coefficients(details: ClassifierDetails, lines: Sequence[Coefficient]) -> R
 
 def _odds_ratios(details: ClassifierDetails, lines: Sequence[Coefficient]) -> ReportTable:
     rows: list[list[Scalar]] = []
+    # Where the development rows also chose the model, only the held-out rows' intervals are valid.
+    is_valid = not details.tuned and not details.penalty
     for line in (line for line in lines if line.status != "intercept"):
         # A band's name does not say who is in it, as a stated group's does.
         group = _marked(line.answers if details.ratio else line.group, line)
-        ratio, refit, again = line.fitted.odds_ratio, line.held_out, None
-        if refit and refit.high is not None:
-            again = f"{refit.odds_ratio:.3g} ({refit.low:.3g}–{refit.high:.3g})"
         question = details.questions.get(line.feature, line.feature)
-        rows.append([question, group, None if line.status == "redundant" else ratio, again])
-    headings = headed("Feature", "Answers", "Odds ratio", "Held out (95%)", format=".3g")
+        ratio = None if line.status == "redundant" else line.fitted.odds_ratio
+        interval, again = _interval(line.fitted), _interval(line.held_out)
+        if line.held_out and again:
+            again = f"{line.held_out.odds_ratio:.3g} ({again})"
+        rows.append([question, group, ratio, *([interval] if is_valid else []), again])
+    labels = ("Odds ratio", *(["95% interval"] if is_valid else []), "Held out (95%)")
+    headings = headed("Feature", "Answers", *labels, format=".3g")
     notes = _model_notes(details, lines)
     return ReportTable("odds_ratios", f"Odds that {details.target}", headings, rows, notes, 2)
+
+
+def _interval(wald: Wald | None) -> str | None:
+    return None if wald is None or wald.high is None else f"{wald.low:.3g}–{wald.high:.3g}"
 
 
 def _rules(details: ClassifierDetails, rules: Sequence[Rule]) -> ReportTable:

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from gridrun.clustering import GOWER_SILHOUETTE
 from gridrun.core.plain import Json, grouped
 from gridrun.core.study import Metric
-from gridrun.report import ranking
 from gridrun.report.figures.chart import COLOURS, SOFT, Chart, in_parts, look
 from gridrun.report.figures.hints import Axes, Sheet
+from gridrun.store import ranking
 from gridrun.store.folder import Record, Records, SweepFolder
 
 _ACROSS, _SPACES_A_FIGURE = 4, 4

@@ -8,12 +8,12 @@ from gridrun.clustering import CLUSTERS, GOWER_SILHOUETTE, NOISE_ROWS, STUDY
 from gridrun.core.cell import differing_axes
 from gridrun.core.plain import Scalar, grouped
 from gridrun.core.study import Metric
-from gridrun.report import ranking
-from gridrun.report.ranking import Seeds, leaves_out_rows, mean_score, over_seeds, standing
 from gridrun.report.sections.clustering import ClusteringRecord, Clusterings
 from gridrun.report.table import Entry, Heading, ReportTable, headed
 from gridrun.report.words import axis_label, axis_texts
+from gridrun.store import ranking
 from gridrun.store.folder import SweepFolder
+from gridrun.store.ranking import Seeds, leaves_out_rows, mean_score, over_seeds, standing
 
 MOST_RANKED = 10
 _TIME = Metric("seconds", "Time (s)", None, ".2f")

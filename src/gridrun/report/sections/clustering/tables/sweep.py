@@ -7,10 +7,10 @@ from gridrun.clustering import INDICES
 from gridrun.clustering.results import STABLE, Agreement, Choice, Comparisons
 from gridrun.core.cell import differing_axes
 from gridrun.core.plain import Scalar
-from gridrun.report.ranking import FEW_CELLS
 from gridrun.report.table import ReportTable, headed
 from gridrun.report.words import alternatives, axis_label, axis_texts, number_list
 from gridrun.store.folder import Record, Records, SweepFolder
+from gridrun.store.ranking import FEW_CELLS
 
 _RAND = "Adjusted Rand index: 1 for the same clusters, about 0 by chance. Noise counts as a group."
 # By column of the results: its heading, and its note.

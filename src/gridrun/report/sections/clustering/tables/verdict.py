@@ -6,12 +6,12 @@ from dataclasses import replace
 from gridrun.clustering.results import Reliability, Vote
 from gridrun.core.plain import Scalar, grouped
 from gridrun.core.words import first_few
-from gridrun.report.ranking import FEW_CELLS
 from gridrun.report.sections.clustering import Clusterings
 from gridrun.report.sections.clustering.tables.profile import measured
 from gridrun.report.sections.clustering.words import EVIDENCE_LABELS, evidence_sentence
 from gridrun.report.table import Entry, Heading, ReportTable, by_columns, headed
 from gridrun.report.words import alternatives, number_list
+from gridrun.store.ranking import FEW_CELLS
 
 _MOST_ITEMS_NAMED = 8
 

@@ -36,9 +36,10 @@ def mean_of(seeds: Seeds[Any], column: str, sample: str | None = None) -> Spread
     return mean_and_sd(cell.value(column, sample) for cell in seeds)
 
 
-def mean_score(seeds: Seeds[Any]) -> Spread | None:
+def mean_score(seeds: Seeds[Any], sample: str | None = None) -> Spread | None:
     """Summarise the figure that ranks a setting: one measure, on the same rows, for every cell."""
-    return mean_of(seeds, study_kind(seeds[0].task).ranked_by.name)
+    metric = study_kind(seeds[0].task).ranked_by
+    return mean_of(seeds, metric.name, sample or seeds[0].ranked_sample)
 
 
 def leaves_out_rows(cell: Record) -> bool:
@@ -50,6 +51,17 @@ def standing(seeds: Seeds[Any]) -> tuple[bool, bool, float]:
     """Return the key that puts the best setting first. Ties keep the grid's order."""
     found, sign = mean_score(seeds), study_kind(seeds[0].task).ranked_by.sign
     return found is None, any(map(leaves_out_rows, seeds)), -sign * found[0] if found else 0.0
+
+
+def ranked_settings(cells: Iterable[CellRecord[DetailsT]]) -> list[list[CellRecord[DetailsT]]]:
+    """Return each setting's seeds, the best setting first."""
+    return sorted(over_seeds(cells), key=standing)
+
+
+def recommended(cells: Records) -> list[Record]:
+    """Return the first seed of the best setting, for each kind of study and each dataset."""
+    contests = grouped(cells, lambda cell: (cell.task, cell.dataset))
+    return [ranked_settings(rivals)[0][0] for rivals in contests]
 
 
 def best_first(cells: Iterable[CellRecord[DetailsT]]) -> list[CellRecord[DetailsT]]:
@@ -75,7 +87,8 @@ def winners(cells: Records, metric: Metric) -> list[Record]:
         means = [
             (metric.sign * found[0], seeds[0])
             for seeds in over_seeds(rivals)
-            if (found := mean_of(seeds, metric.name)) and not any(map(leaves_out_rows, seeds))
+            if (found := mean_of(seeds, metric.name, seeds[0].ranked_sample))
+            and not any(map(leaves_out_rows, seeds))
         ]
         if len(means) > 1 and metric.sign:
             top = max(mean for mean, _ in means)

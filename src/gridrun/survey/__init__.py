@@ -1,0 +1,1 @@
+"""Estimates and their variances for rows that were not drawn one by one, with equal chances."""
