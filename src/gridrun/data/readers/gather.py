@@ -91,7 +91,7 @@ def _scan(
     source: Source, positions: list[int], held: list[str], na: GapMarks, sieves: Sequence[Sieve]
 ) -> _Pile | None:
     """Return None on meeting a row that only further columns can show to be empty or not."""
-    pile = _Pile({name: [] for name in held})
+    pile, checked = _Pile({name: [] for name in held}), 0
     for sieve in sieves:
         sieve.passed = 0
     for batch in source.batches(positions):
@@ -116,8 +116,10 @@ def _scan(
         pile.read += len(alive)
         pile.empty += int(empty.sum())
         check_size(source.file, pile.read, 1)
-        # Putting the pieces together takes as much again.
-        require_memory(pile.size, f"Reading the first {pile.read:,} rows of {source.file}", FEWER)
+        # Putting the pieces together takes as much again. Asking is slow, so not for every block.
+        if pile.size > 1.1 * checked:
+            purpose, checked = f"Reading the first {pile.read:,} rows of {source.file}", pile.size
+            require_memory(pile.size, purpose, FEWER)
     return pile
 
 
