@@ -27,7 +27,6 @@ from gridrun.classification.evaluation.auc import Auc
 from gridrun.classification.evaluation.ranked import RankedScores
 from gridrun.classification.study import ClassificationStudy
 from gridrun.config.options import Options
-from gridrun.data.design import SampleDesign
 from gridrun.data.load import load_dataset
 from gridrun.data.table import RowGroups, Table, Target
 from gridrun.report.document import Paragraph
@@ -69,7 +68,7 @@ def table_of(answers, passed, schools=None):
     table = Table(frame, features, target=Target("passed", "yes"))
     if schools is None:
         return table
-    return replace(table, groups={"school": RowGroups("school", schools)}, repeated_id="school")
+    return replace(table, groups={"school": RowGroups("school", schools)}, usual_groups="school")
 
 
 def run_cell(table, seed, *overrides):
@@ -155,7 +154,7 @@ def coverage(runs, positives, negatives, auc, spread=1.0, method="score"):
     for _ in range(runs):
         noise = rng.standard_normal(len(outcome))
         ranking = RankedScores.of(np.where(outcome, apart + spread * noise, noise), outcome)
-        low, high = Auc(ranking, SampleDesign(), None).interval(method)
+        low, high = Auc.of(ranking).interval(method)
         covered += low <= auc <= high
     return covered / runs
 
@@ -181,7 +180,9 @@ def beside_scikit_learn(table, seeds, *overrides):
 
 def real_tables(folder):
     for name, (file, *keys) in REAL_TABLES.items():
-        plan = planned(f"dataset={folder / file}", *(f"dataset.{key}" for key in keys))
+        plan = planned(
+            f"dataset={folder / file}", *(f"dataset.{key}" for key in (*keys, "design=none"))
+        )
         yield name, load_dataset(*plan.datasets.values(), external=False).table
     plan = planned("dataset=enem2018", f"dataset.path={folder / 'enem/sample_2018.csv'}")
     yield "ENEM 2018", load_dataset(*plan.datasets.values(), external=False).table

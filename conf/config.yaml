@@ -12,6 +12,7 @@ defaults:
 
 k: 3
 seed: 0
+by: null   # a column: run each cell within each of its groups
 
 stability:
   resamples: 0   # bootstrap resamples behind each cluster's Jaccard; 0 is off

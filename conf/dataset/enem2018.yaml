@@ -2,6 +2,7 @@
 path: ${oc.env:GRIDRUN_DATA,data}/enem/MICRODADOS_ENEM_2018.csv
 external:
   path: ${oc.env:GRIDRUN_DATA,data}/enem/MICRODADOS_ENEM_2017.csv
+design: none   # unweighted, as in the paper
 id: [NU_INSCRICAO]
 title: ENEM 2018, final-year pupils in regular education who sat every test
 unit: candidates

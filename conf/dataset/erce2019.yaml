@@ -9,6 +9,7 @@ questions:
   url: https://raw.githubusercontent.com/lucasparodi98/studgroup/feedcb5365a0098ba58fbc9a44bd316abd491bd7/flaskr/static/estructura.xlsx
   sha256: 89df8196a6540084a24fa94c8dae2c99dd94c6a5c234d62905a1fb775dd75d28
   sheet: Libro de Codigos
+design: none   # unweighted, as in the paper
 id: [IDSTUD]
 # Ten achievement levels, ten items from the pupil and fifteen from the family.
 features: ["MAT_L?", "LAN_L?", "E3IT*", "FFIT*"]

@@ -4,6 +4,7 @@ join:
   - path: ${oc.env:GRIDRUN_DATA,data}/erce2019/ERCE_2019_QF3.sav
     keys: [COUNTRY, IDSTUD]   # a student's number is unique only within a country
 keep: {COUNTRY: Peru}
+design: none   # unweighted, as in the paper
 id: [IDSTUD]
 features:
   - "MAT_L[1-5]"

@@ -12,5 +12,6 @@ exclude:
   - {algo: kmeans_spss, k: [2, 4]}
 settings:
   - set:
+      dataset.design: none         # unweighted, as in the paper
       dataset.missing.fill: drop   # complete rows only
       stability.shuffles: 20       # ties decide Ward's tree, and row order SPSS's start

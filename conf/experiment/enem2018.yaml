@@ -13,6 +13,6 @@ settings:
     set: {preprocessing.ratio: risk, preprocessing.bands: paper, preprocessing.neighbours: false}
   - when: {selection: stepwise}
     set: {selection.max_cramers_v: 0.25}
-  - set: {sampling.groups: none, sampling.interval: delong}
+  - set: {dataset.design: none, sampling.groups: none, sampling.interval: delong}
   - when: {sampling: balanced}
     set: {sampling.size: 100542}   # the paper's sample

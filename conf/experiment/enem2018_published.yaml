@@ -10,6 +10,6 @@ grid:
 settings:
   - when: {algo: logistic}
     set: {algo.penalty: 0}
-  - set: {sampling.groups: none, sampling.interval: delong}
+  - set: {dataset.design: none, sampling.groups: none, sampling.interval: delong}
   - when: {sampling: balanced}
     set: {sampling.size: 100542}   # the paper's sample

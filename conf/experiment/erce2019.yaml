@@ -8,6 +8,7 @@ grid:
 
 # The published numbers rest on these choices, none of which is a default elsewhere.
 settings:
+  - set: {dataset.design: none}
   - when: {preprocessing: gower_numeric}
     set: {preprocessing.codes: alphabetical}
   - when: {preprocessing: text}

@@ -15,7 +15,6 @@ from gridrun.classification.grouping.levels import GAP, Levels, frame_of_groups
 from gridrun.classification.logistic import Logistic
 from gridrun.classification.outcome import outcome_of
 from gridrun.classification.stepwise import Stepwise
-from gridrun.data.design import SampleDesign
 from gridrun.data.load import load_dataset
 from gridrun.data.spec import DatasetSpec
 
@@ -67,7 +66,7 @@ def level_names(grouping_levels):
 def assert_metrics(reference, model, sample, scores, outcome):
     expected = reference("metrics").set_index(["model", "sample"]).loc[model, sample]
     ranking = RankedScores.of(scores, outcome)
-    auc, interval = ranking.auc(), Auc(ranking, SampleDesign(), None).interval("delong")
+    auc, interval = ranking.auc(), Auc.of(ranking).interval("delong")
     assert (ranking.size, ranking.positives.sum()) == (expected["n"], expected["high"])
     assert [auc, ranking.ks()] == pytest.approx([expected["auc"], expected["ks"]], abs=1e-9)
     assert list(interval) == pytest.approx([expected["auc_low"], expected["auc_high"]], abs=1e-6)

@@ -40,7 +40,7 @@ def test_the_interval_is_delongs_over_all_pairs(seed, decimals):
     wins = (np.sign(scores[outcome][:, None] - scores[~outcome]) + 1) / 2
     variance = sum(wins.mean(axis).var(ddof=1) / wins.shape[1 - axis] for axis in (0, 1))
     expected = norm.interval(0.95, wins.mean(), np.sqrt(variance))
-    auc = Auc(RankedScores.of(scores, outcome), SampleDesign(), None)
+    auc = Auc.of(RankedScores.of(scores, outcome))
     assert auc.interval("delong") == pytest.approx(expected)
 
 
@@ -53,9 +53,7 @@ def test_equal_sums_tie_and_certain_scores_rank():
 @pytest.mark.parametrize("rows", [0, 8])
 def test_one_class_has_no_auc(rows):
     ranking = RankedScores.of(np.arange(rows) * 1.0, np.ones(rows, dtype=bool))
-    assert np.isnan(
-        [ranking.auc(), *Auc(ranking, SampleDesign(), None).interval("score"), ranking.ks()]
-    ).all()
+    assert np.isnan([ranking.auc(), *Auc.of(ranking).interval("score"), ranking.ks()]).all()
     assert ranking.curve() is None
 
 
@@ -79,7 +77,7 @@ def test_a_paired_difference_is_that_of_proc():
     rows = np.arange(150)
     outcome = rows % 3 == 0
     first, second = (np.round(np.sin(rows * n) + n / 8 * outcome, 1) for n in (7, 4))
-    one, other = (Auc(RankedScores.of(s, outcome), SampleDesign(), None) for s in (first, second))
+    one, other = (Auc.of(RankedScores.of(s, outcome)) for s in (first, second))
     z = (one.value - other.value) / np.linalg.norm(one.deviations - other.deviations)
     assert (one.value, other.value, z) == pytest.approx(
         (0.795200000000, 0.652900000000, 2.354171332797), abs=1e-9
@@ -92,15 +90,13 @@ def test_the_variance_in_groups_is_obuchowskis():
     wins = (np.sign(scores[outcome][:, None] - scores[~outcome]) + 1) / 2
     yes = np.bincount(school[outcome], wins.mean(axis=1) - wins.mean(), 17) / outcome.sum()
     no = np.bincount(school[~outcome], wins.mean(axis=0) - wins.mean(), 17) / (~outcome).sum()
-    found = Auc(RankedScores.of(scores, outcome), SampleDesign.of_groups(school), 16).deviations
+    found = Auc.of(RankedScores.of(scores, outcome), SampleDesign.of_groups(school)).deviations
     assert found @ found == pytest.approx(17 / 16 * (yes @ yes + no @ no + 2 * yes @ no))
 
 
 def test_a_perfect_ranking_of_few_rows_is_not_called_certain():
     outcome = np.arange(40) < 6
-    low, high = Auc(RankedScores.of(-np.arange(40.0), outcome), SampleDesign(), None).interval(
-        "score"
-    )
+    low, high = Auc.of(RankedScores.of(-np.arange(40.0), outcome)).interval("score")
     assert (0.7 < low < 0.9, high) == (True, 1)
 
 

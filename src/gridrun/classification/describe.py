@@ -14,14 +14,16 @@ from gridrun.classification.grouping.encoders import Groups
 from gridrun.classification.logistic import Logistic
 from gridrun.classification.logistic.coefficients import KnownRows, coefficient_lines
 from gridrun.classification.logistic.effects import effects_of
+from gridrun.classification.logistic.sampled import Outcomes
 from gridrun.classification.predict import most_unknown, saved_model
 from gridrun.classification.results import ClassifierDetails, Grouped, GroupErrors, Removal, Unseen
 from gridrun.classification.stepwise import Stepwise
-from gridrun.core.arrays import Positions, RowWeights
+from gridrun.core.arrays import Positions, taken
 from gridrun.core.plain import Json
 from gridrun.core.privacy import shareable
 from gridrun.core.result import Note
-from gridrun.data.table import Table
+from gridrun.data.table import UNITS, Table
+from gridrun.preprocessing.weights import metric_weights
 
 
 def details_of(fit: Classification) -> ClassifierDetails:
@@ -30,7 +32,9 @@ def details_of(fit: Classification) -> ClassifierDetails:
     shown = list(dict.fromkeys([*pipeline.encoder.features, *describe]))
     known = outcome.positive[pool], None if outcome.score is None else outcome.score[pool]
     answers = table.frame[shown].take(pool)
-    profiles = breakdowns.profiles(pipeline, answers, describe, *known, table.answers)
+    profiles = breakdowns.profiles(
+        pipeline, answers, describe, *known, taken(fit.own.weights, pool), table.answers
+    )
     is_banded = isinstance(pipeline.estimators.get("preprocessing"), RiskBands)
     asked = (*shown, outcome.rule.column)
     details = ClassifierDetails(
@@ -84,13 +88,20 @@ def _unseen(fit: Classification) -> Iterator[Unseen]:
 def _add_model(details: ClassifierDetails, fit: Classification) -> None:
     pipeline, own, split = fit.pipeline, fit.own, fit.split
 
-    def known(rows: Positions, weights: RowWeights) -> KnownRows:
+    def known(rows: Positions, outcomes: Outcomes, is_whole: bool) -> KnownRows:
         answers = own.answers[pipeline.encoder.features].take(rows)
-        return KnownRows(answers, own.outcome.positive[rows], own.design_of(rows), weights)
+        return KnownRows(answers, outcomes, own.design_of(rows), is_whole)
 
     if isinstance(pipeline.classifier, Logistic):
-        fitted = known(split.development, fit.weights_of(split.development))
-        lines = coefficient_lines(pipeline, fitted, known(split.held_out, None), fit.shift)
+        has_own_groups = own.groups not in (None, own.table.groups.get(UNITS))
+        details.follows_design = not own.table.design.is_simple and not has_own_groups
+        rows = split.development
+        fitted = known(rows, fit.weighted_outcomes(rows), details.follows_design)
+        weights = taken(own.weights, split.held_out)
+        outcomes = [(outcome, weights) for outcome in own.outcomes_of(split.held_out)]
+        lines = coefficient_lines(
+            pipeline, fitted, known(split.held_out, outcomes, False), fit.shift
+        )
         details.coefficients, details.penalty = lines, pipeline.classifier.penalty_
         details.withheld = len(lines) - len(shareable(details).coefficients or ())
     elif is_tree(pipeline.classifier) and pipeline.encoder.inputs():
@@ -113,7 +124,14 @@ def _notes(details: ClassifierDetails, fit: Classification) -> Iterator[Note]:
     if details.chosen:
         yield Note("chosen", [", ".join(map(" = ".join, details.chosen.items()))])
     if details.grouped and fit.sampling.groups == "auto":
-        yield Note("repeated_id", [details.grouped.column, details.grouped.groups])
+        code = "units" if fit.own.table.usual_groups == UNITS else "repeated_id"
+        yield Note(code, [details.grouped.column, details.grouped.groups])
+    if further := fit.own.outcome.further:
+        yield Note("plausible", [len(further) + 1])
+    weights = fit.own.weights
+    for metric in fit.cell.metrics if weights is not None else ():
+        if not metric_weights(metric.build(), weights):
+            yield Note("unweighted", [metric.name])
 
 
 def _add_decisions(details: ClassifierDetails, fitted: Mapping[str, Any], names: list[str]) -> None:

@@ -1,7 +1,7 @@
 """Splitting a table's rows and fitting one cell on them, with its validation and its cut-off."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from time import perf_counter
 from typing import Any, Self
@@ -16,13 +16,13 @@ from gridrun.classification.evaluation.scores import Scale, ScoredSample
 from gridrun.classification.outcome import Outcome
 from gridrun.classification.pipeline import Fitting, Pipeline
 from gridrun.classification.results import Decision
-from gridrun.classification.sampling import Sampling, Split, draw, shuffled
+from gridrun.classification.sampling import Sampling, Split, balancing, draw, shuffled
 from gridrun.classification.validation import Validation, Validator
-from gridrun.core.arrays import Floats, Labels, Positions, RowWeights
+from gridrun.core.arrays import Flags, Floats, Labels, Positions, RowWeights, as_rows, taken
 from gridrun.core.cell import Cell
 from gridrun.data.design import SampleDesign
 from gridrun.data.spec import NO_COLUMN
-from gridrun.data.table import RowGroups, Table
+from gridrun.data.table import UNITS, RowGroups, Table
 
 # A model whose AUC on its own rows is this far over that in validation flatters them.
 _FLATTERED = 0.03
@@ -38,7 +38,7 @@ class Labelled:
 
     @classmethod
     def of(cls, table: Table, outcome: Outcome, sampling: Sampling) -> "Labelled":
-        name = table.repeated_id if sampling.groups == "auto" else sampling.groups
+        name = table.usual_groups if sampling.groups == "auto" else sampling.groups
         return cls(table, outcome, None if name in NO_COLUMN else table.groups.get(str(name)))
 
     @property
@@ -51,8 +51,23 @@ class Labelled:
         barred = (self.outcome.rule.column, self.groups and self.groups.column)
         return self.table.frame[[name for name in self.table.features if name not in barred]]
 
+    @cached_property
+    def weights(self) -> RowWeights:
+        return as_rows(self.table.design.weights)
+
     def design_of(self, rows: Positions) -> SampleDesign:
-        return SampleDesign.of_groups(self.groups.numbers[rows]) if self.groups else SampleDesign()
+        """Return some rows' design: the table's, unless the cell keeps other groups together."""
+        design, weights = self.table.design, taken(self.weights, rows)
+        if self.groups and self.groups is not self.table.groups.get(UNITS):
+            return SampleDesign.of_groups(self.groups.numbers[rows], weights)
+        return replace(design.take(rows), weights=weights)
+
+    def outcomes_of(self, rows: Positions) -> list[Flags]:
+        """Return some rows' outcomes, by each plausible value."""
+        return [own[rows] for own in (self.outcome.positive, *self.outcome.further)]
+
+    def share_positive(self, rows: Positions) -> float:
+        return float(np.average(self.outcome.positive[rows], weights=taken(self.weights, rows)))
 
 
 @dataclass(eq=False)
@@ -82,15 +97,16 @@ class Classification:
         outcome, groups = self.own.outcome, self.own.group_numbers
         return self.sampling.split(outcome.rows, outcome.positive, self.cell.seed, groups)
 
-    def weights_of(self, rows: Positions) -> RowWeights:
-        """Return the weights with which some rows are fitted."""
-        return self.sampling.weights(self.own.outcome.positive[rows])
+    def weighted_outcomes(self, rows: Positions) -> list[tuple[Flags, RowWeights]]:
+        """Return some rows' outcomes by each plausible value, and their weights in a fit."""
+        sampled = taken(self.own.weights, rows)
+        return [(own, self.sampling.weights(own, sampled)) for own in self.own.outcomes_of(rows)]
 
     def fit_rows(self, rows: Positions) -> Pipeline:
-        own, outcome = self.own, self.own.outcome.positive[rows]
+        own, (first, *further) = self.own, self.weighted_outcomes(rows)
         groups = own.groups.numbers[rows] if own.groups else None
-        fitting = Fitting(self.cell, own.table, outcome, self.weights_of(rows), groups)
-        return fitting.run(own.answers.take(rows))
+        fitting = Fitting(self.cell, own.table, *first, groups, taken(own.weights, rows))
+        return fitting.run(own.answers.take(rows), further)
 
     @cached_property
     def pipeline(self) -> Pipeline:
@@ -100,14 +116,19 @@ class Classification:
     def validation(self) -> Validation:
         own, rows = self.own, self.split.development
         validator = Validator(
-            self.fit_rows, own.answers, own.outcome.positive, own.group_numbers, self.cell.seed
+            self.fit_rows,
+            own.answers,
+            own.outcome.positive,
+            own.weights,
+            own.group_numbers,
+            self.cell.seed,
         )
         return validator.run(rows, self.pipeline.fitted_odds, self.sampling.folds)
 
     @cached_property
     def prevalence(self) -> float:
         """The share of positives among all the rows that were not held out."""
-        return float(self.own.outcome.positive[self.split.pool].mean())
+        return self.own.share_positive(self.split.pool)
 
     @property
     def shift(self) -> float:
@@ -130,14 +151,18 @@ class Classification:
             return Decision(rule, share, self.threshold.cutoff(validated), by_validation=True)
         if len(pool := self.split.pool) > fitted.size:
             scores = self.pipeline.scores(self.own.answers, pool) + self.shift
-            fitted = RankedScores.of(scores, self.own.outcome.positive[pool])
+            fitted = RankedScores.of(
+                scores, self.own.outcome.positive[pool], taken(self.own.weights, pool)
+            )
         return Decision(rule, share, self.threshold.cutoff(fitted))
 
     def _ranked(self, rows: Positions, scores: Floats) -> RankedScores:
         """Rank some development rows so that they stand for the population."""
-        outcome, weights = self.own.outcome.positive[rows], None
-        if self.sampling.balance == "undersample":
-            weights = np.where(outcome, self.prevalence, 1 - self.prevalence)
+        outcome, weights = self.own.outcome.positive[rows], taken(self.own.weights, rows)
+        if self.sampling.balance == "undersample" and len(rows):
+            weights = balancing(outcome, weights) * np.where(
+                outcome, self.prevalence, 1 - self.prevalence
+            )
         return RankedScores.of(scores + self.shift, outcome, weights)
 
     @cached_property
@@ -162,8 +187,10 @@ class Classification:
         is_balanced = self.sampling.balance == "undersample"
         if name in ("test_population", "external_balanced", "external_unbalanced"):
             is_balanced = name == "external_balanced"
-        known = of.outcome.positive[rows], of.design_of(rows)
-        return ScoredSample(name, rows_of, rows, scores, *known, is_balanced, self.scale)
+        outcomes, design = of.outcomes_of(rows), of.design_of(rows)
+        if is_balanced and design.weights is not None and 0 < outcomes[0].sum() < len(rows):
+            design = replace(design, weights=balancing(outcomes[0], design.weights))
+        return ScoredSample(name, rows_of, rows, scores, outcomes, design, is_balanced, self.scale)
 
     def _own_samples(self) -> Iterator[ScoredSample]:
         own, split = self.own, self.split

@@ -1,6 +1,6 @@
 """Fit a cell's selection, preprocessing and classifier. Nothing here sees a held-out row."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.special import logit
+from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.validation import has_fit_parameter
 
@@ -24,12 +25,14 @@ from gridrun.classification.stepwise import Stepwise
 from gridrun.core.arrays import Flags, Floats, Labels, Positions, RowWeights, blocks
 from gridrun.core.cell import Cell
 from gridrun.core.errors import Skipped
+from gridrun.core.plain import Json
 from gridrun.core.result import Note
 from gridrun.core.step import Step
 from gridrun.core.system.memory import require_memory
 from gridrun.data.table import Table, kind_of
 from gridrun.preprocessing.coding import as_text
 from gridrun.preprocessing.steps import OnMinMax, as_matrix, min_max, takes_answers
+from gridrun.preprocessing.weights import last_step, weights_argument
 
 # Rows scored at a time, so that a wide matrix is never built for a whole table.
 BLOCK_ROWS = 50_000
@@ -55,7 +58,7 @@ class Pipeline:
     @property
     def chosen(self) -> dict[str, str]:
         """The parameters that any search among its steps settled on."""
-        searches = (_last_step(estimator)[0] for estimator in self.estimators.values())
+        searches = (last_step(estimator)[0] for estimator in self.estimators.values())
         found = (getattr(search, "best_params_", {}).items() for search in searches)
         return {name: as_text(value) for own in found for name, value in own}
 
@@ -102,15 +105,6 @@ def _without_unused_levels(answers: pd.DataFrame) -> pd.DataFrame:
     return answers
 
 
-def _last_step(estimator: Any) -> tuple[Any, str]:
-    """Return what a scikit-learn Pipeline ends in, and the prefix of that step's parameters."""
-    prefix = ""
-    while isinstance(getattr(estimator, "steps", None), list):
-        name, estimator = estimator.steps[-1]
-        prefix += f"{name}__"
-    return estimator, prefix
-
-
 def _class_weight(classifier: Any) -> Any:
     """Return how a classifier, or one that it wraps, weights the classes itself."""
     parameters = classifier.get_params() if hasattr(classifier, "get_params") else {}
@@ -122,11 +116,19 @@ class Fitting:
     """One fit on some development rows of a table, which may come in `groups`."""
 
     def __init__(
-        self, cell: Cell, table: Table, outcome: Flags, weights: RowWeights, groups: Labels | None
+        self,
+        cell: Cell,
+        table: Table,
+        outcome: Flags,
+        weights: RowWeights,
+        groups: Labels | None,
+        sampled: RowWeights,
     ) -> None:
+        """`weights` are those of the fit, and `sampled` those of the rows' design alone."""
         if outcome.all() or not outcome.any():
             raise Skipped("the development rows have only one class")
-        self.cell, self.weights, self.groups = cell, weights, groups
+        self.cell, self.weights, self.groups, self.sampled = cell, weights, groups, sampled
+        self.balances = cell.options.get("sampling", {}).get("balance") == "weights"
         self.given, self.words = table.parameters, table.answers
         self.outcome = outcome.astype(np.intp)
         self.notes: list[Note | str] = []
@@ -142,16 +144,23 @@ class Fitting:
         return estimator
 
     def _fit(self, estimator: Any, data: Any) -> Any:
-        last, prefix = _last_step(estimator)
-        given: dict[str, Any] = {}
-        if self.weights is not None and has_fit_parameter(last, "sample_weight"):
-            given["sample_weight"] = self.weights
+        last, prefix = last_step(estimator)
+        # Balancing the classes is for the steps that model the outcome.
+        is_model = not isinstance(estimator, SelectorMixin)
+        given = self._weighted(estimator, self.weights if is_model else self.sampled)
         if self.groups is not None:
             self._keep_groups_together(last, self.groups)
-            given |= {"groups": self.groups} if has_fit_parameter(last, "groups") else {}
-        estimator.fit(data, self.outcome, **{prefix + key: value for key, value in given.items()})
+            given |= {f"{prefix}groups": self.groups} if has_fit_parameter(last, "groups") else {}
+        estimator.fit(data, self.outcome, **given)
         self.notes += getattr(estimator, "notes_", [])
         return estimator
+
+    def _weighted(self, estimator: Any, weights: RowWeights) -> Json:
+        """Return what hands weights to a step, and note it if a design's cannot be."""
+        given = weights_argument(estimator, weights)
+        if self.sampled is not None and not given:
+            self.notes.append(Note("unweighted", [type(estimator).__name__]))
+        return given
 
     def _keep_groups_together(self, estimator: Any, groups: Labels) -> None:
         """Hand the folds to an estimator that cross-validates, unless it has a splitter."""
@@ -161,10 +170,13 @@ class Fitting:
             folds = folds_of(rows, self.outcome == 1, count, self.cell.seed, groups)
             estimator.set_params(cv=[(rows[~fold], rows[fold]) for fold in folds])
 
-    def run(self, answers: pd.DataFrame) -> Pipeline:
+    def run(
+        self, answers: pd.DataFrame, further: Sequence[tuple[Flags, RowWeights]] = ()
+    ) -> Pipeline:
+        """Fit every step. `further` has the outcomes and weights by any other plausible values."""
         classifier, name = self.estimators["algo"], self.cell.algo.name
-        if self.weights is not None:
-            if not has_fit_parameter(_last_step(classifier)[0], "sample_weight"):
+        if self.balances:
+            if not weights_argument(classifier, self.weights):
                 raise Skipped(f"{name} takes no sample weights: use sampling=balanced")
             # Some classifiers multiply the two weightings, and others balance the weighted rows.
             if _class_weight(classifier):
@@ -178,6 +190,10 @@ class Fitting:
         classifier = self._calibrated(classifier) if is_calibrated else classifier
         try:
             self.estimators["algo"] = self._fit(classifier, data)
+            if further and isinstance(classifier, Logistic):
+                classifier.pool(data, further, self.groups)
+            elif further:
+                self.notes.append(Note("first_value", [name]))
         except Unsettled as error:
             raise Skipped(str(error)) from error
         chosen = None if is_calibrated else getattr(classifier, "best_estimator_", classifier)
@@ -196,7 +212,7 @@ class Fitting:
         name, folds = self.cell.algo.name, min(5, int(np.bincount(self.outcome).min()))
         if not hasattr(classifier, "decision_function"):
             raise Skipped(f"{name} has neither predict_proba nor decision_function")
-        if self.weights is not None and _last_step(classifier)[1]:
+        if self.weights is not None and last_step(classifier)[1]:
             raise Skipped(f"{name} cannot be both weighted and calibrated: use sampling=balanced")
         if folds < 2:
             raise Skipped(f"{name} needs two development rows of each class for probabilities")
@@ -241,7 +257,8 @@ class Fitting:
         )
         points: Any = answers
         for each in steps:
-            points = as_matrix(each.fit_transform(points, self.outcome))
+            given = self._weighted(each, self.sampled)
+            points = as_matrix(each.fit_transform(points, self.outcome, **given))
         return Points(answers, steps, points.shape[1], self.words), points
 
     def _groups(self, grouper: Grouper, answers: pd.DataFrame) -> Groups:

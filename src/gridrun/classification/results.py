@@ -243,6 +243,8 @@ class ClassifierDetails(Details, kw_only=True):
     # Format 1 counted its errors at one half on the fitted scale.
     decision: Decision = field(default_factory=lambda: Decision("fitted_half", None, 0.5))
     grouped: Grouped | None = None
+    # Whether its standard errors are those of a survey's own design.
+    follows_design: bool = False
 
     @property
     def is_readable(self) -> bool:

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from gridrun.core import errors
-from gridrun.core.arrays import Flags, Floats, Labels, Positions, by_first_row
+from gridrun.core.arrays import Flags, Floats, Labels, Positions, RowWeights, by_first_row, or_ones
 
 
 @dataclass(frozen=True)
@@ -81,16 +81,25 @@ class Sampling:
         test = draw(held_out, positive, test_size, balanced=balanced)
         return Split(np.sort(pool), development, np.sort(held_out), test)
 
-    def weights(self, outcome: Flags) -> Floats | None:
-        """Return weights that make the classes equal, if this sampling has any.
+    def weights(self, outcome: Flags, sampled: RowWeights = None) -> RowWeights:
+        """Return the weights of a fit, from the rows' `sampled` ones, which get an average of 1.
 
-        They add up to Kish's effective size, so that AIC and p-values claim no more than the rows
-        can tell.
+        Those that make the classes equal add up to Kish's effective size, so that AIC and p-values
+        claim no more than the rows can tell.
         """
-        if self.balance != "weights":
-            return None
-        share = float(outcome.mean())
-        return np.where(outcome, 2 * (1 - share), 2 * share)
+        sampled = None if sampled is None else sampled / sampled.mean()
+        if self.balance == "weights":
+            return 2 * balancing(outcome, sampled)
+        if self.balance == "none" or sampled is None:
+            return sampled
+        weights = balancing(outcome, sampled)
+        return weights / (weights.mean() or 1.0)
+
+
+def balancing(outcome: Flags, weights: RowWeights) -> Floats:
+    """Return weights under which the two classes count equally."""
+    share = float(np.average(outcome, weights=weights))
+    return np.where(outcome, 1 - share, share) * or_ones(weights, len(outcome))
 
 
 def folds_of(

@@ -11,7 +11,6 @@ from scipy.special import xlogy
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from gridrun.classification.logistic.design import independent
 from gridrun.classification.logistic.likelihood import (
     Basis,
     Estimate,
@@ -30,7 +29,7 @@ from gridrun.classification.logistic.terms import (
     two_classes,
 )
 from gridrun.classification.results import Collinearity, EstimateStatus, Merge, PathStep, Removal
-from gridrun.core.arrays import Flags, Floats, as_weights
+from gridrun.core.arrays import Flags, Floats, as_weights, independent
 from gridrun.core.errors import check_between, check_choice
 from gridrun.core.result import Note
 

@@ -14,14 +14,14 @@ from gridrun.classification.describe import details_of, model_of
 from gridrun.classification.fit import Classification, Labelled
 from gridrun.classification.grouping.levels import Grouper
 from gridrun.classification.logistic.coefficients import coefficients_file
-from gridrun.classification.outcome import Outcome, outcome_of
+from gridrun.classification.outcome import Outcome, outcome_in
 from gridrun.classification.pipeline import matrix_bytes
 from gridrun.classification.results import ClassifierDetails
 from gridrun.classification.sampling import Sampling
 from gridrun.classification.stepwise import Stepwise
 from gridrun.core.cell import Cell
-from gridrun.core.errors import ConfigError, DataError
-from gridrun.core.result import Columns, Result, own_statistics
+from gridrun.core.errors import ConfigError, DataError, Skipped
+from gridrun.core.result import File, Result, own_statistics
 from gridrun.core.study import Study
 from gridrun.data.table import Table, Target
 from gridrun.preprocessing.steps import check_parameters, is_built_in
@@ -47,9 +47,7 @@ class ClassificationStudy(Study[Classification]):
 
     @cached_property
     def outcome(self) -> Outcome:
-        outcome = outcome_of(self.table.frame[self.target.column], self.target)
-        words = self.table.answers.get(self.target.column, {})
-        outcome.rule.words = words.get(outcome.rule.positive or "")
+        outcome = outcome_in(self.table, self.target)
         if outcome.rule.positives in (0, len(outcome.rows)):
             raise DataError(
                 f"The target has one class: {outcome.rule} in {outcome.rule.positives:,} of the "
@@ -63,7 +61,7 @@ class ClassificationStudy(Study[Classification]):
             return None
         name = self.target.column
         column = self.table.external.frame[name]
-        outcome = outcome_of(column, self.target)
+        outcome = outcome_in(self.table.external, self.target)
         if outcome.score is None and not outcome.positive.any():
             own = set(self.table.frame[name].unique())
             if new := sorted(set(column.dropna().unique()) - own):
@@ -108,7 +106,10 @@ class ClassificationStudy(Study[Classification]):
         return 100 * rows + fitted * answers.shape[1] * (4 if frame else 48)
 
     def fit(self, cell: Cell) -> Classification:
-        return self._planned(cell).fitted()
+        planned = self._planned(cell)
+        if self.outcome.further and planned.sampling.balance == "undersample":
+            raise Skipped("no rows are balanced for every plausible value: use sampling=weighted")
+        return planned.fitted()
 
     def finish(self, fit: Classification) -> Result[ClassifierDetails]:
         pipeline, details = fit.pipeline, details_of(fit)
@@ -117,7 +118,7 @@ class ClassificationStudy(Study[Classification]):
         rows = [sample.row(*how) for sample in fit.samples.values()]
         statistics = own_statistics(pipeline.estimators["algo"], rows[0])
         details.statistics, rows = list(statistics), [row | statistics for row in rows]
-        files: dict[str, Columns | bytes] = {"test_rows.csv": self._test_rows(fit)}
+        files: dict[str, File] = {"test_rows.csv": self._test_rows(fit)}
         if details.coefficients is not None:
             files["coefficients.csv"] = coefficients_file(pipeline, details.coefficients)
         for name in filter(fit.samples.__contains__, PAIRED_SAMPLES):

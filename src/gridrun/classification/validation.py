@@ -11,7 +11,7 @@ from gridrun.classification.evaluation.ranked import RankedScores
 from gridrun.classification.pipeline import Pipeline
 from gridrun.classification.results import Fold
 from gridrun.classification.sampling import folds_of
-from gridrun.core.arrays import Flags, Floats, Labels, Positions
+from gridrun.core.arrays import Flags, Floats, Labels, Positions, RowWeights, taken
 from gridrun.core.errors import GridrunError
 
 FOLDS = 5
@@ -35,6 +35,7 @@ class Validator:
     fit_rows: Callable[[Positions], Pipeline]
     answers: pd.DataFrame
     positive: Flags
+    weights: RowWeights
     groups: Labels | None
     seed: int
 
@@ -58,7 +59,10 @@ class Validator:
             partial = self.fit_rows(rows[~fold])
             # A fold with many positives leaves few to its fit, which would score it too low.
             own = partial.scores(self.answers, rows[fold]) + (fitted_odds - partial.fitted_odds)
-            scores[fold], ranking = own, RankedScores.of(own, self.positive[rows[fold]])
+            scores[fold] = own
+            ranking = RankedScores.of(
+                own, self.positive[rows[fold]], taken(self.weights, rows[fold])
+            )
             folds.append(Fold(len(own), ranking.ks(), ranking.auc(), partial.used))
         scored = ~np.isnan(scores)
         return Validation(rows[scored], scores[scored], folds)

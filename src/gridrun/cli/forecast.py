@@ -15,14 +15,15 @@ from gridrun.core.plain import Scalar
 from gridrun.core.system.memory import in_words
 from gridrun.core.words import counted
 from gridrun.report.table import ReportTable, headed
-from gridrun.run.plan import Plan, make_plan
+from gridrun.run.plan import make_plan
 from gridrun.run.sweeper import Forecast
 from gridrun.run.users_code import importable_from
 from gridrun.run.workers.bundles import shared_fit
 
 
-def show_forecast(plan: Plan, forecast: Forecast) -> None:
+def show_forecast(forecast: Forecast) -> None:
     """List the cells: which are cached, skipped or shared, and the memory that each needs."""
+    plan = forecast.plan
     bundles = {c.name: number for number, bundle in enumerate(forecast.bundles, 1) for c in bundle}
     memory = ChainMap(*(data.memory for data in forecast.datasets.values()))
     first_with: dict[object, str] = {}

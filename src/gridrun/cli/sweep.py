@@ -60,7 +60,7 @@ def _sweep(overrides: Sequence[str], options: Options, multirun: bool) -> int:
         if plan.settings.dry_run:
             from gridrun.cli.forecast import show_forecast
 
-            show_forecast(plan, forecast_sweep(plan))
+            show_forecast(forecast_sweep(plan))
             return 0
         outcome = run_sweep(plan, progress_bar)
     _show(outcome)

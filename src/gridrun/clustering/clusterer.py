@@ -13,10 +13,12 @@ from gridrun.clustering.hierarchy import cut_tree
 from gridrun.clustering.solution import Space
 from gridrun.core.arrays import NOISE, Floats, Labels, by_size
 from gridrun.core.errors import ConfigError, Skipped
+from gridrun.core.plain import Json
 from gridrun.core.step import Step
 from gridrun.core.system.memory import require_memory
 from gridrun.core.words import counted
 from gridrun.preprocessing.steps import is_built_in, takes_answers
+from gridrun.preprocessing.weights import weights_argument
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class Clustered:
     labels: Any
     warnings: tuple[str, ...]
     seconds: float
+    # False if the rows have weights, and it took no heed of them.
+    is_weighted: bool = True
 
     @property
     def linkage(self) -> Floats | None:
@@ -45,18 +49,21 @@ class Algorithm:
 
     def run(self, space: Space, k: int | None) -> Clustered:
         estimator, data = self._build(space, k), self._input(space)
-        started = perf_counter()
+        started, extra = perf_counter(), weights_argument(estimator, space.weights)
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
             for category in (DeprecationWarning, FutureWarning):
                 warnings.simplefilter("ignore", category)
-            labels = self._fit(estimator, data)
+            labels = self._fit(estimator, data, extra)
         said = dict.fromkeys(f"{self.step.name} warns: {warning.message}" for warning in caught)
-        return Clustered(estimator, labels, tuple(said), perf_counter() - started)
+        heeds = space.weights is None or (
+            bool(extra) and getattr(estimator, "heeds_weights_", True)
+        )
+        return Clustered(estimator, labels, tuple(said), perf_counter() - started, heeds)
 
     def labels(self, k: int | None, space: Space) -> Labels:
         """Fit afresh, and number the clusters by size."""
-        return by_size(self.run(space, k).labels)
+        return by_size(self.run(space, k).labels, space.weights)
 
     def cut(self, tree: Clustered, k: int) -> Clustered:
         """Return a fitted hierarchy as it would be had it been asked for k clusters."""
@@ -97,12 +104,12 @@ class Algorithm:
         require_memory(space.points.nbytes, purpose, "Use fewer rows.")
         return space.points.copy()
 
-    def _fit(self, estimator: Any, data: Any) -> Any:
+    def _fit(self, estimator: Any, data: Any, extra: Json) -> Any:
         name = f"algo={self.step.name}"
         if hasattr(estimator, "fit_predict"):
-            found = estimator.fit_predict(data)
+            found = estimator.fit_predict(data, **extra)
         elif hasattr(estimator, "fit"):
-            estimator.fit(data)
+            estimator.fit(data, **extra)
             found = getattr(estimator, "labels_", None)
             if found is None and hasattr(estimator, "predict"):
                 found = estimator.predict(data)

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gridrun.clustering import INDICES
+from gridrun.clustering.matching import matched_across_groups
 from gridrun.clustering.results import Agreement, Choice, Comparisons, Vote
 from gridrun.core.plain import Scalar, grouped
 from gridrun.core.study import Metric
@@ -67,7 +68,9 @@ def compare_records(records: Sequence[Record]) -> Comparisons:
     for cell in records:
         labels = np.array([int(text or -1) for text in cell.column("labels.csv", "cluster") or ()])
         cells.append(Compared(cell.name, cell.dataset, cell.space, cell.axes, cell.rows[0], labels))
-    return compare_cells([cell for cell in cells if cell.labels.size])
+    found = compare_cells([cell for cell in cells if cell.labels.size])
+    found.matched = list(matched_across_groups(records))
+    return found
 
 
 def compare_cells(cells: Sequence[Compared]) -> Comparisons:

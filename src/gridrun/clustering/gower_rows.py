@@ -6,9 +6,11 @@ from dataclasses import dataclass, replace
 from typing import Any, cast
 
 import numpy as np
+import pandas as pd
+from scipy import sparse
 from scipy.linalg.lapack import dpstrf
 
-from gridrun.core.arrays import Floats, Labels, blocks, squared_norms
+from gridrun.core.arrays import Floats, Labels, RowWeights, blocks, squared_norms
 from gridrun.core.errors import check_choice
 from gridrun.core.plain import Json
 from gridrun.core.system.memory import require_memory
@@ -44,8 +46,8 @@ class GowerRows(Representation):
     def _reading(self) -> Reading:
         return cast(Reading, self.codes)
 
-    def _learn_codes(self, X: Any) -> Floats:
-        codes = super()._learn_codes(X)
+    def _learn_codes(self, frame: pd.DataFrame, rows: RowWeights) -> Floats:
+        codes = super()._learn_codes(frame, rows)
         # The identity needs one divisor for every pair: two noes agree, and every gap counts.
         self.columns_ = [
             replace(column, asymmetric=False, gap_level=column.fill is None)
@@ -53,26 +55,30 @@ class GowerRows(Representation):
         ]
         return codes
 
-    def _learn(self, codes: Floats) -> None:
+    def _learn(self, codes: Floats, rows: RowWeights) -> None:
         self.levels_ = GowerLevels.of(self.columns_, codes)
         indicators = self.levels_.indicators(codes)
-        rows, levels = indicators.shape
-        width = min(rows, levels)
+        count, levels = indicators.shape
         require_memory(
-            8.0 * rows * width * WORKING_COPIES,
-            f"Clustering {rows:,} rows of the Gower matrix, with {levels:,} distinct answers,",
+            8.0 * count * min(count, levels) * WORKING_COPIES,
+            f"Clustering {count:,} rows of the Gower matrix, with {levels:,} distinct answers,",
             "Use preprocessing=minmax, or round the continuous columns.",
         )
+        # A row that counts twice is two columns of the matrix.
+        self.roots_ = None if rows is None else np.sqrt(rows)
+        if self.roots_ is not None:
+            indicators = sparse.diags_array(self.roots_) @ indicators
         # Continuous columns can have more levels than there are rows. Then R is Zᵀ itself.
-        self.rows_ = codes if levels > rows else None
+        self.rows_ = codes if levels > count else None
         if self.rows_ is not None:
             self.factor_ = indicators.T
             return
-        self.factor_ = _cholesky(_cross_counts(indicators, len(self.columns_)))
+        self.factor_ = _cholesky(_cross_counts(indicators, len(self.columns_), rows is None))
 
     def _represent(self, codes: Floats) -> Floats:
         if self.rows_ is not None:
-            return gower_matrix(self.columns_, codes, None if codes is self.rows_ else self.rows_)
+            matrix = gower_matrix(self.columns_, codes, None if codes is self.rows_ else self.rows_)
+            return matrix if self.roots_ is None else np.multiply(matrix, self.roots_, out=matrix)
         return gower_products(self.levels_, codes, self.factor_)
 
 
@@ -99,11 +105,11 @@ class GowerDistance(Representation):
         rows = [_plain(row) for row in self.rows_[medoids]]
         return saved_rule("medoids", self.columns_, medoids=rows)
 
-    def _learn_codes(self, X: Any) -> Floats:
-        self.columns_, codes = learn_and_encode(self._frame(X, reset=True), "keep", self.weights)
+    def _learn_codes(self, frame: pd.DataFrame, rows: RowWeights) -> Floats:
+        self.columns_, codes = learn_and_encode(frame, "keep", self.weights)
         return codes
 
-    def _learn(self, codes: Floats) -> None:
+    def _learn(self, codes: Floats, rows: RowWeights) -> None:
         self.rows_ = codes
 
     def _represent(self, codes: Floats) -> Floats:
@@ -114,7 +120,7 @@ def _plain(codes: Floats) -> list[float | None]:
     return [None if math.isnan(code) else code for code in codes.tolist()]
 
 
-def _cross_counts(indicators: Any, columns: int) -> Floats:
+def _cross_counts(indicators: Any, columns: int, are_ones: bool) -> Floats:
     """Return ZᵀZ, by a dense product unless Z is nearly empty."""
     rows, levels = indicators.shape
     if levels > 25 * columns:
@@ -122,7 +128,7 @@ def _cross_counts(indicators: Any, columns: int) -> Floats:
     counts = np.zeros((levels, levels))
     # Counts within a block are exact in single precision.
     for part in blocks(rows, 4096):
-        block = indicators[part].astype(np.float32).toarray()
+        block = indicators[part].astype(np.float32 if are_ones else np.float64).toarray()
         counts += block.T @ block
     return counts
 

@@ -5,14 +5,24 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from gridrun.core.arrays import NOISE, Floats, Labels, blocks, first_least, squared_norms
+from gridrun.core.arrays import (
+    NOISE,
+    Floats,
+    Labels,
+    RowWeights,
+    blocks,
+    first_least,
+    squared_norms,
+)
 
 
 @dataclass(frozen=True)
 class Scatter:
     """How the clusters lie about their centres: means of points, or medoids of distances."""
 
+    # The clusters' rows, and their weights.
     sizes: Floats
+    weights: Floats
     # Each row's distance to its centre; NaN for noise.
     distances: Floats
     mean_distances: Floats
@@ -26,7 +36,7 @@ class Scatter:
     @property
     def calinski_harabasz(self) -> float:
         """The F ratio; NaN when there is no scatter within clusters to divide by."""
-        rows, k = self.sizes.sum(), len(self.sizes)
+        rows, k = self.weights.sum(), len(self.sizes)
         if k < 2 or self.within <= 1e-24 * self.between:
             return np.nan
         return float(self.between * (rows - k) / (self.within * (k - 1)))
@@ -41,20 +51,23 @@ class Scatter:
         return float(likeness.max(axis=1).mean())
 
 
-def indicators(labels: Labels) -> Floats:
-    """Return a line for each cluster, with a 1 for each of its rows."""
-    return np.equal.outer(np.arange(labels.max() + 1), labels).astype(float)
+def indicators(labels: Labels, weights: RowWeights = None) -> Floats:
+    """Return a line for each cluster, with a 1, or its weight, for each of its rows."""
+    member = np.equal.outer(np.arange(labels.max() + 1), labels).astype(float)
+    return member if weights is None else member * weights
 
 
-def cluster_means(points: Floats, labels: Labels) -> Floats:
-    member = indicators(labels)
+def cluster_means(points: Floats, labels: Labels, weights: RowWeights = None) -> Floats:
+    member = indicators(labels, weights)
     means: Floats = member @ points / member.sum(axis=1, keepdims=True)
     return means
 
 
-def scatter(points: Floats, labels: Labels, precomputed: bool = False) -> Scatter:
+def scatter(
+    points: Floats, labels: Labels, precomputed: bool = False, weights: RowWeights = None
+) -> Scatter:
     """Measure clusters numbered from 0, among points or from a square matrix of distances."""
-    member = indicators(labels)
+    member = indicators(labels, weights)
     return (_about_medoids if precomputed else _about_means)(points, labels, member)
 
 
@@ -64,11 +77,12 @@ def _about_means(points: Floats, labels: Labels, member: Floats) -> Scatter:
     parts = blocks(len(points), 1 + 2**16 // points.shape[1])
     squares = np.concatenate([squared_norms(points[part] - means[labels[part]]) for part in parts])
     return Scatter(
+        np.count_nonzero(member, axis=1).astype(float),
         sizes,
         distances=np.where(labels == NOISE, np.nan, np.sqrt(squares)),
         mean_distances=member @ np.sqrt(squares) / sizes,
         between_centres=cdist(means, means),
-        within=float(squares[labels != NOISE].sum()),
+        within=float((member @ squares).sum()),
         between=float(sizes @ squared_norms(means - sizes @ means / sizes.sum())),
         means=means,
     )
@@ -83,6 +97,7 @@ def _about_medoids(distances: Floats, labels: Labels, member: Floats) -> Scatter
     squares = sum(member[:, part] @ (distances[part] ** 2 @ member.T) for part in parts) / 2
     within = float((np.diagonal(squares) / sizes).sum())
     return Scatter(
+        np.count_nonzero(member, axis=1).astype(float),
         sizes,
         distances=np.where(labels == NOISE, np.nan, to_medoid),
         mean_distances=member @ to_medoid / sizes,

@@ -37,7 +37,7 @@ class Modeller:
             return
         # A user's transformer has no plain form, unless it proves to be linear.
         scaler = min_max(given)
-        scaled = scaler.fit_transform(space.answers)
+        scaled = scaler.fit_transform(space.answers, None, space.weights)
         linear = None if takes_answers(step) else _linear_form(space, scaled)
         if linear is None:
             self._points, self._stand_in, self._rule = scaled, True, scaler.rule
@@ -66,7 +66,7 @@ class Modeller:
         """Return the centres to assign by, and whether they are the algorithm's own."""
         algorithm = clustering.estimators["algo"]
         if self._stand_in or scatter.means is None:
-            return cluster_means(self._points, clustering.labels), False
+            return cluster_means(self._points, clustering.labels, clustering.space.weights), False
         if (medoids := own_medoids(clustering)) is not None:
             return self._points[medoids], True
         centres = getattr(algorithm, "cluster_centers_", ())

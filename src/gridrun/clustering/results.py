@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from gridrun.core.result import Details, Figure
+from gridrun.survey.results import Outcomes
 
 # Hennig's readings of a cluster's mean Jaccard.
 STABLE, DOUBTFUL, DISSOLVED = 0.75, 0.6, 0.5
@@ -88,6 +89,8 @@ class Profile(Struct):
     values: list[list[Figure]]
     z: list[list[Figure]]
     lines: ProfileLines
+    # The standard deviation of each column, or of its answer's indicator.
+    spread: list[Figure] = []
 
 
 class ScaleMeans(Struct):
@@ -247,6 +250,9 @@ class ClusteringDetails(Details, kw_only=True):
     dendrogram: Dendrogram | None = None
     tree: list[TreeSplit] = []
     dropped: DroppedRows | None = None
+    # Each cluster's share of the rows' weight, noise included.
+    shares: list[float] = []
+    outcomes: Outcomes | None = None
 
 
 class Vote(Struct):
@@ -282,7 +288,27 @@ class Agreement(Struct):
     closest_agreement: list[float]
 
 
+class Match(Struct):
+    """A cluster of one group, as one of the kinds that the groups have in common."""
+
+    cluster: int
+    share: float
+    # Its centre's correlation with the same kind's in the other groups.
+    likeness: Figure
+
+
+class MatchedClusters(Struct):
+    """One setting's clusters, matched across the groups of `by`."""
+
+    cells: list[str]
+    # By cell, then by kind.
+    matches: list[list[Match | None]]
+    # For each kind, the columns that set it apart: a name, an answer, and a difference in sds.
+    marks: list[list[tuple[str, str | None, float]]]
+
+
 class Comparisons(Struct):
     choices: list[Choice] = []
     votes: list[Vote] = []
     agreement: list[Agreement] = []
+    matched: list[MatchedClusters] = []

@@ -7,7 +7,7 @@ import numpy as np
 
 from gridrun.clustering.indices import indicators
 from gridrun.core import arrays
-from gridrun.core.arrays import NOISE, Floats, Labels, blocks
+from gridrun.core.arrays import NOISE, Floats, Labels, RowWeights, blocks, or_ones, taken
 from gridrun.preprocessing.coding import Coding
 from gridrun.preprocessing.gower import GowerLevels, GowerPairs, LevelDistances
 
@@ -16,30 +16,40 @@ _Tiles = Callable[[slice, slice], Floats]
 
 
 def silhouettes(
-    points: Floats, labelings: Sequence[Labels], precomputed: bool = False, threads: int = 1
+    points: Floats,
+    labelings: Sequence[Labels],
+    precomputed: bool = False,
+    threads: int = 1,
+    weights: RowWeights = None,
 ) -> list[float]:
     """Return each labeling's mean silhouette, among points or from a square matrix of distances.
 
     Clusters are numbered from 0, and noise takes no part. No value depends on the other labelings.
+    A weight of 3 is the row three times.
     """
     if precomputed:
-        return [mean_silhouette(indicators(labels) @ points, labels) for labels in labelings]
+        return [
+            mean_silhouette(indicators(own, weights) @ points, own, weights) for own in labelings
+        ]
     first, copy_of = arrays.distinct_rows(points)
     centred = points[first] - points.mean(axis=0)
     diameter = 2 * np.sqrt(arrays.squared_norms(centred).max())
-    left, right = arrays.distance_factors(centred * (_steps(copy_of) / (diameter or 1.0)))
+    left, right = arrays.distance_factors(centred * (_steps(copy_of, weights) / (diameter or 1.0)))
 
     def distances(rows: slice, others: slice) -> Floats:
         tile: Floats = left[rows] @ right[others].T
         return np.sqrt(np.abs(tile, out=tile), out=tile)
 
-    return _one_pass(distances, copy_of, labelings, threads)
+    return _one_pass(distances, copy_of, labelings, threads, weights)
 
 
 class GowerSilhouettes:
     """Silhouettes on the Gower distances of filled rows."""
 
-    def __init__(self, columns: Sequence[Coding], codes: Floats) -> None:
+    def __init__(
+        self, columns: Sequence[Coding], codes: Floats, weights: RowWeights = None
+    ) -> None:
+        self._weights = weights
         self._columns = [replace(column, gap_level=column.fill is None) for column in columns]
         self._codes = codes
         levels = GowerLevels.of(self._columns, codes)
@@ -50,10 +60,10 @@ class GowerSilhouettes:
     def __call__(self, labelings: Sequence[Labels], threads: int = 1) -> list[float]:
         if any(column.asymmetric for column in self._columns):
             return self._pair_by_pair(labelings, threads)
-        return [mean_silhouette(self._sums(labels), labels) for labels in labelings]
+        return [mean_silhouette(self._sums(labels), labels, self._weights) for labels in labelings]
 
     def _sums(self, labels: Labels) -> Floats:
-        counts = self._transposed @ indicators(labels).T
+        counts = self._transposed @ indicators(labels, self._weights).T
         sums: Floats = self._indicators @ (self._distances @ counts)
         return sums.T
 
@@ -61,44 +71,59 @@ class GowerSilhouettes:
         """With asymmetric columns each pair has a divisor of its own, so sums have no shortcut."""
         first, copy_of = arrays.distinct_rows(self._codes)
         pairs = GowerPairs(self._columns, self._codes[first], self._codes[first])
-        steps = _steps(copy_of)
-        return _one_pass(lambda *tile: pairs.between(*tile) * steps, copy_of, labelings, threads)
+        steps, weights = _steps(copy_of, self._weights), self._weights
+        return _one_pass(
+            lambda *tile: pairs.between(*tile) * steps, copy_of, labelings, threads, weights
+        )
 
 
-def mean_silhouette(sums: Floats, labels: Labels) -> float:
+def mean_silhouette(sums: Floats, labels: Labels, weights: RowWeights = None) -> float:
     """Return the mean silhouette, given each cluster's summed distances to every row."""
     rows = np.flatnonzero(labels != NOISE)
-    own = labels[rows]
-    sizes = np.bincount(own)
+    own, weights = labels[rows], or_ones(taken(weights, rows), len(rows))
+    sizes = np.bincount(own, weights)
     if len(sizes) < 2:
         return np.nan
-    inside = sums[own, rows] / np.maximum(sizes[own] - 1, 1)
+    # One copy of the row itself is left out, or all of it if it weighs less.
+    others = sizes[own] - weights.clip(max=1)
+    has_others = others > 1e-9
+    inside = sums[own, rows] / np.where(has_others, others, 1)
     means = sums / sizes[:, None]
     means[own, rows] = np.inf
     outside = means.min(axis=0)[rows]
     larger = np.maximum(inside, outside)
     # A row alone in its cluster scores 0, and so does one that is as good as 0 from both.
-    scored = (sizes[own] > 1) & (larger > 1e-13 * larger.max())
-    return float(((outside - inside)[scored] / larger[scored]).sum() / len(rows))
+    scored = has_others & (larger > 1e-13 * larger.max())
+    return float((((outside - inside) * weights)[scored] / larger[scored]).sum() / weights.sum())
 
 
-def _steps(copy_of: Labels) -> float:
+def _steps(copy_of: Labels, weights: RowWeights) -> float:
     """Return how many steps the largest distance may take, if a tile's sums are to be exact."""
-    most_rows = int(np.bincount(copy_of // TILE).max())
+    most_rows = int(np.bincount(copy_of // TILE, weights).max())
     return float(2 ** (52 - most_rows.bit_length()))
 
 
 def _one_pass(
-    distances: _Tiles, copy_of: Labels, labelings: Sequence[Labels], threads: int
+    distances: _Tiles,
+    copy_of: Labels,
+    labelings: Sequence[Labels],
+    threads: int,
+    weights: RowWeights,
 ) -> list[float]:
     """Sum the distances between distinct rows by cluster, visiting each pair once.
 
     Distances are rounded to whole steps. Their sums within a tile are then exact, so they are the
-    same in whatever order a product of any width takes them.
+    same in whatever order a product of any width takes them. Fractional weights spoil that, so
+    each labeling then has a product of its own.
     """
     count = int(copy_of.max()) + 1
     ends = np.cumsum([labels.max() + 1 for labels in labelings])
-    members = np.vstack([_members(labels, copy_of, count) for labels in labelings]).T.copy()
+    members = np.vstack([_members(own, copy_of, count, weights) for own in labelings]).T.copy()
+    is_exact = weights is None or not (weights % 1).any()
+    parts = [members] if is_exact else [own.copy() for own in np.split(members, ends[:-1], axis=1)]
+
+    def by_cluster(tile: Floats, rows: slice) -> Floats:
+        return tile @ members[rows] if is_exact else np.hstack([tile @ own[rows] for own in parts])
 
     def strip(rows: slice) -> Floats:
         sums = np.zeros((count - rows.start, members.shape[1]))
@@ -108,18 +133,19 @@ def _one_pass(
             if others == rows:
                 np.fill_diagonal(tile, 0.0)
             else:
-                sums[:TILE] += tile @ members[others]
-            sums[others.start - rows.start : others.stop - rows.start] = tile.T @ members[rows]
+                sums[:TILE] += by_cluster(tile, others)
+            sums[others.start - rows.start : others.stop - rows.start] = by_cluster(tile.T, rows)
         return sums
 
     totals = np.zeros_like(members)
     for sums in arrays.in_threads(strip, blocks(count, TILE), threads):
         totals[count - len(sums) :] += sums
     by_labeling = zip(np.split(totals.T, ends[:-1]), labelings, strict=True)
-    return [mean_silhouette(sums[:, copy_of], labels) for sums, labels in by_labeling]
+    return [mean_silhouette(sums[:, copy_of], labels, weights) for sums, labels in by_labeling]
 
 
-def _members(labels: Labels, copy_of: Labels, count: int) -> Floats:
+def _members(labels: Labels, copy_of: Labels, count: int, weights: RowWeights) -> Floats:
     """Count each cluster's copies of each distinct row."""
     cells = (labels * count + copy_of)[labels != NOISE]
-    return np.bincount(cells, minlength=(labels.max() + 1) * count).reshape(-1, count).astype(float)
+    counts = np.bincount(cells, taken(weights, labels != NOISE), (labels.max() + 1) * count)
+    return counts.reshape(-1, count).astype(float)

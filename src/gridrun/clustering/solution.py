@@ -8,11 +8,12 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from gridrun.core.arrays import Floats, Labels
+from gridrun.core.arrays import Floats, Labels, RowWeights
 from gridrun.core.cell import Cell
 from gridrun.core.errors import DataError, Skipped
 from gridrun.core.step import Step
 from gridrun.preprocessing.steps import as_matrix, min_max, takes_answers
+from gridrun.preprocessing.weights import weights_argument
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +27,9 @@ class Space:
     form: Literal["features", "distances"]
     transformer: Any
     seconds: float = 0.0
+    # How many times each row counts, and whether the preprocessing allowed for that.
+    weights: RowWeights = None
+    is_weighted: bool = True
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,22 +51,34 @@ class Clustering:
     seconds: float = 0.0
     # What the algorithm warned of while it was fitted.
     warnings: tuple[str, ...] = ()
+    # The steps that were fitted without the rows' weights, since they take none.
+    unweighted: tuple[str, ...] = ()
 
 
-def represent(step: Step, given: Mapping[str, Any], k: int | None, answers: pd.DataFrame) -> Space:
+def represent(
+    step: Step,
+    given: Mapping[str, Any],
+    k: int | None,
+    answers: pd.DataFrame,
+    weights: RowWeights = None,
+) -> Space:
     """Fit a preprocessing on the answers. `given` is their table's `parameters`."""
     if step.facts.output not in ("features", "distances"):
         raise Skipped(f"{step.name} gives {step.facts.output}, which cannot be clustered.")
     transformer = step.build(k=k, given=given)
     started = perf_counter()
-    source = answers if takes_answers(step) else min_max(given).fit_transform(answers)
+    source = (
+        answers if takes_answers(step) else min_max(given).fit_transform(answers, None, weights)
+    )
+    extra = weights_argument(transformer, weights)
     if hasattr(transformer, "fit_transform"):
-        output = transformer.fit_transform(source)
+        output = transformer.fit_transform(source, **extra)
     else:
-        transformer.fit(source)
+        transformer.fit(source, **extra)
         output = transformer.transform(source)
     points = _checked(as_matrix(output), step, len(answers))
-    return Space(answers, points, step.facts.output, transformer, perf_counter() - started)
+    seconds, is_weighted = perf_counter() - started, weights is None or bool(extra)
+    return Space(answers, points, step.facts.output, transformer, seconds, weights, is_weighted)
 
 
 def _checked(points: Floats, step: Step, rows: int) -> Floats:

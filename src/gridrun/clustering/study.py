@@ -20,7 +20,7 @@ from gridrun.clustering.model import Modeller
 from gridrun.clustering.results import ClusteringDetails
 from gridrun.clustering.silhouette import GowerSilhouettes, silhouettes
 from gridrun.clustering.solution import Clustering, Space, represent
-from gridrun.core.arrays import NOISE, Floats, by_size, distinct_rows
+from gridrun.core.arrays import NOISE, Floats, RowWeights, as_rows, by_size, distinct_rows, taken
 from gridrun.core.cell import Cell
 from gridrun.core.errors import ConfigError, DataError, Skipped
 from gridrun.core.plain import Scalar
@@ -31,6 +31,7 @@ from gridrun.core.words import counted
 from gridrun.data.table import Table
 from gridrun.preprocessing.coding import MOST_VALUES_UNBANDED, learn_and_encode
 from gridrun.preprocessing.steps import OnMinMax, check_parameters, is_built_in, takes_answers
+from gridrun.preprocessing.weights import metric_weights, weights_argument
 
 # A selection needs two spaces at once: all the features, and the kept ones.
 SPACES_KEPT = 2
@@ -100,14 +101,19 @@ class ClusteringStudy(Study[Clustering]):
         if not takes_answers(cell.selection):
             selector = OnMinMax(selector, self.table.missing.fill, self.table.weights)
         started, clustered = perf_counter(), whole.labels != NOISE
-        selector.fit(space.answers[clustered], whole.labels[clustered])
+        extra = weights_argument(selector, taken(space.weights, clustered))
+        selector.fit(space.answers[clustered], whole.labels[clustered], **extra)
         kept = tuple(space.answers.columns[selector.get_support()])
         if not kept:
             raise Skipped(f"{cell.selection.name} kept no feature.")
         seconds = whole.seconds + perf_counter() - started
         refitted = self._cluster(cell, self._space(cell, kept), k, seconds)
         estimators = {**refitted.estimators, "selection": selector}
-        return replace(refitted, estimators=estimators, before_selection=whole)
+        is_weighted = space.weights is None or extra
+        unweighted = (*refitted.unweighted, *([] if is_weighted else [cell.selection.name]))
+        return replace(
+            refitted, estimators=estimators, before_selection=whole, unweighted=unweighted
+        )
 
     def share(self, fits: Sequence[Clustering]) -> None:
         fits = [fit for fit in fits if fit not in self._silhouettes]
@@ -116,14 +122,14 @@ class ClusteringStudy(Study[Clustering]):
         for space in dict.fromkeys(fit.space for fit in fits):
             own = [fit for fit in fits if fit.space is space]
             labelings, precomputed = [fit.labels for fit in own], space.form == "distances"
-            values = silhouettes(space.points, labelings, precomputed, self.threads)
+            values = silhouettes(space.points, labelings, precomputed, self.threads, space.weights)
             for fit, value in zip(own, values, strict=True):
                 self._silhouettes[fit] = value, gower[fit]
 
     def finish(self, fit: Clustering) -> Result[ClusteringDetails]:
         self.share([fit])
         space, labels = fit.space, fit.labels
-        spread = scatter(space.points, labels, space.form == "distances")
+        spread = scatter(space.points, labels, space.form == "distances", space.weights)
         details, files = self._explainer.explain(fit, spread)
         row: dict[str, Scalar] = {
             "n": len(labels),
@@ -155,8 +161,13 @@ class ClusteringStudy(Study[Clustering]):
         return self.table.frame[list(self.table.features)].iloc[np.flatnonzero(self._usable)]
 
     @cached_property
+    def _weights(self) -> RowWeights:
+        return as_rows(taken(self.table.design.weights, self._usable))
+
+    @cached_property
     def _coded(self) -> tuple[Any, Floats]:
-        return learn_and_encode(self._answers, self.table.missing.fill, self.table.weights)
+        fill, weights = self.table.missing.fill, self.table.weights
+        return learn_and_encode(self._answers, fill, weights, rows=self._weights)
 
     @cached_property
     def _distinct(self) -> int:
@@ -168,7 +179,7 @@ class ClusteringStudy(Study[Clustering]):
 
     @cached_property
     def _gower(self) -> GowerSilhouettes:
-        return GowerSilhouettes(*self._coded)
+        return GowerSilhouettes(*self._coded, self._weights)
 
     @cached_property
     def _sheet(self) -> LabelSheet:
@@ -192,7 +203,9 @@ class ClusteringStudy(Study[Clustering]):
             raise Skipped(f"k=auto is chosen after {step.name}, which needs k itself.")
 
         def make() -> Space:
-            space = represent(step, self.table.parameters, k, self._answers[list(features)])
+            space = represent(
+                step, self.table.parameters, k, self._answers[list(features)], self._weights
+            )
             self._shared[space] = _Shared()
             return space
 
@@ -213,7 +226,9 @@ class ClusteringStudy(Study[Clustering]):
             return suggest_k(self._tree(cell, space).estimator.linkage_), 0.0
         shared, started = self._shared[space], perf_counter()
         if shared.suggested is None:
-            linkage = linkage_of(space.points, "ward", space.form == "distances", self.threads)
+            linkage = linkage_of(
+                space.points, "ward", space.form == "distances", self.threads, space.weights
+            )
             shared.suggested = suggest_k(linkage), perf_counter() - started
         return shared.suggested
 
@@ -223,7 +238,8 @@ class ClusteringStudy(Study[Clustering]):
             run = algorithm.cut(self._tree(cell, space), k)
         else:
             run = algorithm.run(space, k)
-        labels = by_size(run.labels)
+        labels = by_size(run.labels, space.weights)
+        heeded = {cell.preprocessing.name: space.is_weighted, cell.algo.name: run.is_weighted}
         check_count(cell.algo.name, labels, run.linkage, k)
         return Clustering(
             cell=cell,
@@ -235,6 +251,7 @@ class ClusteringStudy(Study[Clustering]):
             linkage=run.linkage,
             seconds=earlier + space.seconds + run.seconds,
             warnings=run.warnings,
+            unweighted=tuple(name for name, is_weighted in heeded.items() if not is_weighted),
         )
 
     def _measure(self, metric: Step, fit: Clustering) -> float:
@@ -245,7 +262,8 @@ class ClusteringStudy(Study[Clustering]):
         points = fit.space.points[np.ix_(rows, rows) if distances else rows]
         function = metric.build(k=int(fit.labels.max()) + 1, given=self.table.parameters)
         extra = metric.facts.on_distances if distances else {}
-        return float(function(points, fit.labels[rows], **extra))
+        weighted = metric_weights(function, taken(fit.space.weights, rows))
+        return float(function(points, fit.labels[rows], **extra, **weighted))
 
     def _modeller(self, fit: Clustering) -> Modeller:
         shared, missing = self._shared[fit.space], self.table.missing
@@ -258,6 +276,9 @@ class ClusteringStudy(Study[Clustering]):
 
 def _notes(fit: Clustering, noise: int) -> Iterator[Note | str]:
     yield from fit.warnings
+    weights, metrics = fit.space.weights, fit.cell.metrics if fit.space.weights is not None else ()
+    unweighted = (metric.name for metric in metrics if not metric_weights(metric.build(), weights))
+    yield from (Note("unweighted", [name]) for name in (*fit.unweighted, *unweighted))
     if noise:
         yield Note("noise", [noise])
     yield from getattr(fit.estimators["algo"], "notes_", ())

@@ -130,6 +130,8 @@ class Expander:
         kind = study_kind(task)
         config = {key: whole.get(key) or {} for key in _CELL_KEYS}
         config |= {key: {} if whole.get(key) is None else whole[key] for key in kind.sections}
+        if whole["by"] is not None:
+            config["dataset"] |= {"by": whole["by"]}
         nodes = whole["metrics"].items()
         metrics = {name: n for name, n in nodes if make_step("metric", name, n).facts.serves(task)}
         config |= {"metrics": metrics} if metrics else {}
@@ -157,7 +159,7 @@ class Expander:
 
 def _top_keys() -> list[str]:
     sections = (section for kind in study_kinds().values() for section in kind.sections)
-    return [*AXES, *RUN_KEYS, *EXPERIMENT_KEYS, *sections, "metric", "metrics"]
+    return [*AXES, *RUN_KEYS, *EXPERIMENT_KEYS, *sections, "by", "metric", "metrics"]
 
 
 def _distinct(cells: Iterable[Cell]) -> list[Cell]:

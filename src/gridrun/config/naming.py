@@ -12,9 +12,9 @@ from typing import Any
 from gridrun.config.experiment import GridPoint
 from gridrun.config.keys import names_a_file, with_file_names
 from gridrun.config.options import AXES
-from gridrun.core.cell import Cell
+from gridrun.core.cell import GROUP, Cell
 from gridrun.core.plain import Scalar
-from gridrun.store.cache import digest
+from gridrun.store.cache import digest, key_in_group
 
 # Leaves room for the folders above, within the 260 characters that Explorer and Excel can open.
 LONGEST_NAME = 80
@@ -30,6 +30,23 @@ def named(cells: Sequence[Cell], axes: Sequence[str]) -> list[Cell]:
         space = f"{dataset}, {_label(row, ['preprocessing', 'selection'])}"
         placed.append(replace(cell, name=name, axes=row, dataset=dataset, space=space))
     return placed
+
+
+def in_groups(cells: Sequence[Cell], groups: Mapping[str, Mapping[str, str]]) -> list[Cell]:
+    """Repeat each cell for each group of its dataset. `groups` names those, by their answers."""
+    repeated = [
+        replace(
+            cell,
+            axes={**cell.axes, GROUP: answer},
+            dataset=dataset,
+            space=dataset + cell.space.removeprefix(cell.dataset),
+            key=cell.key if answer is None else key_in_group(cell.key, answer),
+        )
+        for cell in cells
+        for answer, dataset in groups.get(cell.dataset, {None: cell.dataset}).items()
+    ]
+    names = _cell_names([cell.axes for cell in repeated])
+    return [replace(cell, name=name) for cell, name in zip(repeated, names, strict=True)]
 
 
 def _axis_values(points: Sequence[GridPoint], axes: Sequence[str]) -> list[dict[str, Scalar]]:
@@ -107,7 +124,7 @@ def _parts(axes: Mapping[str, Scalar]) -> Iterable[str]:
         if key in ("k", "seed"):
             yield f"{key}{value}"
         else:
-            yield slug(str(value) if key in AXES else f"{key.rpartition('.')[2]}_{value}")
+            yield slug(str(value) if key in (*AXES, GROUP) else f"{key.rpartition('.')[2]}_{value}")
 
 
 def slug(text: str) -> str:

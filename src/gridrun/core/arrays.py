@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gridrun.core.plain import Item
+from gridrun.core.privacy import is_describable
 
 Floats = NDArray[np.float64]
 # None counts every row once.
@@ -21,6 +23,8 @@ Positions = NDArray[np.integer[Any]]
 NOISE = -1
 # Values that differ by less than this share are equal: far above rounding, far below any data.
 TIE = 1e-10
+# A column is redundant when the earlier ones leave less than this share of its sum of squares.
+REDUNDANT = 1e-10
 
 Value = TypeVar("Value")
 
@@ -39,12 +43,17 @@ def by_first_row(values: NDArray[Any]) -> tuple[Labels, Labels]:
     return first[order], order.argsort()[inverse]
 
 
-def by_size(labels: NDArray[Any]) -> Labels:
-    """Renumber clusters from 0, by falling size, then by first row. A negative label is noise."""
+def by_size(labels: NDArray[Any], weights: RowWeights = None) -> Labels:
+    """Renumber clusters from 0, by falling weight, then by first row. A negative label is noise.
+
+    Those with too few rows to describe come last, whatever they weigh.
+    """
     clustered = labels >= 0 if labels.dtype.kind in "if" else np.ones(len(labels), dtype=bool)
     _, numbers = by_first_row(labels[clustered])
     renumbered = np.full(len(labels), NOISE, dtype=np.intp)
-    renumbered[clustered] = np.argsort(-np.bincount(numbers), kind="stable").argsort()[numbers]
+    sizes = np.bincount(numbers, taken(weights, clustered))
+    order = np.lexsort((-sizes, ~is_describable(np.bincount(numbers))))
+    renumbered[clustered] = order.argsort()[numbers]
     return renumbered
 
 
@@ -92,3 +101,52 @@ def in_threads(
 
 def as_weights(sample_weight: Any) -> RowWeights:
     return None if sample_weight is None else np.asarray(sample_weight, dtype=np.float64)
+
+
+def or_ones(weights: RowWeights, rows: int) -> Floats:
+    return np.ones(rows) if weights is None else weights
+
+
+def as_rows(weights: RowWeights) -> RowWeights:
+    """Return positive weights as numbers of rows, so that their scale changes nothing.
+
+    Whole multiples of the lightest stay so many copies. Any others are scaled to average 1.
+
+    >>> as_rows(np.array([10.0, 30.0])), as_rows(np.array([2.0, 3.0])), as_rows(np.ones(2))
+    (array([1., 3.]), array([0.8, 1.2]), None)
+    """
+    if weights is None or not len(weights) or weights.min() == weights.max():
+        return None
+    copies = weights / weights.min()
+    is_whole = np.abs(copies - copies.round()).max() < 1e-9
+    return np.asarray(copies.round() if is_whole else weights / weights.mean())
+
+
+def taken(weights: RowWeights, rows: Any) -> RowWeights:
+    return None if weights is None else weights[rows]
+
+
+def quantiles(values: Floats, shares: Any, weights: RowWeights = None) -> Any:
+    """Return linear quantiles. A weight of 3 is the value three times."""
+    if weights is None:
+        return np.quantile(values, shares)
+    order = values.argsort()
+    ends = weights[order].cumsum()
+    position = np.asarray(shares) * max(ends[-1] - 1, 0)
+    places = (ends.searchsorted(np.floor(position) + step + 1e-9, "right") for step in (0, 1))
+    below, above = (values[order[place.clip(max=len(values) - 1)]] for place in places)
+    return below + (position % 1) * (above - below)
+
+
+def independent(gram: Floats) -> Flags:
+    """Mark the columns that add to the rank of those before them, given their products."""
+    floor = REDUNDANT * np.diag(gram)
+    with suppress(np.linalg.LinAlgError):
+        if (np.diag(np.linalg.cholesky(gram)) ** 2 > floor).all():
+            return np.ones(len(gram), dtype=bool)
+    factor = np.zeros_like(gram)
+    for column in range(len(gram)):
+        left = gram[column:, column] - factor[column:, :column] @ factor[column, :column]
+        if left[0] > floor[column]:
+            factor[column:, column] = left / np.sqrt(left[0])
+    return np.diag(factor) > 0

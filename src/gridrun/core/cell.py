@@ -4,8 +4,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from gridrun.core.errors import DataError, GridrunError, Skipped
 from gridrun.core.plain import Json
 from gridrun.core.step import Step
+
+# The axis that holds a cell's group, in a sweep with `by`.
+GROUP = "group"
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,11 @@ class Cell:
     modules: Mapping[str, str] = field(default_factory=dict)
     # Why its options cannot work together, if they cannot.
     skip: str = ""
+
+    @property
+    def reasons_to_skip(self) -> tuple[type[GridrunError], ...]:
+        """Data that will not do stop a sweep, unless they are only one group's."""
+        return (Skipped, DataError) if self.axes.get(GROUP) is not None else (Skipped,)
 
     @property
     def steps(self) -> list[Step]:

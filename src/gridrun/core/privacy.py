@@ -35,6 +35,25 @@ def masked(values: Any, rows: Any, blank: float = math.nan) -> Any:
     return np.where(is_describable(rows), values, blank)
 
 
+def hidden_cells(counts: Any) -> Any:
+    """Mark the cells of a table of rows that may not be shown beside its lines' totals.
+
+    Those are the small ones, and enough others that no total gives a small one away.
+    """
+    import numpy as np
+
+    hidden = (counts > 0) & ~is_describable(counts)
+    lines = [*zip(counts, hidden, strict=True), *zip(counts.T, hidden.T, strict=True)]
+    is_settled = not hidden.any()
+    while not is_settled:
+        is_settled = True
+        for rows, unshown in lines:
+            is_exposed = unshown.sum() == 1 or 0 < rows[unshown].sum() < SMALLEST_GROUP
+            if is_exposed and len(shown := np.flatnonzero(~unshown & (rows > 0))):
+                unshown[shown[rows[shown].argmin()]], is_settled = True, False
+    return hidden
+
+
 def shareable(result: Shared) -> Shared:
     """Return a typed result without the groups, at any depth, that are too small to describe."""
     parts = {name: _shareable(getattr(result, name)) for name in result.__struct_fields__}

@@ -19,6 +19,16 @@ Columns: TypeAlias = "pd.DataFrame | Mapping[str, Any]"
 Figure = float | None
 
 
+@dataclass(frozen=True)
+class Exact:
+    """Columns whose numbers are written in full, where others get ten digits."""
+
+    columns: Columns
+
+
+File: TypeAlias = "Columns | Exact | bytes"
+
+
 class RowsLeft(Struct):
     """A step that can drop rows, by its code, and the column or file that it is about."""
 
@@ -55,7 +65,7 @@ class Result(Generic[DetailsT]):
     rows: list[dict[str, Scalar]]
     details: DetailsT
     # Files for the cell's own folder, by name, such as "labels.csv". They are not for sharing.
-    files: Mapping[str, "Columns | bytes"] = field(default_factory=dict)
+    files: Mapping[str, File] = field(default_factory=dict)
     # All that `gridrun predict` needs, or None for a model that has no such form.
     model: Json | None = None
     # Seconds spent on the representation and the fit. Shared work counts in full for each cell.

@@ -12,6 +12,7 @@ from gridrun.data.columns.raw import RawColumn
 from gridrun.data.inference.kinds import Typing, fully_labelled
 from gridrun.data.inference.no_answer import Mark
 from gridrun.data.inference.roles import Roles
+from gridrun.data.inference.sampling import summary_of
 from gridrun.data.readers.sample import SampleFiles
 from gridrun.data.spec import DatasetSpec
 from gridrun.data.summary import DataSummary, LeftOut, Log, NoAnswer, UsedColumn
@@ -39,11 +40,13 @@ def summarise(spec: DatasetSpec, table: Table, roles: Roles, files: SampleFiles)
         no_answers=[_shared(mark) for mark in _marks_in_use(roles) if mark.why != "doubtful"],
         title=spec.title,
         unit=spec.unit,
+        design=summary_of(roles.plan.design, table.design) if roles.plan.design else None,
+        plausible={name: list(own.columns) for name, own in table.plausible.items()},
     )
 
 
 def _marks_in_use(roles: Roles) -> list[Mark]:
-    used = set(behind(roles.typed, roles.derivations))
+    used = {*behind(roles.typed, roles.derivations), *roles.plan.plausible_values}
     return [mark for mark in roles.marks if mark.rows and mark.column in used]
 
 
@@ -56,9 +59,11 @@ def _shared(mark: Mark) -> NoAnswer:
 def _columns(table: Table, roles: Roles) -> Iterator[UsedColumn]:
     role_of = (
         dict.fromkeys(table.features, "feature")
+        | dict.fromkeys(table.adjust, "adjust")
         | dict.fromkeys(table.describe, "describe")
         | dict.fromkeys([table.target.column] if table.target else [], "target")
         | dict.fromkeys(table.ids, "id")
+        | dict.fromkeys(filter(None, [roles.plan.by]), "by")
     )
     scale_of = {item: scale for scale, items in table.scales.items() for item in items}
     for name in map(str, table.frame):
@@ -89,6 +94,11 @@ def note_guesses(roles: Roles, log: Log) -> None:
         log.warnings.append(
             f"dataset.na makes gaps of numbers amid the other values of {listed(inside)}. "
             'To mark gaps in some columns only, write na: {"Q*": [9]}.'
+        )
+    if not (roles.plan.design and roles.plan.design.weight) and (weights := roles.likely_weights()):
+        log.notes.append(
+            f"The results are unweighted, but {listed(weights, 3)} may be a sampling weight. "
+            f'To use one, give "dataset.design.weight={weights[0]}".'
         )
     doubtful = [mark for mark in _marks_in_use(roles) if mark.why == "doubtful"]
     for own in grouped(doubtful, lambda mark: mark.column)[:_MOST_DOUBTS]:

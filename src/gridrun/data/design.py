@@ -1,6 +1,8 @@
 """How a table's rows were sampled."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -9,15 +11,24 @@ from gridrun.core.arrays import Labels, Positions, RowWeights
 
 @dataclass(frozen=True, eq=False)
 class SampleDesign:
-    """Each row's weight and primary sampling unit. With neither, a simple random sample.
+    """Each row's weight, sampling unit and replicates. With none, a simple random sample.
 
     Rows that are left out of an analysis stay in its design, so `take` keeps every unit.
     """
 
+    # All over 0.
     weights: RowWeights = None
-    # Each row's unit, and each unit's stratum.
+    # Each row's primary sampling unit, and each unit's stratum.
     units: Labels | None = None
     strata: Labels | None = None
+    # A column for each replicate, dense or sparse: a row's weight in it over its own, less 1.
+    swings: Any = None
+    # What the replicates' squared deviations are multiplied by.
+    factor: float = 1.0
+    # The rows that were drawn, if each is its own unit.
+    drawn: int = 0
+    # What a stratum with one unit adds: "certainty", "adjust" or "average", as in R's survey.
+    lonely: str = "certainty"
 
     @classmethod
     def of_groups(cls, numbers: Labels, weights: RowWeights = None) -> "SampleDesign":
@@ -27,7 +38,7 @@ class SampleDesign:
 
     @property
     def is_simple(self) -> bool:
-        return self.weights is None and self.units is None
+        return self.weights is None and self.units is None and self.swings is None
 
     @property
     def units_less_one(self) -> int | None:
@@ -36,6 +47,23 @@ class SampleDesign:
             return None
         return max(int(np.count_nonzero(np.bincount(self.units))) - 1, 0)
 
+    def df(self, usable: Any) -> int:
+        """Return the degrees of freedom of some rows' estimate, as R's survey counts them."""
+        if self.swings is not None:
+            return self._rank - 1
+        if self.units is None or self.strata is None:
+            return int(usable.sum()) - 1
+        present = np.flatnonzero(np.bincount(self.units[usable]))
+        return len(present) - len(np.unique(self.strata[present]))
+
+    @cached_property
+    def _rank(self) -> int:
+        """The rank of the replicate weights."""
+        rows, sums = self.swings.shape[0], np.ravel(self.swings.sum(axis=0))
+        products = self.swings.T @ self.swings + (sums + sums[:, None] + rows)
+        sizes = np.linalg.eigvalsh(products)
+        return int((sizes > 1e-11 * sizes[-1]).sum())
+
     def take(self, rows: Positions) -> "SampleDesign":
-        by_row = {name: getattr(self, name) for name in ("weights", "units")}
+        by_row = {name: getattr(self, name) for name in ("weights", "units", "swings")}
         return replace(self, **{name: own[rows] for name, own in by_row.items() if own is not None})

@@ -1,9 +1,10 @@
 """From a dataset's config to its typed table."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from gridrun.core.arrays import Flags
@@ -12,22 +13,26 @@ from gridrun.core.plain import Json
 from gridrun.core.words import listed
 from gridrun.data.columns.raw import RawColumn
 from gridrun.data.describe import note_guesses, summarise
+from gridrun.data.design import SampleDesign
+from gridrun.data.inference import sampling
 from gridrun.data.inference.groups import group_numbers
 from gridrun.data.inference.kinds import possible_range
 from gridrun.data.inference.no_answer import Mark
 from gridrun.data.inference.patchy import limit_for, patchy_features
 from gridrun.data.inference.roles import Roles
 from gridrun.data.inference.tick_boxes import Multiple
-from gridrun.data.readers.gather import RawRows
+from gridrun.data.readers.gather import GapMarks, RawRows
 from gridrun.data.readers.questions import read_questions
 from gridrun.data.readers.sample import SampleFiles
 from gridrun.data.schema import Schema, or_row_numbers
-from gridrun.data.spec import DatasetSpec, Names
+from gridrun.data.spec import DatasetSpec
 from gridrun.data.spec.columns import ColumnPlan, plan_columns
+from gridrun.data.spec.design import DesignColumns
 from gridrun.data.spec.locate import locate, reader_of
 from gridrun.data.spec.names import Header
+from gridrun.data.spec.setting import Names
 from gridrun.data.summary import DataSummary, ExternalSummary
-from gridrun.data.table import Missing, RowGroups, Table
+from gridrun.data.table import UNITS, Missing, RowGroups, Table
 from gridrun.data.text import answer_key
 from gridrun.data.transform.derive import behind
 
@@ -52,7 +57,7 @@ def load_dataset(spec: DatasetSpec, external: bool) -> Dataset:
     other = SampleFiles(spec, spec.external, plan.header) if external and spec.external else None
     table, schema, summary, roles = _load_main(spec, files, plan)
     if other:
-        table = replace(table, external=_load_external(other, table, schema, plan))
+        table = replace(table, external=_load_external(spec, other, table, schema, plan))
         summary.external = ExternalSummary(other.file, other.log.steps)
         summary.notes += [line for line in other.log.notes if line not in summary.notes]
         summary.warnings += [line for line in other.log.warnings if line not in summary.warnings]
@@ -70,7 +75,9 @@ def _load_main(
     needed = behind([*plan.wanted, *files.tested_late(sieves)], plan.derive)
     needed += [item for name in plan.reverse if name in needed for item in plan.scale_of(name)]
     positive = (spec.target or {}).get("positive")
+    needed += behind(_design_names(plan.design, plan.header), plan.derive)
     rows = files.read(needed, plan.na, sieves, lambda own: roles.derive(own, set(needed), positive))
+    rows, design = _sampled(files, rows, plan.design, plan.header, plan.na)
     roles.settle(rows.columns, spec.target)
     missing, patchy = _settle_gaps(spec, roles, ~files.broke_off(rows))
     note_guesses(roles, files.log)
@@ -96,8 +103,51 @@ def _load_main(
     )
     if file := spec.sample.file:
         schema = replace(schema, reader=reader_of(file.path), read=file.read.stated())
-    table = replace(_table(rows, schema, roles), patchy=patchy)
+    table = _with_design(replace(_table(rows, schema, roles), patchy=patchy), design, plan.design)
     return table, schema, summarise(spec, table, roles, files), roles
+
+
+def _design_names(way: DesignColumns | None, header: Header) -> list[str]:
+    return [*way.names, *sampling.country_column(way, header)] if way else []
+
+
+def _sampled(
+    files: SampleFiles, rows: RawRows, way: DesignColumns | None, header: Header, na: GapMarks
+) -> tuple[RawRows, SampleDesign]:
+    """Return the rows that have a weight, and their design."""
+    if way is None:
+        return rows, SampleDesign()
+    whole, names = rows, [*way.strata, *way.psu, *sampling.country_column(way, header)]
+    names = names or way.names[:1]
+    if files.sample.keep and not way.replicates and not way.zones and set(names) <= {*files.names}:
+        # The rows that `keep` left out still count among their stratum's units.
+        whole = files.read_all(names, na)
+    if way.weight and not (weighted := sampling.has_weight(way, rows.columns)).all():
+        rows = rows.take(weighted)
+        files.log.step("weighted", len(rows.places), way.weight)
+    drawn = {name: whole.columns[name] for name in names}
+    return rows, sampling.read_design(
+        way, rows.columns, drawn, whole.places.searchsorted(rows.places)
+    )
+
+
+def _with_design(table: Table, design: SampleDesign, way: DesignColumns | None) -> Table:
+    """Add a design. Its units, if it has any, are the groups that splits keep together."""
+    if way is None or design.units is None or not (way.psu or design.swings is not None):
+        return replace(table, design=design)
+    units = RowGroups(way.psu[-1] if way.psu else "the sampling units", design.units)
+    return replace(table, design=design, groups={**table.groups, UNITS: units}, usual_groups=UNITS)
+
+
+def _plausible(rows: RawRows, schema: Schema, plan: ColumnPlan) -> dict[str, pd.DataFrame]:
+    """Type each set's values as its first was."""
+    used = (name for name in plan.plausible if name in schema.typings and name in rows.columns)
+    return {
+        name: pd.DataFrame(
+            {own: schema.typings[name].apply(rows.columns[own]) for own in plan.plausible[name]}
+        )
+        for name in used
+    }
 
 
 def _settle_gaps(spec: DatasetSpec, roles: Roles, finished: Flags) -> tuple[Missing, Names]:
@@ -129,9 +179,9 @@ def _table(rows: RawRows, schema: Schema, roles: Roles) -> Table:
     plan, features = roles.plan, set(schema.features)
     if not any(roles.weights.get(name, 1) for name in features):
         raise DataError("dataset.weights gives every feature a weight of 0. Raise at least one.")
-    ids = or_row_numbers(list(schema.ids), rows, plan.header.names)
+    ids = or_row_numbers(list(schema.ids), rows, plan.header.names, is_parted=bool(plan.by))
     scales = {name: tuple(filter(features.__contains__, its)) for name, its in plan.scales.items()}
-    groups, repeated_id = roles.groups()
+    groups, repeated = roles.groups()
     return Table(
         frame=schema.frame(rows, ids, roles.typed),
         features=tuple(schema.features),
@@ -143,7 +193,9 @@ def _table(rows: RawRows, schema: Schema, roles: Roles) -> Table:
         scales={name: items for name, items in scales.items() if items},
         missing=schema.missing,
         groups=_row_groups(groups, rows),
-        repeated_id=repeated_id,
+        usual_groups=repeated,
+        adjust=tuple(roles.adjust),
+        plausible=_plausible(rows, schema, plan),
         answers=plan.answers,
         **schema.reversals(roles.typed),
     )
@@ -155,23 +207,37 @@ def _row_groups(columns: Mapping[str, str], rows: RawRows) -> dict[str, RowGroup
     }
 
 
-def _load_external(files: SampleFiles, table: Table, schema: Schema, plan: ColumnPlan) -> Table:
+def _load_external(
+    spec: DatasetSpec, files: SampleFiles, table: Table, schema: Schema, plan: ColumnPlan
+) -> Table:
     header = Header([*files.names, *schema.derive], files.file)
     has = set(header.names)
-    required = [*table.features, *([table.target.column] if table.target else [])]
+
+    def sources(names: Iterable[str]) -> list[str]:
+        return behind([own for name in names for own in plan.plausible.get(name, [name])], derive)
+
+    derive, way = (
+        schema.derive,
+        sampling.design_columns(spec.design, header) if plan.design else None,
+    )
+    required = [*table.features, *filter(None, [plan.target, plan.by])]
     sieves = files.sieves(header)
     late = files.tested_late(sieves)
-    for name in behind([*required, *late], schema.derive):
+    for name in sources([*required, *late]):
         header.one(name, "dataset.external needs the columns of the first file")
-    optional = [name for name in table.describe if has.issuperset(behind([name], schema.derive))]
-    ids = [name for name in schema.ids if name in has and name not in schema.derive]
+    optional = [name for name in table.describe if has.issuperset(sources([name]))]
+    ids = [name for name in schema.ids if name in has and name not in derive]
     groups = {key: own.column for key, own in table.groups.items() if own.column in has}
-    wanted = [*required, *optional, *late, *groups.values()]
-    names, na = [*ids, *behind(wanted, schema.derive)], {**plan.na, **schema.na}
+    wanted = [*required, *optional, *late, *groups.values(), *_design_names(way, header)]
+    names, na = [*ids, *sources(wanted)], {**plan.na, **schema.na}
     rows = files.read(names, na, sieves, lambda columns: schema.derive_into(columns, wanted))
-    for name in set(table.describe) - set(wanted):
+    rows, design = _sampled(files, rows, way, header, na)
+    if plan.design and way is None:
+        files.log.warnings.append(f"{files.file} lacks the design's columns, so it is unweighted.")
+    plausible = _plausible(rows, schema, plan)
+    for name in {*table.describe, *table.adjust} - set(wanted):
         gaps = np.full(len(rows.places), -1, dtype=np.int8)
         rows.columns[name] = RawColumn(name, files.file, gaps, pa.array([], pa.string()))
-    typed = [str(name) for name in table.frame if name not in table.ids]
-    frame = schema.frame(rows, ids, typed)
-    return replace(table, frame=frame, ids=tuple(ids), groups=_row_groups(groups, rows))
+    frame = schema.frame(rows, ids, [str(name) for name in table.frame if name not in table.ids])
+    own = replace(table, frame=frame, ids=tuple(ids), groups=_row_groups(groups, rows))
+    return _with_design(replace(own, plausible=plausible), design, way)

@@ -129,9 +129,11 @@ class Schema:
                 raise ValueError(name)
 
 
-def or_row_numbers(ids: list[str], rows: RawRows, names: Sequence[str]) -> list[str]:
+def or_row_numbers(
+    ids: list[str], rows: RawRows, names: Sequence[str], is_parted: bool = False
+) -> list[str]:
     """Add the rows' numbers where results could not otherwise be put back beside the rows."""
-    is_needed = rows.places[-1] + 1 > len(rows.places)
+    is_needed = is_parted or rows.places[-1] + 1 > len(rows.places)
     if ids:
         whole = (rows.columns[name].whole or rows.columns[name] for name in ids)
         codes = pd.DataFrame({column.name: column.codes for column in whole})

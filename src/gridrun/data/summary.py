@@ -58,6 +58,22 @@ class ExternalSummary(Struct):
     steps: list[RowsLeft]
 
 
+class DesignSummary(Struct):
+    """The columns that say how the rows were sampled."""
+
+    weight: str | None
+    strata: list[str]
+    psu: list[str]
+    zones: str | None
+    replicates: int
+    factor: float
+    # The programme whose columns these are, if the design is its preset.
+    programme: str
+    # How many strata have one unit, and the rule for them.
+    lonely_strata: int
+    lonely: str
+
+
 class DataSummary(Struct):
     """A loaded dataset. Its notes and warnings are the loader's messages to the user."""
 
@@ -73,6 +89,11 @@ class DataSummary(Struct):
     no_answers: list[NoAnswer] = []
     title: str = ""
     unit: str = "rows"
+    design: DesignSummary | None = None
+    # The columns of each set of plausible values.
+    plausible: dict[str, list[str]] = {}
+    # If it is one group of `by`: that column, and the group's answer.
+    group: tuple[str, str] | None = None
 
 
 @dataclass

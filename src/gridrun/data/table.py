@@ -6,7 +6,8 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from gridrun.core.arrays import Labels
+from gridrun.core.arrays import Labels, Positions
+from gridrun.data.design import SampleDesign
 
 Kind = Literal["nominal", "ordinal", "numeric", "asymmetric"]
 # For some columns, each code in words.
@@ -48,6 +49,10 @@ class Target:
     fences: bool = False
 
 
+# The key of a design's own units among a table's groups.
+UNITS = "(units)"
+
+
 @dataclass(frozen=True, eq=False)
 class RowGroups:
     """The schools or people that the rows belong to, by a column."""
@@ -83,10 +88,15 @@ class Table:
     mirrors: Mapping[str, float] = field(default_factory=dict)
     # Features that too few were asked for clusterings to use. Classifiers keep them.
     patchy: tuple[str, ...] = ()
-    # The ways to group the rows that cells asked for, and the id that repeats if there is one.
+    # The ways to group the rows that cells asked for, and which of them to follow unasked.
     groups: Mapping[str, RowGroups] = field(default_factory=dict)
-    repeated_id: str | None = None
+    usual_groups: str | None = None
     answers: AnswerWords = field(default_factory=dict)
+    design: SampleDesign = field(default_factory=SampleDesign)
+    # The columns to hold constant in adjusted differences.
+    adjust: tuple[str, ...] = ()
+    # Every value of each set of plausible values. The frame has the first, under the set's name.
+    plausible: Mapping[str, pd.DataFrame] = field(default_factory=dict)
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -107,6 +117,25 @@ class Table:
                 frame[name] = mirrored.cat.reorder_categories(levels)
         external = self.external and self.external.as_answered()
         return replace(self, frame=frame, reversed=kept, mirrors={}, external=external)
+
+    def values_of(self, name: str) -> list["pd.Series[Any]"]:
+        """Return a column, or each of its plausible values."""
+        own = self.plausible.get(name)
+        return [self.frame[name]] if own is None else [values for _, values in own.items()]
+
+    def take(self, rows: Positions) -> "Table":
+        """Return some of the rows. The others stay in their design."""
+        return replace(
+            self,
+            frame=self.frame.take(rows).reset_index(drop=True),
+            groups={
+                key: replace(own, numbers=own.numbers[rows]) for key, own in self.groups.items()
+            },
+            design=self.design.take(rows),
+            plausible={
+                name: own.take(rows).reset_index(drop=True) for name, own in self.plausible.items()
+            },
+        )
 
     def without_patchy(self) -> "Table":
         features = tuple(name for name in self.features if name not in self.patchy)

@@ -19,6 +19,9 @@ _FURTHER_KEYS = """
 # Further keys, all optional:
 # keep: {COLUMN: value, OTHER: {min: 8}}     # the rows to use
 # describe: [COLUMN]                         # shown in profiles, never a feature
+# adjust: [SEX]                              # held constant in differences between clusters
+# design: {weight: WT, psu: SCHOOL}          # how the rows were sampled
+# plausible: {math: "PV*MATH"}               # one name for a set of plausible values
 # scales: {support: "Q7_*"}                  # items that measure one thing
 # reverse: [Q7_4]                            # items worded the other way round
 # derive: {score: {mean: [MATH, READING]}}   # also sum, ratio and recode

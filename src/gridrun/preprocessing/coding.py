@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from gridrun.core.arrays import Flags, Floats, Positions
+from gridrun.core.arrays import Flags, Floats, Positions, RowWeights, or_ones, quantiles, taken
 from gridrun.core.errors import DataError, check_choice
 from gridrun.core.system.memory import require_memory
 from gridrun.data.table import kind_of
@@ -54,10 +54,11 @@ def numbers_of(answers: "pd.Series[Any]") -> Floats:
     return numbers
 
 
-def band_cuts(numbers: Floats, bands: int = DECILES) -> Floats:
+def band_cuts(numbers: Floats, bands: int = DECILES, rows: RowWeights = None) -> Floats:
     """Return the distinct quantiles that cut some numbers into bands of about equal size."""
-    quantiles = np.quantile(numbers[~np.isnan(numbers)], np.arange(1, bands) / bands)
-    return np.unique(quantiles.round(DECIMALS))
+    known = ~np.isnan(numbers)
+    cuts: Floats = quantiles(numbers[known], np.arange(1, bands) / bands, taken(rows, known))
+    return np.unique(cuts.round(DECIMALS))
 
 
 def band_of(numbers: Floats, cuts: ArrayLike, gap: float) -> Any:
@@ -131,26 +132,32 @@ def learn_and_encode(
     fill: str = "mode",
     weights: Mapping[str, float] | None = None,
     reading: Reading = "stated",
+    rows: RowWeights = None,
 ) -> tuple[list[Coding], Floats]:
-    """Learn every column's levels, range and fill, and return those with the answers' codes."""
+    """Learn every column's levels, range and fill, and return those with the answers' codes.
+
+    `weights` are the columns', and `rows` says how many times each row counts.
+    """
     check_choice("fill", fill, FILLS)
     columns, codes = [], np.empty(answers.shape, order="F")
     for position, (name, series) in enumerate(answers.items()):
         kind = kind_of(series)
         blank = Coding(name, weight=float((weights or {}).get(str(name), 1.0)))
         if kind in ("nominal", "ordinal"):
-            column, read = _learn_text(blank, series, kind == "ordinal", fill, reading)
+            column, read = _learn_text(blank, series, kind == "ordinal", fill, reading, rows)
         else:
             blank = replace(blank, asymmetric=kind == "asymmetric")
-            column, read = _learn_quantity(blank, _quantities(series), fill, reading)
+            column, read = _learn_quantity(blank, _quantities(series), fill, reading, rows)
         columns.append(_with_range(column, read, fill))
         codes[:, position] = columns[-1].code(read)
     if fill == "draw" and (gaps := answers.isna().to_numpy()).any():
         lots = _lots(columns, codes)
         order = lots.argsort(kind="stable")
         for position in np.flatnonzero(gaps.any(axis=0) & ~gaps.all(axis=0)).tolist():
-            given = codes[order, position][~gaps[order, position]]
-            donors = given[np.arange(DONORS) * len(given) // DONORS]
+            given = order[~gaps[order, position]]
+            ends = or_ones(taken(rows, given), len(given)).cumsum()
+            places = ends.searchsorted(np.arange(DONORS) * ends[-1] / DONORS, "right")
+            donors = codes[given[places], position]
             columns[position] = replace(columns[position], draws=tuple(donors.tolist()))
         _draw(columns, codes, gaps, lots)
     return columns, codes
@@ -213,12 +220,17 @@ def _quantities(answers: "pd.Series[Any]") -> Floats:
 
 
 def _learn_text(
-    column: Coding, answers: "pd.Series[Any]", ordinal: bool, fill: str, reading: Reading
+    column: Coding,
+    answers: "pd.Series[Any]",
+    ordinal: bool,
+    fill: str,
+    reading: Reading,
+    rows: RowWeights,
 ) -> tuple[Coding, Floats]:
     categories, positions = categories_of(answers)
     labels = list(map(str, categories))
-    gaps, *rows = np.bincount(positions.astype(np.intp) + 1, minlength=len(labels) + 1).tolist()
-    counts = dict(zip(labels, rows, strict=True))
+    gaps, *sizes = np.bincount(positions.astype(np.intp) + 1, rows, len(labels) + 1).tolist()
+    counts = dict(zip(labels, sizes, strict=True))
     stated = ordinal and reading == "stated"
     levels = labels if stated else [label for label in labels if counts[label]]
     if fill == "zero" and gaps and "0" not in levels:
@@ -244,21 +256,23 @@ def _text_fill(levels: list[str], counts: dict[str, int], fill: str, below: bool
 
 
 def _learn_quantity(
-    column: Coding, quantities: Floats, fill: str, reading: Reading
+    column: Coding, quantities: Floats, fill: str, reading: Reading, rows: RowWeights
 ) -> tuple[Coding, Floats]:
     ordered = reading in ("stated", "alphabetical")
     present = quantities[~np.isnan(quantities)]
     typical = 0.0
     if fill in ("draw", "mode", "drop") and len(present):
         # Halfway between two answers would be a new level, where there are only levels.
-        typical = _median(present, lower=column.asymmetric or not ordered)
+        typical = _median(
+            present, taken(rows, ~np.isnan(quantities)), lower=column.asymmetric or not ordered
+        )
     column = replace(column, ordered=ordered, fill=None if fill in ("level", "keep") else typical)
     if ordered:
         return column, quantities
     values = np.unique(column.filled(quantities))
     values = values[~np.isnan(values)]
     if reading == "banded" and len(values) > MOST_VALUES_UNBANDED:
-        cuts = band_cuts(present)
+        cuts = band_cuts(quantities, rows=rows)
         # A cut at the top would leave an empty band, or all the values in one.
         cuts[cuts >= values[-1].round(DECIMALS)] = values[-2].round(DECIMALS)
         column = replace(column, cuts=tuple(np.unique(cuts).tolist()))
@@ -269,7 +283,10 @@ def _learn_quantity(
     return column, column.place(quantities)
 
 
-def _median(values: Floats, lower: bool) -> float:
+def _median(values: Floats, rows: RowWeights, lower: bool) -> float:
+    if rows is not None:
+        median = float(quantiles(values, 0.5, rows))
+        return float(values[values <= median].max()) if lower else median
     middle = len(values) // 2
     parted = np.partition(values, middle)
     below = parted[middle] if len(values) % 2 else parted[:middle].max()

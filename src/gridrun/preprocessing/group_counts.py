@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, fdtrc
 
-from gridrun.core.arrays import Flags, Floats, Labels
+from gridrun.core.arrays import Flags, Floats, Labels, RowWeights
 from gridrun.data.inference.ratings import rating_ends
 from gridrun.data.table import Kind, kind_of
 from gridrun.preprocessing import coding
@@ -84,9 +84,13 @@ def ratio(top: Any, bottom: Any) -> Floats:
 
 
 class CodedAnswers:
-    """A typed frame in which every answer, and every column's gap, has a numbered slot."""
+    """A typed frame in which every answer, and every column's gap, has a numbered slot.
 
-    def __init__(self, answers: pd.DataFrame) -> None:
+    The rows' weights are scaled to average 1, so that tests claim no more rows than there are.
+    """
+
+    def __init__(self, answers: pd.DataFrame, weights: RowWeights = None) -> None:
+        self.weights = None if weights is None else weights / weights.mean()
         self.columns = [code_column(str(name), column) for name, column in answers.items()]
         self.names = [column.name for column in self.columns]
         self.nominal = np.array([column.values is None for column in self.columns])
@@ -113,15 +117,25 @@ class CodedAnswers:
         """Count and sum by group. Rows with a negative label are left out."""
         groups, width = labels + 1, len(self.owner)
         size = int(groups.max()) + 1
-        counts = np.bincount((self.slots + groups * width).ravel(), minlength=size * width)
-        answers = counts.reshape(size, width)[1:].astype(float)
-        answers[:, self.starts] = 0
+        cells = (self.slots + groups * width).ravel()
+
+        def counted(weights: RowWeights) -> Floats:
+            counts = (
+                np.bincount(cells, weights, size * width).reshape(size, width)[1:].astype(float)
+            )
+            counts[:, self.starts] = 0
+            return counts
+
+        rows = counted(None)
+        answers = rows if self.weights is None else counted(np.tile(self.weights, len(self.slots)))
         sums = self.by_column(answers * self._slot_values)
         squares = self.by_column(answers * self._slot_values**2)
         for at, values in self._quantities.items():
-            sums[:, at] = np.bincount(groups, values)[1:]
-            squares[:, at] = np.bincount(groups, values**2)[1:]
-        return GroupCounts(self, np.bincount(groups)[1:].astype(float), answers, sums, squares)
+            weighted = values if self.weights is None else values * self.weights
+            sums[:, at] = np.bincount(groups, weighted)[1:]
+            squares[:, at] = np.bincount(groups, weighted * values)[1:]
+        sizes = np.bincount(groups)[1:].astype(float)
+        return GroupCounts(self, sizes, self.by_column(rows), answers, sums, squares)
 
 
 def _observed_range(column: CodedColumn) -> tuple[float, float]:
@@ -136,14 +150,16 @@ class GroupCounts:
     """A line a group. Gaps count in `sizes` alone, and sums are of answers rescaled to 0..1."""
 
     coded: CodedAnswers
+    # These two count rows, and the others weigh them.
     sizes: Floats
+    rows_answered: Floats
     by_answer: Floats
     sums: Floats
     squares: Floats
 
     def merged(self, members: Flags) -> "GroupCounts":
         """Return the counts of unions of the groups: `members` has a line for each union."""
-        parts = (self.sizes, self.by_answer, self.sums, self.squares)
+        parts = (self.sizes, self.rows_answered, self.by_answer, self.sums, self.squares)
         return GroupCounts(self.coded, *(members @ part for part in parts))
 
     @cached_property
@@ -175,7 +191,7 @@ class GroupCounts:
         nominal, answered = self.coded.nominal, self.answered
         squares = np.where(nominal, answered / 2, self.squares)
         fitted = np.where(nominal, self.coded.by_column(self.by_answer**2) / 2, self.sums**2)
-        within = (squares - fitted / np.maximum(answered, 1)).sum(axis=0)
+        within = (squares - fitted / np.where(answered > 0, answered, 1)).sum(axis=0)
         return np.where(within > 1e-12 * squares.sum(axis=0), within, 0.0)
 
     @cached_property
@@ -205,7 +221,7 @@ class GroupCounts:
         """Return each column's one-way ANOVA. A nominal column's p is that of Pearson's χ²."""
         groups = (self.answered > 0).sum(axis=0)
         cluster_df = np.maximum(groups - 1, 0)
-        error_df = self.total.answered[0].astype(int) - groups
+        error_df = self.total.rows_answered[0].astype(int) - groups
         cluster_ms, error_ms = ratio(self.between, cluster_df), ratio(self.within, error_df)
         f = np.where((error_ms == 0) & (cluster_ms > 0), np.inf, ratio(cluster_ms, error_ms))
         p = fdtrc(cluster_df, error_df, f)

@@ -10,10 +10,11 @@ from scipy.linalg import eigh
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from gridrun.core.arrays import TIE, Floats, squared_norms
+from gridrun.core.arrays import TIE, Floats, RowWeights, squared_norms
 from gridrun.core.errors import check_positive, check_whole
 from gridrun.core.plain import Json
 from gridrun.preprocessing.coding import Coding, Reading, design, encode, learn_and_encode
+from gridrun.preprocessing.weights import weighted_rows
 
 
 class Representation(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
@@ -23,14 +24,21 @@ class Representation(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
         self.fill = fill
         self.weights = weights
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        self._learn(self._learn_codes(X))
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        self._fit(X, sample_weight)
         return self
 
-    def fit_transform(self, X: Any, y: Any = None) -> Floats:
-        codes = self._learn_codes(X)
-        self._learn(codes)
-        return self._represent(codes)
+    def fit_transform(self, X: Any, y: Any = None, sample_weight: Any = None) -> Floats:
+        codes = self._fit(X, sample_weight)
+        return self.transform(X) if len(codes) < len(X) else self._represent(codes)
+
+    def _fit(self, X: Any, sample_weight: Any) -> Floats:
+        """Learn from the rows that have a weight, and return their codes."""
+        self.check_parameters()
+        frame, rows = weighted_rows(self._frame(X, reset=True), sample_weight)
+        codes = self._learn_codes(frame, rows)
+        self._learn(codes, rows)
+        return codes
 
     def transform(self, X: Any) -> Floats:
         check_is_fitted(self)
@@ -51,16 +59,16 @@ class Representation(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
     def _reading(self) -> Reading:
         return "stated"
 
-    def _learn(self, codes: Floats) -> None:
+    def _learn(self, codes: Floats, rows: RowWeights) -> None:
         raise NotImplementedError
 
     def _represent(self, codes: Floats) -> Floats:
         raise NotImplementedError
 
-    def _learn_codes(self, X: Any) -> Floats:
-        self.check_parameters()
-        frame = self._frame(X, reset=True)
-        self.columns_, codes = learn_and_encode(frame, self.fill, self.weights, self._reading())
+    def _learn_codes(self, frame: pd.DataFrame, rows: RowWeights) -> Floats:
+        self.columns_, codes = learn_and_encode(
+            frame, self.fill, self.weights, self._reading(), rows
+        )
         return codes
 
     def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
@@ -126,7 +134,7 @@ class Affine(Representation):
 class MinMax(Affine):
     """Ordered columns on 0..1 and the others as indicators / √2: no column counts for over 1."""
 
-    def _learn(self, codes: Floats) -> None:
+    def _learn(self, codes: Floats, rows: RowWeights) -> None:
         # From the middle of its scale, a gap that is a level is then 1 away from either end.
         squares = [
             [1.0, 0.75][: column.width] if column.ordered else [0.5] * column.width
@@ -138,12 +146,14 @@ class MinMax(Affine):
 class ZScore(Affine):
     """Every column with mean 0 and variance 1. A nominal column's indicators share that 1."""
 
-    def _learn(self, codes: Floats) -> None:
+    def _learn(self, codes: Floats, rows: RowWeights) -> None:
         matrix = design(self.columns_, codes)
         owner = self._spread(range(len(self.columns_))).astype(np.intp)
-        deviation = np.sqrt(np.bincount(owner, matrix.var(axis=0)))[owner]
+        mean = np.average(matrix, axis=0, weights=rows)
+        variances = np.average((matrix - mean) ** 2, axis=0, weights=rows)
+        deviation = np.sqrt(np.bincount(owner, variances))[owner]
         self.scale_ = self._root_weights() / np.where(deviation > 0, deviation, 1.0)
-        self.mean_ = matrix.mean(axis=0) * self.scale_
+        self.mean_ = mean * self.scale_
 
 
 class OneHot(Affine):
@@ -152,7 +162,7 @@ class OneHot(Affine):
     def _reading(self) -> Reading:
         return "banded"
 
-    def _learn(self, codes: Floats) -> None:
+    def _learn(self, codes: Floats, rows: RowWeights) -> None:
         self.scale_ = self._root_weights()
 
 
@@ -167,10 +177,10 @@ class PrincipalComponents(MinMax):
     def check_parameters(self) -> None:
         _check_components(self.n_components)
 
-    def _learn(self, codes: Floats) -> None:
-        super()._learn(codes)
+    def _learn(self, codes: Floats, rows: RowWeights) -> None:
+        super()._learn(codes, rows)
         matrix = design(self.columns_, codes) * self.scale_
-        self.mean_, self.axes_, self.variances_ = principal_axes(matrix, self.n_components)
+        self.mean_, self.axes_, self.variances_ = principal_axes(matrix, self.n_components, rows)
 
 
 @dataclass(eq=False, repr=False)
@@ -184,12 +194,12 @@ class Correspondence(OneHot):
     def check_parameters(self) -> None:
         _check_components(self.n_components)
 
-    def _learn(self, codes: Floats) -> None:
+    def _learn(self, codes: Floats, rows: RowWeights) -> None:
         matrix = design(self.columns_, codes)
-        masses = matrix.mean(axis=0) * sum(column.weight for column in self.columns_)
+        masses = np.average(matrix, axis=0, weights=rows) * sum(c.weight for c in self.columns_)
         self.scale_ = self._root_weights() / np.sqrt(np.where(masses > 0, masses, np.inf))
         matrix *= self.scale_
-        self.mean_, self.axes_, self.variances_ = principal_axes(matrix, self.n_components)
+        self.mean_, self.axes_, self.variances_ = principal_axes(matrix, self.n_components, rows)
 
 
 def saved_rule(basis: str, columns: Sequence[Coding], **parts: Any) -> Json:
@@ -197,13 +207,17 @@ def saved_rule(basis: str, columns: Sequence[Coding], **parts: Any) -> Json:
     return {"basis": basis, "columns": [vars(column) for column in columns], **parts}
 
 
-def principal_axes(matrix: Floats, keep: float) -> tuple[Floats, Floats, Floats]:
+def principal_axes(
+    matrix: Floats, keep: float, rows: RowWeights = None
+) -> tuple[Floats, Floats, Floats]:
     """Return the mean, the leading axes as columns, and the variance along each.
 
     `keep` is a number of axes, or under 1 the share of the variance that they must reach.
     """
-    mean = matrix.mean(axis=0)
+    mean = np.average(matrix, axis=0, weights=rows)
     centred = matrix - mean
+    if rows is not None:
+        centred *= np.sqrt(rows / rows.mean())[:, None]
     wide = centred.shape[1] > len(centred)
     squares, vectors = _leading(centred @ centred.T if wide else centred.T @ centred, keep)
     count = _axes_to_keep(squares, keep)

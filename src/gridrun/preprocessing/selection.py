@@ -17,6 +17,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 from gridrun.core.arrays import Flags, Floats
 from gridrun.core.errors import check_whole, is_number, require
 from gridrun.preprocessing.group_counts import CodedAnswers, GroupCounts, falling_order, ratio
+from gridrun.preprocessing.weights import weighted_rows
 
 
 @dataclass(eq=False, repr=False)
@@ -32,12 +33,15 @@ class _Selector(SelectorMixin, BaseEstimator):
         is_level = is_number(self.alpha) and 0 < self.alpha <= 1
         require(is_level, "alpha", self.alpha, "over 0 and at most 1")
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         self.check_parameters()
         answers, groups = typed_frame(self, X), pd.factorize(column_or_1d(y))[0]
         if len(groups) != len(answers):
             raise ValueError(f"There are {len(answers)} rows, but {len(groups)} labels.")
-        self.scores_, self.pvalues_ = self._test(CodedAnswers(answers).counts_by(groups))
+        coded = CodedAnswers(*weighted_rows(answers, sample_weight))
+        self.scores_, self.pvalues_ = self._test(
+            coded.counts_by(weighted_rows(groups, sample_weight)[0])
+        )
         order = falling_order(self.scores_)
         self.support_ = np.zeros(len(order), dtype=bool)
         self.support_[order[self.pvalues_[order] < self.alpha][: self.max_features]] = True

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from gridrun.core.arrays import Floats, squared_norms
+from gridrun.core.arrays import Floats, RowWeights, or_ones, squared_norms
 from gridrun.core.errors import check_choice
 from gridrun.core.plain import Json
 from gridrun.preprocessing.coding import Coding, Reading, design
@@ -41,11 +41,12 @@ class Text(Representation):
     def _reading(self) -> Reading:
         return "banded" if self.tokens == "answers" else "nominal"
 
-    def _learn(self, codes: Floats) -> None:
+    def _learn(self, codes: Floats, rows: RowWeights) -> None:
         answers = design(self.columns_, codes)
         counts = self._word_counts() if self.tokens == "paper" else None
-        rows_with_term = np.count_nonzero(answers if counts is None else answers @ counts, axis=0)
-        rarity = sparse.diags_array(np.log((1 + len(codes)) / (1 + rows_with_term)) + 1)
+        rows = or_ones(rows, len(codes))
+        rows_with_term = rows @ ((answers if counts is None else answers @ counts) != 0)
+        rarity = sparse.diags_array(np.log((1 + rows.sum()) / (1 + rows_with_term)) + 1)
         terms = rarity if counts is None else counts @ rarity
         self.terms_ = sparse.csr_array(sparse.diags_array(self._root_weights()) @ terms)
 

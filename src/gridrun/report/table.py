@@ -56,3 +56,8 @@ def by_columns(
 
 def headed(*labels: str, format: str = ".3f", over: str = "") -> list[Heading]:
     return [Heading(label, format, (over,) if over else ()) for label in labels]
+
+
+def p_entry(p: float | None) -> Entry:
+    """Show a very small p with an exponent."""
+    return Entry(p, format=".1e" if p is not None and p < 0.001 else None)

@@ -1,5 +1,6 @@
 """Codes, cells and options in a reader's words."""
 
+import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -14,10 +15,16 @@ _STEPS = {
     "not_previews": "not a preview, a test or spam",
     "join": "join {}",
     "keep": "keep {}",
+    "weighted": "{} is over 0",
+    "group": "{}",
     "no_gaps": "no gaps",
     "few_gaps": "at most {} of the features missing",
     "target_known": "{} is known",
     "inside_fences": "{} is inside the fences",
+}
+# Any study may have these.
+_NOTES = {
+    "unweighted": "{} takes no weights, so it ran without. Its results are described with them."
 }
 
 
@@ -28,7 +35,7 @@ def step_words(step: RowsLeft) -> str:
 
 def note_words(note: Note | str, wordings: Mapping[str, str]) -> str:
     """Put a note into words, unless it came in an estimator's own."""
-    return note if isinstance(note, str) else wordings[note.code].format(*note.values)
+    return note if isinstance(note, str) else {**_NOTES, **wordings}[note.code].format(*note.values)
 
 
 def option_words(cell: Record, group: str) -> str:
@@ -115,3 +122,17 @@ def mean_or_share(answer: str | None, value: float | None) -> str:
     if size >= 1e6 or 0 < size < 0.1:
         return f"{value:.2g}"
     return format(value, ".2f" if size < 10 else ".1f" if size < 100 else ",.0f")
+
+
+def digits_for(errors: Iterable[float]) -> str:
+    """Return a format that shows two digits of the smallest of some standard errors.
+
+    >>> digits_for([3.13, 5.2]), digits_for([0.017]), digits_for([1200.0])
+    (',.1f', ',.3f', ',.0f')
+    """
+    decimals = 1 - math.floor(math.log10(min(errors, default=0.1)))
+    return f",.{min(max(decimals, 0), 6)}f"
+
+
+def p_words(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gridrun.core.cell import Cell
-from gridrun.core.errors import ConfigError, GridrunError, Skipped, suggest
+from gridrun.core.errors import ConfigError, GridrunError, suggest
 from gridrun.core.step import Step
 from gridrun.core.study import Study, study_kind, study_kinds
 from gridrun.core.system.processes import Child, can_fork
@@ -78,7 +78,7 @@ def check_cells(cells: Sequence[Cell], table_file: Path, users_code: UsersCode) 
     studies = {task: open_study(task, table_file, 1) for task in tasks}
     for cell in cells:
         # Running it records the skip.
-        with suppress(Skipped):
+        with suppress(*cell.reasons_to_skip):
             studies[cell.task].check(cell)
     return [studies[cell.task].memory(cell) for cell in cells]
 

@@ -84,17 +84,25 @@ def with_keys(cells: Sequence[Cell], datasets: Mapping[str, DatasetFiles]) -> li
     return keyed
 
 
-def read_dataset(dataset_files: DatasetFiles, table_file: Path) -> tuple[DataSummary, Json]:
-    """Read a dataset into a file for the workers, and return its summary and schema."""
+def read_dataset(dataset_files: DatasetFiles, folder: Path) -> tuple[list[DataSummary], Json]:
+    """Read a dataset into a file for the workers, or one for each group of `by`.
+
+    Return the summary of each, and the schema.
+    """
+    from gridrun.data.by_group import by_group
     from gridrun.data.load import load_dataset
 
-    dataset = load_dataset(dataset_files.spec, dataset_files.external)
+    dataset, summaries = load_dataset(dataset_files.spec, dataset_files.external), []
     if _stamps(dataset_files.files) != dataset_files.stamps:
         names = ", ".join(file.name for file in dataset_files.files.values())
         raise DataError(f"{names} changed while being read. Run the command again.")
-    with writing(table_file.parent), table_file.open("wb") as stream:
-        pickle.dump(dataset.table, stream, pickle.HIGHEST_PROTOCOL)
-    return dataset.summary, dataset.schema
+    with writing(folder):
+        folder.mkdir(exist_ok=True)
+        for number, (table, summary) in enumerate(by_group(dataset.table, dataset.summary)):
+            with (folder / str(number)).open("wb") as stream:
+                pickle.dump(table, stream, pickle.HIGHEST_PROTOCOL)
+            summaries.append(summary)
+    return summaries, dataset.schema
 
 
 def _stamps(files: dict[str, Path]) -> list[tuple[int, ...]]:

@@ -16,7 +16,7 @@ from gridrun.run.callbacks import Callbacks
 from gridrun.run.draft import Draft, SweepEnd
 from gridrun.run.manifest import make_manifest
 from gridrun.run.plan import Plan, make_plan
-from gridrun.run.prepare import Prepared, prepare
+from gridrun.run.prepare import Preparation, Prepared
 from gridrun.run.users_code import UsersCode, code_names, importable_from
 from gridrun.run.workers.bundles import Bundle, Job, make_bundles
 from gridrun.run.workers.launch import job_count, launch
@@ -32,6 +32,7 @@ Progress = Callable[[int, Callable[[], int]], AbstractContextManager[object]]
 class Forecast:
     """What a sweep would do."""
 
+    plan: Plan
     bundles: list[Bundle]
     datasets: dict[str, Prepared]
     jobs: int
@@ -46,20 +47,24 @@ def planned_sweep(arguments: Arguments, options: Options, multirun: bool = False
 
 def forecast_sweep(plan: Plan) -> Forecast:
     """Check everything, and compute and keep nothing."""
-    to_run = [cell for cell in plan.cells if not cell.skip and not plan.cache.get(cell.key)]
     with tempfile.TemporaryDirectory() as workspace, Pool() as pool:
-        prepared = _prepare(plan, to_run, Path(workspace), pool)
-    return Forecast(make_bundles(to_run, job_count(plan)), prepared, job_count(plan))
+        preparation = Preparation(plan, Path(workspace), pool)
+        plan = preparation.plan
+        to_run = [cell for cell in plan.cells if not cell.skip and not plan.cache.get(cell.key)]
+        prepared = preparation.prepare(to_run)
+    return Forecast(plan, make_bundles(to_run, job_count(plan)), prepared, job_count(plan))
 
 
 def run_sweep(plan: Plan, progress: Progress = lambda total, done: nullcontext()) -> SweepEnd:
     """Run the cells that the cache lacks, and write the folder even if that is cut short."""
-    callbacks, keys, stopped = Callbacks(plan), {cell.key for cell in plan.cells}, None
+    keys, stopped = {cell.key for cell in plan.cells}, None
     with sweep_folder(plan.settings.out, keys) as (path, workspace), Pool() as pool:
-        draft = Draft(plan, path, workspace)
+        preparation = Preparation(plan, workspace, pool)
+        plan = preparation.plan
+        callbacks, draft = Callbacks(plan), Draft(plan, path, workspace)
         if to_run := draft.write_known_cells():
             require_closed(path)
-        prepared = _prepare(plan, to_run, workspace, pool)
+        prepared = preparation.prepare(to_run)
         draft.begin(make_manifest(plan, prepared))
         try:
             callbacks.sweep_starts(path)
@@ -77,13 +82,6 @@ def run_sweep(plan: Plan, progress: Progress = lambda total, done: nullcontext()
         end = draft.finish(stopped, is_whole=not stopped)
     callbacks.sweep_ends(end.folder)
     return end
-
-
-def _prepare(plan: Plan, to_run: list[Cell], workspace: Path, pool: Pool) -> dict[str, Prepared]:
-    return {
-        name: prepare(plan, name, to_run, workspace / f"table-{number}", pool)
-        for number, name in enumerate(plan.datasets)
-    }
 
 
 def _jobs(

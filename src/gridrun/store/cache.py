@@ -25,6 +25,16 @@ def digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, default=repr).encode()).hexdigest()
 
 
+def key_in_group(key: str, group: str) -> str:
+    """Return a cell's key within a group of `by`, from which `key_of_whole` can tell the cell."""
+    return key_of_whole(key) + digest(group)[: len(key) // 2]
+
+
+def key_of_whole(key: str) -> str:
+    """Return what a cell's key has in common with those of the same cell in any group."""
+    return key[: len(key) // 2]
+
+
 def file_digest(path: Path) -> str:
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -29,7 +29,7 @@ def migrate_manifest(manifest: Json) -> Json:
         for cell in manifest["cells"]:
             cell["config"] = migrate_config(cell["config"], 1)
         for dataset in manifest["datasets"].values():
-            dataset["config"] = _with_mode(dataset["config"])
+            dataset["config"] = _with_former_defaults(dataset["config"])
         for summary in (dataset["summary"] for dataset in manifest["datasets"].values()):
             for step in (*summary["steps"], *summary.get("external", {}).get("steps", ())):
                 step["step"] = "not_empty" if step["step"] == "not empty" else step["step"]
@@ -66,7 +66,7 @@ def migrate_dataset(dataset: Json, summary: DataSummary, version: int) -> Json:
     if version > 1:
         return dataset
     if "demo" in dataset and not dataset.get("path"):
-        return _with_mode(dataset)
+        return _with_former_defaults(dataset)
     stated: Json = {"features": [c.name for c in summary.columns if c.role == "feature"]}
     guessed = [c for c in summary.columns if not c.stated and c.role in ("feature", "describe")]
     for kind in ("numeric", "nominal", "ordinal"):
@@ -79,12 +79,15 @@ def migrate_dataset(dataset: Json, summary: DataSummary, version: int) -> Json:
     # Only Qualtrics' rows under the header were skipped, and they gave the columns questions.
     skip = {} if any(column.question for column in summary.columns) else {"skip": 0}
     read = skip | (dataset.get("read") or {}) | {"previews": True}
-    return _with_mode(dataset) | stated | {"read": read}
+    return _with_former_defaults(dataset) | stated | {"read": read}
 
 
-def _with_mode(dataset: Json) -> Json:
-    """Format 1 filled gaps with the mode, unless told otherwise."""
-    return dataset | {"missing": {"fill": "mode"} | (dataset.get("missing") or {})}
+def _with_former_defaults(dataset: Json) -> Json:
+    """Format 1 weighted nothing, and filled gaps with the mode unless told otherwise."""
+    return dataset | {
+        "design": "none",
+        "missing": {"fill": "mode"} | (dataset.get("missing") or {}),
+    }
 
 
 def migrate_details(details: Json, task: str, version: int) -> Json:
@@ -95,6 +98,8 @@ def migrate_details(details: Json, task: str, version: int) -> Json:
         profile["ends"] = [m and [[float(m[1]), m[2]], [float(m[3]), m[4]]] for m in ends]
         profile["reversed"] = [units == "reversed" for units in profile["units"]]
         profile["roles"] = [role.replace(" ", "_") for role in profile["roles"]]
+        rows = sum(details["sizes"]) + details["noise"]
+        details["shares"] = [size / rows for size in details["sizes"]]
         if details["reliability"]:
             details["reliability"]["scales"][0]["scale"] = None
     elif version == 1:

@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from gridrun.core.plain import Json, Scalar
-from gridrun.core.result import Columns, Result
+from gridrun.core.result import Columns, Exact, Result
 from gridrun.store.checksums import CHECKSUMS, changed_files, checksums_file, read_checksums
 from gridrun.store.files import csv_field, csv_lines, encoded, json_bytes, partial_name, writing
 from gridrun.store.folder import Status
@@ -29,20 +29,26 @@ def result_files(result: Result[Any], task: str, schema: Json) -> Files:
     if result.model is not None:
         files["model.json"] = json_bytes({"task": task, "schema": schema, "model": result.model})
     for name, content in result.files.items():
-        files[name] = content if isinstance(content, bytes) else encoded(name, frame_csv(content))
+        if isinstance(content, Exact):
+            files[name] = encoded(name, frame_csv(content.columns, digits=17))
+        else:
+            files[name] = (
+                content if isinstance(content, bytes) else encoded(name, frame_csv(content))
+            )
     return files
 
 
-def frame_csv(frame: Columns) -> str:
-    """Return columns as CSV, with numbers to ten digits and text that is no formula."""
-    columns = {str(name): _fields(column) for name, column in frame.items()}
+def frame_csv(frame: Columns, digits: int = 10) -> str:
+    """Return columns as CSV, with numbers to so many digits and text that is no formula."""
+    columns = {str(name): _fields(column, digits) for name, column in frame.items()}
     return csv_lines([list(map(csv_field, columns)), *zip(*columns.values(), strict=True)])
 
 
-def _fields(column: Any) -> list[str]:
+def _fields(column: Any, digits: int) -> list[str]:
     values = column.tolist()
     if column.dtype.kind == "f":
-        return [f"{x:.10g}" if type(x) is float and x == x else "" for x in values]
+        spec = f".{digits}g"
+        return [format(x, spec) if type(x) is float and x == x else "" for x in values]
     # pandas' own gaps are none of these types.
     fields = {value: csv_field(value) for value in set(values) if isinstance(value, Scalar)}
     return [fields.get(value, "") for value in values]

@@ -13,6 +13,7 @@ from pathlib import Path
 from gridrun.core.errors import StorageError
 from gridrun.core.system.processes import is_running
 from gridrun.core.system.signals import signals_held
+from gridrun.store.cache import key_of_whole
 from gridrun.store.files import ignore_in_git, long_path, read_json, writing
 from gridrun.store.manifest import read_manifest
 
@@ -87,7 +88,9 @@ def _check_usable(folder: Path, out: Path, keys: Collection[str]) -> None:
     if folder.is_file():
         raise StorageError(f"out={out} is a file. {way_out}")
     if (folder / "manifest.json").exists():
-        if finished_cells(folder).keys() - keys or not (folder / "cells").is_dir():
+        # A sweep's groups are not known until its data are read.
+        lost = set(map(key_of_whole, finished_cells(folder))) - set(map(key_of_whole, keys))
+        if lost or not (folder / "cells").is_dir():
             raise StorageError(
                 f"out={out} holds a sweep with other cells, data or code, whose results "
                 f"would be lost. {way_out}"

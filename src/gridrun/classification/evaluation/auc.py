@@ -1,15 +1,21 @@
 """How sure an AUC is."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import brentq
 
 from gridrun.classification.evaluation.ranked import RankedScores
-from gridrun.core.arrays import Floats
+from gridrun.core.arrays import Floats, or_ones
 from gridrun.data.design import SampleDesign
-from gridrun.survey.variance import critical_value, effective_rows, linearised
+from gridrun.survey.variance import (
+    between_values,
+    critical_value,
+    effective_rows,
+    linearised,
+    replicated,
+)
 
 # The variance that theory expects counts for this many rows of the rarer class.
 _THEORY_ROWS = 30
@@ -17,40 +23,56 @@ _THEORY_ROWS = 30
 
 @dataclass(frozen=True, eq=False)
 class Auc:
-    """A sample's AUC. `df` is None unless its rows come in groups."""
+    """A sample's AUC. The squares of its `deviations` add up to its variance, if it has one."""
 
-    ranking: RankedScores
-    design: SampleDesign
+    value: float
+    deviations: Floats | None
+    # The effective rows of each class; none if all rows have one score.
+    sizes: list[float]
+    # None unless its rows come in groups.
     df: int | None
 
-    @cached_property
-    def value(self) -> float:
-        return self.ranking.auc()
+    @classmethod
+    def of(cls, ranking: RankedScores, design: SampleDesign | None = None) -> "Auc":
+        design, outcome = design or SampleDesign(), ranking.outcome
+        sizes = [effective_rows(design.weights, members) for members in (outcome, ~outcome)]
+        is_known = np.bincount(outcome, minlength=2).min() > 1 and design.units_less_one != 0
+        deviations = _deviations(ranking, design) if is_known else None
+        sizes = sizes if len(ranking.scores) > 1 else []
+        return cls(ranking.auc(), deviations, sizes, design.units_less_one)
 
-    @cached_property
-    def deviations(self) -> Floats | None:
-        """Their squares add up to its variance: DeLong's, or Obuchowski's for groups."""
-        outcome, weights = self.ranking.outcome, self.design.weights
-        rows = np.bincount(outcome, minlength=2)
-        if rows.min() < 2 or self.df == 0:
-            return None
-        own_class, centred = outcome.astype(np.intp), self.ranking.placements() - self.value
-        if self.design.is_simple:
-            return np.asarray(centred / np.sqrt(rows * (rows - 1.0))[own_class])
-        shares = (1 if weights is None else weights) / np.bincount(outcome, weights)[own_class]
-        return linearised(self.design, shares * centred)
+    @classmethod
+    def pooled(cls, each: Sequence["Auc"]) -> "Auc":
+        """Pool the AUCs against each plausible value by Rubin's rules."""
+        values, deviations = np.array([own.value for own in each]), None
+        parts = [own.deviations / np.sqrt(len(each)) for own in each if own.deviations is not None]
+        if len(parts) == len(each):
+            deviations = np.concatenate([*parts, between_values(values)])
+        return replace(each[0], value=float(values.mean()), deviations=deviations)
 
     def interval(self, method: str) -> tuple[float, float]:
         """Return a 95% interval: "delong" is symmetric, and "score" holds with few positives."""
         if self.deviations is None:
             return np.nan, np.nan
         variance, critical = float(self.deviations @ self.deviations), critical_value(self.df)
-        if method == "delong" or len(self.ranking.scores) == 1:
+        if method == "delong" or not self.sizes:
             margin = critical * float(np.sqrt(variance))
             return max(self.value - margin, 0.0), min(self.value + margin, 1.0)
-        outcome, weights = self.ranking.outcome, self.design.weights
-        sizes = [effective_rows(weights, members) for members in (outcome, ~outcome)]
-        return _score_interval(self.value, variance, sizes, critical)
+        return _score_interval(self.value, variance, self.sizes, critical)
+
+
+def _deviations(ranking: RankedScores, design: SampleDesign) -> Floats:
+    """DeLong's for a simple sample, Obuchowski's for groups, and else the design's own."""
+    if design.swings is not None:
+        found = replicated(design, lambda weights: ranking.weighted(weights).auc())
+        # A replicate can lose a whole class, and then says nothing.
+        return np.nan_to_num(found)
+    outcome, weights = ranking.outcome, design.weights
+    own_class, centred = outcome.astype(np.intp), ranking.placements() - ranking.auc()
+    totals = np.bincount(outcome, weights).astype(np.float64)
+    if design.is_simple:
+        return np.asarray(centred / np.sqrt(totals * (totals - 1))[own_class])
+    return linearised(design, or_ones(weights, len(outcome)) / totals[own_class] * centred)
 
 
 def _score_interval(

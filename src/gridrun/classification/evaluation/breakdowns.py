@@ -13,7 +13,7 @@ from gridrun.classification.grouping.encoders import Groups
 from gridrun.classification.grouping.levels import Levels
 from gridrun.classification.pipeline import Pipeline
 from gridrun.classification.results import Breakdown, GroupErrors, GroupShare
-from gridrun.core.arrays import Flags, Floats, Positions
+from gridrun.core.arrays import Flags, Floats, Positions, RowWeights, or_ones
 from gridrun.core.privacy import SMALLEST_GROUP, is_describable
 from gridrun.core.result import Figure
 from gridrun.data.design import SampleDesign
@@ -45,12 +45,14 @@ def _parts(
 
 
 def _shares(
-    names: list[str], part: Positions, outcome: Flags, score: Floats | None
+    names: list[str], part: Positions, outcome: Flags, score: Floats | None, weights: RowWeights
 ) -> list[GroupShare]:
-    rows, positives, sums = (np.bincount(part, w, len(names)) for w in (None, outcome, score))
+    weights = or_ones(weights, len(part))
+    amounts = (None, weights, weights * outcome, None if score is None else weights * score)
+    rows, sizes, positives, sums = (np.bincount(part, own, len(names)) for own in amounts)
     return [
-        GroupShare(int(n), name, yes / n, None if score is None else total / n)
-        for name, n, yes, total in zip(names, rows, positives, sums, strict=True)
+        GroupShare(int(n), name, yes / size, None if score is None else total / size)
+        for name, n, size, yes, total in zip(names, rows, sizes, positives, sums, strict=True)
         if n
     ]
 
@@ -61,6 +63,7 @@ def profiles(
     describe: Sequence[str],
     outcome: Flags,
     score: Floats | None,
+    weights: RowWeights,
     words: AnswerWords,
 ) -> Iterator[Breakdown]:
     """Yield the share of positives and the mean score, by the model's groups and by answer."""
@@ -69,11 +72,11 @@ def profiles(
         if grouping.feature not in pipeline.used:
             continue
         names = [grouping.in_words([group]) for group in range(len(grouping.names))]
-        groups = _shares(names, grouping.codes(answers[grouping.feature]), outcome, score)
+        groups = _shares(names, grouping.codes(answers[grouping.feature]), outcome, score, weights)
         yield Breakdown(grouping.feature, "group", False, groups)
     for feature in dict.fromkeys([*features, *describe]):
         names, part, ordered = _parts(answers[feature], 10, words.get(feature, {}))
-        groups = _shares(names, part, outcome, score)
+        groups = _shares(names, part, outcome, score, weights)
         yield Breakdown(feature, "answer", ordered, groups)
 
 
@@ -119,7 +122,7 @@ def _rate(marked: Flags, design: SampleDesign) -> tuple[Figure, tuple[float, flo
     share, df = float(np.average(marked, weights=design.weights)), design.units_less_one
     rows = effective_rows(design.weights, np.ones_like(marked))
     if not design.is_simple and 0 < share < 1 and df != 0:
-        weights = np.ones(len(marked)) if design.weights is None else design.weights
+        weights = or_ones(design.weights, len(marked))
         deviations = linearised(design, weights * (marked - share) / weights.sum())
         if variance := float(deviations @ deviations):
             rows = min(rows, share * (1 - share) / variance)

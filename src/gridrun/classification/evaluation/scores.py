@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -16,6 +16,7 @@ from gridrun.classification.results import SampleSummary
 from gridrun.core.arrays import Flags, Floats, Positions
 from gridrun.core.plain import Scalar
 from gridrun.data.design import SampleDesign
+from gridrun.preprocessing.weights import metric_weights
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,8 @@ class ScoredSample:
     rows_of: str
     rows: Positions
     scores: Floats
-    outcome: Flags
+    # By each plausible value, or only one.
+    outcomes: list[Flags]
     design: SampleDesign
     balanced: bool
     scale: Scale
@@ -51,44 +53,63 @@ class ScoredSample:
         """What moves the scores to this sample's prevalence: one half, or else the population's."""
         return -self.scale.fitted_odds if self.balanced else self.scale.shift
 
+    @property
+    def outcome(self) -> Flags:
+        return self.outcomes[0]
+
     @cached_property
     def ranking(self) -> RankedScores:
         return RankedScores.of(self.scores, self.outcome, self.design.weights)
 
     @cached_property
+    def _rankings(self) -> list[RankedScores]:
+        others = (replace(self.ranking, outcome=own) for own in self.outcomes[1:])
+        return [self.ranking, *(own.weighted(self.design.weights) for own in others)]
+
+    @cached_property
     def auc(self) -> Auc:
-        return Auc(self.ranking, self.design, self.design.units_less_one)
+        first, *others = (Auc.of(ranking, self.design) for ranking in self._rankings)
+        return Auc.pooled([first, *others]) if others else first
 
     def row(
         self, features: int, interval: str, metrics: Mapping[str, Callable[..., float]]
     ) -> dict[str, Scalar]:
-        ranking = self.ranking
-        low, high = self.auc.interval(interval)
+        """Return its line of the results. Plausible values' figures are averaged."""
+        each = [self._figures(ranking, metrics) for ranking in self._rankings]
+        row: dict[str, Scalar] = {"sample": self.name, "n": len(self.rows)}
+        row |= {name: sum(own[name] for own in each) / len(each) for name in each[0]}
+        row["auc_low"], row["auc_high"] = self.auc.interval(interval)
+        return row | {"features": features}
+
+    def _figures(
+        self, ranking: RankedScores, metrics: Mapping[str, Callable[..., float]]
+    ) -> dict[str, float]:
         slope, intercept = slope_and_intercept(ranking, self.shift)
-        row: dict[str, Scalar] = {
-            "sample": self.name,
-            "n": ranking.size,
+        # The blanks keep their places among the columns for `row`.
+        figures = {
             "ks": ranking.ks(),
             "accuracy": ranking.accuracy(),
-            "auc": self.auc.value,
-            "auc_low": low,
-            "auc_high": high,
+            "auc": ranking.auc(),
+            "auc_low": np.nan,
+            "auc_high": np.nan,
             "majority_accuracy": max(ranking.prevalence, 1 - ranking.prevalence),
             "accuracy_shifted": ranking.accuracy(self.shift),
             "brier": ranking.brier(self.shift),
             "prevalence": ranking.prevalence,
             "mean_probability": ranking.mean_probability(self.shift),
-            "features": features,
+            "features": np.nan,
             "cutoff": self.scale.cutoff,
             **ranking.rates(self.scale.flags(ranking.scores)),
             "calibration_slope": slope,
             "calibration_intercept": intercept,
         }
         for name, metric in metrics.items():
-            row[name] = np.nan
+            figures[name], weighted = np.nan, metric_weights(metric, self.design.weights)
             if ranking.has_both_classes:
-                row[name] = float(metric(self.outcome, expit(self.scores + self.shift)))
-        return row
+                figures[name] = float(
+                    metric(ranking.outcome, expit(self.scores + self.shift), **weighted)
+                )
+        return figures
 
     def summary(self) -> SampleSummary:
         curves = self.ranking.curve(), self.ranking.calibration(self.shift)

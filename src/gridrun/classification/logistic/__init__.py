@@ -1,5 +1,7 @@
 """Logistic regression: by maximum likelihood with standard errors, or shrunk."""
 
+from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -15,11 +17,11 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
-from gridrun.classification.logistic.design import Dense, Design, independent
+from gridrun.classification.logistic.design import Dense, Design
 from gridrun.classification.logistic.likelihood import Basis, Estimate, Likelihood, estimate
 from gridrun.classification.logistic.shrinkage import shrunk
 from gridrun.classification.logistic.terms import Term, basis_of, design_of, is_groups, terms_of
-from gridrun.core.arrays import Flags, Floats, Labels, Positions, RowWeights
+from gridrun.core.arrays import Flags, Floats, Labels, Positions, RowWeights, independent
 from gridrun.core.errors import is_number, require
 
 # Coefficients, and their covariance.
@@ -86,8 +88,19 @@ class Logistic(ClassifierMixin, BaseEstimator):
         errors = np.sqrt(np.diag(covariance))
         self.intercept_, self.intercept_se_ = values[:1], errors[0]
         self.coef_ = values[None, 1:]
+        self.copies_: list[Logistic] = []
         self.se_ = np.where(np.isin(self.status_, ("estimated", "separated")), errors[1:], np.nan)
         return self
+
+    def pool(self, X: Any, further: Sequence[tuple[Flags, RowWeights]], groups: Any = None) -> None:
+        """Fit the outcomes by other plausible values too, and take the mean of the coefficients.
+
+        `copies_` then has the fit of each value. All are shrunk as the first is.
+        """
+        others = [Logistic(self.penalty_).fit(X, *own, groups) for own in further]
+        self.copies_ = [copy(self), *others]
+        self.intercept_ = np.mean([own.intercept_ for own in self.copies_], axis=0)
+        self.coef_ = np.mean([own.coef_ for own in self.copies_], axis=0)
 
     def _fit_groups(self, groups: pd.DataFrame, outcomes: _Outcomes) -> _Solved:
         terms = terms_of(groups)

@@ -11,10 +11,10 @@ import pandas as pd
 from gridrun.classification.grouping.encoders import Groups, Input
 from gridrun.classification.logistic import Logistic
 from gridrun.classification.logistic.likelihood import Unsettled
-from gridrun.classification.logistic.sampled import standard_errors
+from gridrun.classification.logistic.sampled import Outcomes, StandardErrors, standard_errors
 from gridrun.classification.pipeline import Pipeline
 from gridrun.classification.results import Coefficient, EstimateStatus, Wald
-from gridrun.core.arrays import Flags, Floats, RowWeights
+from gridrun.core.arrays import Flags, Floats
 from gridrun.core.privacy import is_describable
 from gridrun.data.design import SampleDesign
 from gridrun.survey.variance import critical_value, two_sided_p
@@ -24,12 +24,26 @@ INTERCEPT = "(intercept)"
 
 @dataclass(frozen=True, eq=False)
 class KnownRows:
-    """Some rows' answers and outcomes, how they were drawn, and their weights in a fit."""
+    """Some rows' answers and outcomes, and how they were drawn."""
 
     answers: pd.DataFrame
-    outcome: Flags
+    outcomes: Outcomes
     design: SampleDesign
-    weights: RowWeights
+    # Whether that is a survey's own design, with enough of its units left to follow it.
+    is_whole: bool
+
+    @property
+    def outcome(self) -> Flags:
+        return self.outcomes[0][0]
+
+    def errors(self, model: Logistic, data: Any) -> StandardErrors:
+        return standard_errors(model, data, self.outcomes, self.design, self.is_whole)
+
+    def fitted(self, data: Any) -> Logistic:
+        model = Logistic().fit(data, *self.outcomes[0])
+        if self.outcomes[1:]:
+            model.pool(data, self.outcomes[1:])
+        return model
 
 
 def _wald(coefficient: float, se: float, df: int | None) -> Wald:
@@ -46,7 +60,7 @@ def coefficient_lines(
     model, inputs, outcome = pipeline.classifier, pipeline.encoder.inputs(), development.outcome
     data = pipeline.encoder.transform(development.answers)
     counts, statuses = list(_counts(data, inputs, outcome)), _statuses(model, inputs)
-    errors = standard_errors(model, data, outcome, development.weights, development.design)
+    errors = development.errors(model, data)
     units = np.array([1.0, *(about.unit for about in inputs)])
     values, ses = np.r_[model.intercept_, model.coef_[0]] / units, errors.values / units
     if model.penalty_:
@@ -124,20 +138,20 @@ def _counts(data: Any, inputs: list[Input], outcome: Flags) -> Iterator[tuple[in
 
 def _refit(pipeline: Pipeline, inputs: list[Input], held_out: KnownRows) -> dict[int, Wald]:
     """Return the figures of the inputs that the held-out rows can estimate."""
-    model, outcome, weights = pipeline.classifier, held_out.outcome, held_out.weights
+    model, outcome = pipeline.classifier, held_out.outcome
     fitted = np.flatnonzero(np.isin(model.status_, ("estimated", "separated")))
-    if outcome.all() or not outcome.any() or not len(fitted):
+    if any(own.all() or not own.any() for own, _ in held_out.outcomes) or not len(fitted):
         return {}
     data = pipeline.encoder.transform(held_out.answers)
     sizes = [rows for rows, _ in _counts(data, inputs, outcome)]
     if model.terms_ is None:
         data, columns = data[:, fitted], fitted.tolist()
-        again = Logistic().fit(data, outcome, weights)
+        again = held_out.fitted(data)
     else:
         for term in model.terms_:
             order = list(dict.fromkeys(group.name for group in (term.reference, *term.groups)))
             data[term.feature] = data[term.feature].cat.reorder_categories(order, ordered=True)
-        again = Logistic().fit(data, outcome, weights)
+        again = held_out.fitted(data)
         position = {(about.feature, about.label): column for column, about in enumerate(inputs)}
         columns = [position[t.feature, g.name] for t in again.terms_ or () for g in t.groups]
     # Where the held-out rows lack a feature's reference, its coefficients would mean other things.
@@ -146,7 +160,7 @@ def _refit(pipeline: Pipeline, inputs: list[Input], held_out: KnownRows) -> dict
         for about, status, rows in zip(inputs, model.status_, sizes, strict=True)
         if status in ("reference", "redundant") and rows == 0
     }
-    errors = standard_errors(again, data, outcome, weights, held_out.design)
+    errors = held_out.errors(again, data)
     figures = zip(columns, again.coef_[0], errors.values[1:], again.status_, strict=True)
     return {
         column: _wald(value / inputs[column].unit, se / inputs[column].unit, errors.df)

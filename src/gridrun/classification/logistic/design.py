@@ -1,17 +1,14 @@
 """Design matrices: the three products that a logistic fit needs of them, and their rank."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from itertools import combinations
 from typing import Protocol
 
 import numpy as np
 import pandas as pd
 
-from gridrun.core.arrays import Flags, Floats, Positions, blocks
+from gridrun.core.arrays import Floats, Positions, blocks
 
-# A column is redundant when the earlier ones leave less than this share of its sum of squares.
-REDUNDANT = 1e-10
 # Up to this many entries, a plain matrix is faster than packed codes.
 _SMALL = 400_000
 _BLOCK_CELLS = 256
@@ -150,17 +147,3 @@ def group_design(
     if len(example) * sum(sizes) > _SMALL:
         return Packed(patterns, sizes), line
     return Dense(indicators([np.zeros_like(example), *patterns], [1, *sizes])), line
-
-
-def independent(gram: Floats) -> Flags:
-    """Mark the columns that add to the rank of those before them."""
-    floor = REDUNDANT * np.diag(gram)
-    with suppress(np.linalg.LinAlgError):
-        if (np.diag(np.linalg.cholesky(gram)) ** 2 > floor).all():
-            return np.ones(len(gram), dtype=bool)
-    factor = np.zeros_like(gram)
-    for column in range(len(gram)):
-        left = gram[column:, column] - factor[column:, :column] @ factor[column, :column]
-        if left[0] > floor[column]:
-            factor[column:, column] = left / np.sqrt(left[0])
-    return np.diag(factor) > 0

@@ -1,6 +1,8 @@
 """A logistic model's standard errors where its rows were not drawn one by one."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,13 +10,17 @@ from scipy.special import expit
 
 from gridrun.classification.logistic import Logistic
 from gridrun.classification.logistic.design import Dense, indicators
-from gridrun.classification.logistic.likelihood import solve
-from gridrun.core.arrays import Flags, Floats, Labels, RowWeights
+from gridrun.classification.logistic.likelihood import Basis, Iterate, Likelihood, maximise, solve
+from gridrun.core.arrays import Flags, Floats, Labels, RowWeights, or_ones
 from gridrun.data.design import SampleDesign
-from gridrun.survey.variance import linearised
+from gridrun.survey.variance import between_values, linearised, replicated
 
 # With more groups than this, the jackknife and the sandwich agree.
 _MANY_GROUPS = 300
+# Past this many rows times squared columns, a replicate's fit is one Newton step from the whole's.
+_MOST_REFITTED = 2e7
+# The outcome by each plausible value, or only one, with the weights of its fit.
+Outcomes = Sequence[tuple[Flags, RowWeights]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,33 +32,65 @@ class StandardErrors:
 
 
 def standard_errors(
-    model: Logistic, data: Any, outcome: Flags, weights: RowWeights, design: SampleDesign
+    model: Logistic, data: Any, outcomes: Outcomes, design: SampleDesign, is_whole: bool
 ) -> StandardErrors:
-    """Return a model's standard errors on the data and the weights that it was fitted with."""
+    """Return a model's standard errors on the data that it was fitted to, by Rubin's rules.
+
+    `is_whole` says that the design is a survey's own, and is to be followed as it stands.
+    """
+    copies = model.copies_ or [model]
+    each = [
+        _sampling_errors(own, data, *outcome, design, is_whole)
+        for own, outcome in zip(copies, outcomes, strict=True)
+    ]
+    between = between_values(np.array([np.r_[own.intercept_, own.coef_[0]] for own in copies]))
+    variances = np.mean(np.square(each), axis=0) + (between**2).sum(axis=0)
+    df = design.df(np.ones(len(data), dtype=bool)) if is_whole else design.units_less_one
+    return StandardErrors(np.sqrt(variances), df)
+
+
+def _sampling_errors(
+    model: Logistic,
+    data: Any,
+    outcome: Flags,
+    weights: RowWeights,
+    design: SampleDesign,
+    is_whole: bool,
+) -> Floats:
     own = np.r_[model.intercept_se_, model.se_]
     if design.is_simple or model.penalty_:
-        return StandardErrors(own)
-    if not (df := design.units_less_one) and design.units is not None:
-        return StandardErrors(np.full_like(own, np.nan))
+        return np.asarray(own)
+    if (df := design.units_less_one) == 0:
+        return np.full(len(own), np.nan)
     if model.terms_ is not None:
         codes = [term.codes(data[term.feature]) for term in model.terms_]
         sizes = [len(term.groups) for term in model.terms_]
         data = indicators(codes, sizes) if codes else np.empty((len(outcome), 0))
     used = np.flatnonzero(~np.isnan(own))
     matrix = np.column_stack([np.ones(len(outcome)), data[:, used[1:] - 1]])
-    p = expit(data @ model.coef_[0] + model.intercept_[0])
-    weights = np.ones(len(p)) if weights is None else weights
+    values, weights = np.r_[model.intercept_, model.coef_[0]][used], or_ones(weights, len(outcome))
+    p = expit(matrix @ values)
     curvatures, pulls = weights * p * (1 - p), matrix * (weights * (outcome - p))[:, None]
-    information = Dense(matrix).gram(curvatures)
-    errors = own.copy()
-    if design.units is not None and df is not None and df < _MANY_GROUPS:
+    information, is_separated = Dense(matrix).gram(curvatures), "separated" in model.status_
+    if not is_whole and design.units is not None and df is not None and df < _MANY_GROUPS:
         found = _jackknife(matrix, curvatures, pulls, information, design.units)
+    elif (
+        design.swings is not None and not is_separated and matrix.size * len(used) < _MOST_REFITTED
+    ):
+        refit = partial(_refitted, Dense(matrix), outcome, values)
+        found = np.linalg.norm(replicated(replace(design, weights=weights), refit), axis=0)
     else:
-        deviations = solve(information, linearised(design, pulls).T)
-        found = np.sqrt((deviations**2).sum(axis=1))
+        found = np.linalg.norm(solve(information, linearised(design, pulls).T), axis=1)
     # A few groups can agree by chance, and a separated group's residuals are all near 0.
-    errors[used] = np.maximum(found, own[used])
-    return StandardErrors(errors, df)
+    own[used] = found if is_whole and not is_separated else np.maximum(found, own[used])
+    return np.asarray(own)
+
+
+def _refitted(design: Dense, outcome: Flags, start: Floats, weights: Floats) -> Floats:
+    likelihood = Likelihood(design, np.arange(len(outcome)), outcome, weights)
+    basis = Basis([(column,) for column in range(design.width)], design.width)
+    point = maximise(basis, Iterate(likelihood, start))
+    return point.coefficients + solve(point.information, point.gradient)
 
 
 def _jackknife(

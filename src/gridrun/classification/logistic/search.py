@@ -10,9 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import xlog1py
 
-from gridrun.classification.logistic.design import REDUNDANT, independent
 from gridrun.classification.logistic.likelihood import Basis, Iterate, maximise, solve
-from gridrun.core.arrays import Floats, Positions
+from gridrun.core.arrays import REDUNDANT, Floats, Positions, independent
 
 # Criteria closer than this are equal, and the earlier move wins.
 _TIE = 1e-6

@@ -13,6 +13,7 @@ from gridrun.clustering.hierarchy.nearest import nearest_rows
 from gridrun.clustering.hierarchy.ward import ward_linkage
 from gridrun.core.arrays import Floats, Labels, by_first_row, distinct_rows, squared_norms
 from gridrun.core.errors import check_positive, check_whole
+from gridrun.preprocessing.weights import checked_weights
 
 # The default threshold, as a share of the rows' root mean square distance from their mean.
 FIRST_SHARE = 0.25
@@ -39,10 +40,11 @@ class Birch(ClusterMixin, BaseEstimator):
         if self.threshold is not None:
             check_positive("threshold", self.threshold)
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         self.check_parameters()
         points = validate_data(self, X, dtype=np.float64)
-        mean = points.mean(axis=0)
+        self._weights = checked_weights(sample_weight, len(points))
+        mean = np.average(points, axis=0, weights=self._weights)
         self._points = np.subtract(points, mean, order="C")
         self._trees: dict[float, tuple[Floats, Labels, Floats]] = {}
         self.threshold_, self.labels_ = self._solve(self.n_clusters)
@@ -56,7 +58,8 @@ class Birch(ClusterMixin, BaseEstimator):
     def _solve(self, k: int) -> tuple[float, Labels]:
         if self.threshold is not None:
             return self.threshold, self._labels(self.threshold, k)
-        threshold = FIRST_SHARE * float(np.sqrt(squared_norms(self._points).mean()))
+        mean_square = np.average(squared_norms(self._points), weights=self._weights)
+        threshold = FIRST_SHARE * float(np.sqrt(mean_square))
         for _ in range(MOST_HALVINGS):
             labels, subclusters = self._labels(threshold, k), len(self._tree(threshold)[0])
             if labels.max() + 1 >= k and subclusters >= FEWEST_SUBCLUSTERS:
@@ -74,7 +77,9 @@ class Birch(ClusterMixin, BaseEstimator):
     def _tree(self, threshold: float) -> tuple[Floats, Labels, Floats]:
         """Return the subclusters' centres, each row's nearest, and their Ward tree."""
         if threshold not in self._trees:
-            centres = subcluster_centres(self._points, threshold, self.branching_factor)
+            centres = subcluster_centres(
+                self._points, threshold, self.branching_factor, self._weights
+            )
             nearest = nearest_rows(self._points, centres, self.threads)
             self._trees[threshold] = centres, nearest, ward_linkage(centres, self.threads)
         return self._trees[threshold]

@@ -6,7 +6,17 @@ since all else about a subcluster follows from that product.
 
 import numpy as np
 
-from gridrun.core.arrays import TIE, Floats, distance_factors, first_least, squared_norms
+from gridrun.core.arrays import (
+    TIE,
+    Floats,
+    RowWeights,
+    distance_factors,
+    first_least,
+    or_ones,
+    squared_norms,
+)
+
+_MOST_PIECES = 16
 
 
 class _Node:
@@ -22,7 +32,7 @@ class _Node:
         self.hold(np.empty((0, width)), [], [], [])
 
     def hold(
-        self, sums: Floats, counts: list[int], squares: list[float], children: list["_Node"]
+        self, sums: Floats, counts: list[float], squares: list[float], children: list["_Node"]
     ) -> None:
         """Replace the subclusters. A leaf has their rows' `squares`, any other node `children`."""
         self.counts, self.squares, self.children = counts, squares, children
@@ -32,15 +42,15 @@ class _Node:
         self.entries[:, :-1], self.shares[:] = sums, 1 / sizes
         self.entries[:, -1] = -norms / (2 * sizes) - sizes * np.arange(len(sums)) * self.slope
 
-    def append(self, row: Floats, square: float) -> None:
+    def append(self, row: Floats, square: float, weight: float) -> None:
         position = len(self.counts)
-        self.all_entries[position], self.all_shares[position] = row, 1.0
-        self.all_entries[position, -1] = -square / 2 - position * self.slope
+        self.all_entries[position], self.all_shares[position] = weight * row, 1 / weight
+        self.all_entries[position, -1] = -weight * (square / 2 + position * self.slope)
         self.entries = self.all_entries[: position + 1]
         self.shares = self.all_shares[: position + 1]
-        self.counts.append(1)
-        self.squares.append(square)
-        self.norms.append(square)
+        self.counts.append(weight)
+        self.squares.append(weight * square)
+        self.norms.append(weight * weight * square)
 
     def centres(self) -> Floats:
         centres: Floats = self.entries[:, :-1] * self.shares[:, None]
@@ -75,15 +85,24 @@ class _Node:
         self.hold(sums, [*counts, sum(sibling.counts)], [], [*children, sibling])
 
 
-def subcluster_centres(points: Floats, threshold: float, branching: int) -> Floats:
-    """Insert centred points in order, and return the leaves' centres in scikit-learn's order."""
-    squares = squared_norms(points)
+def subcluster_centres(
+    points: Floats, threshold: float, branching: int, weights: RowWeights = None
+) -> Floats:
+    """Insert centred points in order, and return the leaves' centres in scikit-learn's order.
+
+    A heavy row goes in piece by piece, as its copies would: all at once it might fit nowhere.
+    """
+    squares, weights = squared_norms(points), or_ones(weights, len(points))
+    pieces = np.ceil(weights).clip(max=_MOST_PIECES).astype(np.intp)
+    first, *order = np.repeat(np.arange(len(points)), pieces).tolist()
+    amounts, its_squares = (weights / pieces.clip(1)).tolist(), squares.tolist()
     rows = np.column_stack([points, np.ones(len(points))])
-    root = first_leaf = _Node(branching + 1, points.shape[1], TIE / 100 * float(squares.mean()))
-    root.append(rows[0], float(squares[0]))
+    slope = TIE / 100 * float(np.average(squares, weights=weights))
+    root = first_leaf = _Node(branching + 1, points.shape[1], slope)
+    root.append(rows[first], its_squares[first], amounts[first])
     widest = threshold**2 * (1 + TIE)
-    for row, square in zip(rows[1:], squares[1:].tolist(), strict=True):
-        path = _insert(root, row, square, widest)
+    for at in order:
+        path = _insert(root, rows[at], its_squares[at], amounts[at], widest)
         node = path.pop()[0]
         while len(node.counts) > branching:
             if not path:
@@ -98,22 +117,25 @@ def subcluster_centres(points: Floats, threshold: float, branching: int) -> Floa
     return np.vstack([leaf.centres() for leaf in leaves])
 
 
-def _insert(node: _Node, row: Floats, square: float, widest: float) -> list[tuple[_Node, int]]:
+def _insert(
+    node: _Node, row: Floats, square: float, weight: float, widest: float
+) -> list[tuple[_Node, int]]:
     """Add a row to the nearest subcluster of each level, and return the way down."""
-    path = []
+    path, amount = [], row if weight == 1 else weight * row
     while True:
         products = node.entries.dot(row)
         nearest = int((products * node.shares).argmax())
         path.append((node, nearest))
-        entry, count = node.entries[nearest], node.counts[nearest] + 1
-        norm = node.norms[nearest] + 2 * (products.item(nearest) - entry.item(-1)) + square
+        entry, count = node.entries[nearest], node.counts[nearest] + weight
+        added = 2 * (products.item(nearest) - entry.item(-1)) + weight * square
+        norm = node.norms[nearest] + weight * added
         if not node.children:
-            squares = node.squares[nearest] + square
+            squares = node.squares[nearest] + weight * square
             if (squares - norm / count) / count > widest + node.slope:
-                node.append(row, square)
+                node.append(row, square, weight)
                 return path
             node.squares[nearest] = squares
-        entry += row
+        entry += amount
         entry[-1] = -norm / (2 * count) - count * nearest * node.slope
         node.counts[nearest], node.norms[nearest], node.shares[nearest] = count, norm, 1 / count
         if not node.children:

@@ -7,8 +7,9 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, check_random_state, validate_data
 
-from gridrun.core.arrays import TIE, Floats, Labels, blocks, first_least, squared_norms
+from gridrun.core.arrays import TIE, Floats, Labels, RowWeights, blocks, first_least, squared_norms
 from gridrun.core.errors import check_whole
+from gridrun.preprocessing.weights import weighted_rows
 
 SCORES = 2**16
 # With more rows, Lloyd's tail is long: starts are compared once their centres move less than
@@ -34,18 +35,19 @@ class KMeans(ClusterMixin, BaseEstimator):
         for name in ("n_clusters", "n_init", "max_iter"):
             check_whole(name, getattr(self, name))
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         self.check_parameters()
-        points = validate_data(self, X, dtype=np.float64)
-        mean = points.mean(axis=0)
-        rows = _DistinctRows(points, mean)
+        given = validate_data(self, X, dtype=np.float64)
+        points, weights = weighted_rows(given, sample_weight)
+        mean = np.average(points, axis=0, weights=weights)
+        rows = _CentredRows(points, mean, weights)
         if self.init is None:
             random = check_random_state(self.random_state)
             starts = _plus_plus(rows, self.n_clusters, self.n_init, random)
         else:
             starts = (np.asarray(self.init, dtype=float) - mean)[None]
         hasty = len(points) > MANY_ROWS and len(starts) > 1
-        settled = TOLERANCE * rows.squares.mean() / points.shape[1] if hasty else 0.0
+        settled = TOLERANCE * rows.mean_square / points.shape[1] if hasty else 0.0
         centres, explained, iterations = _lloyd(rows, starts, self.max_iter, settled)
         best = int(first_least(-explained))
         self.n_iter_ = int(iterations[best])
@@ -54,25 +56,35 @@ class KMeans(ClusterMixin, BaseEstimator):
             self.n_iter_ += int(_lloyd(rows, centres[best : best + 1], rest, 0.0)[2][0])
         self.cluster_centers_ = centres[best] + mean
         self.labels_ = rows.nearest(centres[best])
-        self.inertia_ = float(rows.distances(centres[best], self.labels_).sum())
+        self.inertia_ = float(rows.weighted(rows.distances(centres[best], self.labels_)).sum())
+        if len(points) < len(given):
+            self.labels_ = _CentredRows(given, mean).nearest(centres[best])
         return self
 
     def predict(self, X: Any) -> Labels:
         check_is_fitted(self)
         points = validate_data(self, X, dtype=np.float64, reset=False)
         mean = self.cluster_centers_.mean(axis=0)
-        return _DistinctRows(points, mean).nearest(self.cluster_centers_ - mean)
+        return _CentredRows(points, mean).nearest(self.cluster_centers_ - mean)
 
 
-class _DistinctRows:
+class _CentredRows:
     """Centred points with a column of ones, which carries offsets and counts through products."""
 
-    def __init__(self, points: Floats, mean: Floats) -> None:
+    def __init__(self, points: Floats, mean: Floats, weights: RowWeights = None) -> None:
+        self.weights = weights
         self.lifted = np.ones((len(points), points.shape[1] + 1))
         self.points = self.lifted[:, :-1]
         np.subtract(points, mean, out=self.points)
         self.squares = squared_norms(self.points)
-        self.slope = TIE / 100 * float(self.squares.mean())
+        self.mean_square = float(np.average(self.squares, weights=weights))
+        self.slope = TIE / 100 * self.mean_square
+        # What each row adds to its cluster's sums. A cluster that weighs under `least` is empty.
+        self.amounts = self.lifted if weights is None else self.lifted * weights[:, None]
+        self.least = float(self.amounts[:, -1].min()) / 2
+
+    def weighted(self, by_row: Floats) -> Floats:
+        return by_row if self.weights is None else by_row * self.weights
 
     def scorers(self, centres: Floats) -> Floats:
         """Return lines whose products with `lifted` are largest for the nearest centre."""
@@ -96,26 +108,27 @@ class _DistinctRows:
         return distances.reshape(*chosen.shape, -1)
 
 
-def _plus_plus(rows: _DistinctRows, k: int, starts: int, random: np.random.RandomState) -> Floats:
+def _plus_plus(rows: _CentredRows, k: int, starts: int, random: np.random.RandomState) -> Floats:
     """Return greedy k-means++ centres, by start, drawing numbers in scikit-learn's order."""
     count, trials, every = len(rows.points), 2 + int(np.log(k)), np.arange(starts)
     draws = random.random_sample((starts, 1 + (k - 1) * trials))
-    chosen = [(draws[:, 0] * count).astype(np.intp)]
+    ends = rows.amounts[:, -1].cumsum()
+    chosen = [ends.searchsorted(draws[:, 0] * ends[-1], "right").clip(max=count - 1)]
     closest = rows.distances_from(chosen[0])
     for step in draws[:, 1:].reshape(starts, k - 1, trials).swapaxes(0, 1):
-        totals = np.maximum(closest, 0.0).cumsum(axis=1)
+        totals = rows.weighted(np.maximum(closest, 0.0)).cumsum(axis=1)
         drawn = [total.searchsorted(at * total[-1]) for total, at in zip(totals, step, strict=True)]
         candidates = np.minimum(drawn, count - 1)
         distances = rows.distances_from(candidates)
         np.minimum(distances, closest[:, None], out=distances)
-        best = first_least(distances.sum(axis=2))
+        best = first_least(rows.weighted(distances).sum(axis=2))
         chosen.append(candidates[every, best])
         closest = distances[every, best]
-    return rows.points[np.transpose(chosen)]
+    return np.asarray(rows.points[np.transpose(chosen)])
 
 
 def _lloyd(
-    rows: _DistinctRows, centres: Floats, most: int, settled: float
+    rows: _CentredRows, centres: Floats, most: int, settled: float
 ) -> tuple[Floats, Floats, Labels]:
     """Improve each start's centres in place, until they shift by under `settled`.
 
@@ -139,7 +152,7 @@ def _lloyd(
             if not len(running):
                 break
         totals = sums
-        if not sums[:, :, -1].all():
+        if (sums[:, :, -1] < rows.least).any():
             by_start = zip(centres[running], member, sums, strict=True)
             totals = np.array([_refilled(rows, *start) for start in by_start])
         means = totals[:, :, :-1] / totals[:, :, -1:]
@@ -148,7 +161,7 @@ def _lloyd(
     return centres, explained, iterations
 
 
-def _reassign(rows: _DistinctRows, centres: Floats, member: Any, sums: Floats) -> Any:
+def _reassign(rows: _CentredRows, centres: Floats, member: Any, sums: Floats) -> Any:
     """Move every row to its nearest centre, and say in which starts any did."""
     starts, k, _ = centres.shape
     scorers = rows.scorers(centres).reshape(starts * k, -1)
@@ -162,21 +175,23 @@ def _reassign(rows: _DistinctRows, centres: Floats, member: Any, sums: Floats) -
         if len(movers):
             moved |= changed.any(axis=1)
             change = now.take(movers, axis=2).astype(float) - before.take(movers, axis=2)
-            sums += (change.reshape(starts * k, -1) @ block[movers]).reshape(sums.shape)
+            sums += (change.reshape(starts * k, -1) @ rows.amounts[part][movers]).reshape(
+                sums.shape
+            )
             before[...] = now
     return moved
 
 
-def _refilled(rows: _DistinctRows, centres: Floats, member: Any, sums: Floats) -> Floats:
+def _refilled(rows: _CentredRows, centres: Floats, member: Any, sums: Floats) -> Floats:
     """Return one start's sums, after each empty cluster takes the row farthest from its centre."""
     totals, labels = sums.copy(), member.argmax(axis=0)
     distances = rows.distances(centres, labels)
-    for empty in np.flatnonzero(sums[:, -1] == 0):
-        distances[totals[labels, -1] < 2] = 0.0
+    for empty in np.flatnonzero(sums[:, -1] < rows.least):
+        distances[totals[labels, -1] < rows.amounts[:, -1] + rows.least] = 0.0
         row = first_least(-distances)
         if distances[row] > rows.slope:
-            totals[labels[row]] -= rows.lifted[row]
-            totals[empty], distances[row] = rows.lifted[row], 0.0
+            totals[labels[row]] -= rows.amounts[row]
+            totals[empty], distances[row] = rows.amounts[row], 0.0
         else:
             totals[empty] = [*centres[empty], 1.0]
     return totals

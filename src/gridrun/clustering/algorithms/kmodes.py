@@ -10,10 +10,11 @@ from sklearn.utils.validation import check_is_fitted, check_random_state
 
 from gridrun.clustering.algorithms.kmeans import KMeans
 from gridrun.clustering.indices import cluster_means
-from gridrun.core.arrays import Floats, Labels, by_size, first_least
+from gridrun.core.arrays import Floats, Labels, by_size, first_least, or_ones
 from gridrun.core.errors import check_whole
 from gridrun.preprocessing.coding import design, encode, learn_and_encode
 from gridrun.preprocessing.selection import typed_frame
+from gridrun.preprocessing.weights import weighted_rows
 
 
 @dataclass(eq=False, repr=False)
@@ -36,10 +37,11 @@ class KModes(ClusterMixin, BaseEstimator):
         for name in ("n_clusters", "n_init", "max_iter"):
             check_whole(name, getattr(self, name))
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         self.check_parameters()
-        answers, random = typed_frame(self, X), check_random_state(self.random_state)
-        self.columns_, codes = learn_and_encode(answers, self.fill, self.weights, "banded")
+        given, random = typed_frame(self, X), check_random_state(self.random_state)
+        answers, rows = weighted_rows(given, sample_weight)
+        self.columns_, codes = learn_and_encode(answers, self.fill, self.weights, "banded", rows)
         widths = np.array([column.width for column in self.columns_])
         self._starts, self._owner = widths.cumsum() - widths, np.repeat(range(len(widths)), widths)
         self._weights = np.array([column.weight for column in self.columns_])
@@ -47,14 +49,14 @@ class KModes(ClusterMixin, BaseEstimator):
         # Modes move in whole steps and stick at once; means on the indicators find the way first.
         points = chosen * np.sqrt(self._weights[self._owner])
         means = KMeans(self.n_clusters, n_init=1, max_iter=20, random_state=random)
-        starts = (
-            self._modes(cluster_means(chosen, by_size(means.fit_predict(points))))
-            for _ in range(self.n_init)
-        )
-        runs = [self._improve(chosen, start) for start in starts]
+        found = (means.fit_predict(points, sample_weight=rows) for _ in range(self.n_init))
+        starts = (self._modes(cluster_means(chosen, by_size(own, rows), rows)) for own in found)
+        runs = [self._improve(chosen, start, or_ones(rows, len(chosen))) for start in starts]
         best = int(first_least(np.array([cost for _, cost, _ in runs])))
         self.modes_, self.cost_, self.n_iter_ = runs[best]
         self.matches_ = self._weights[self._owner] - self._others(self.modes_)
+        if len(answers) < len(given):
+            chosen = design(self.columns_, encode(self.columns_, given))
         self.labels_ = first_least(self._mismatches(chosen, self.modes_), axis=0)
         return self
 
@@ -83,11 +85,13 @@ class KModes(ClusterMixin, BaseEstimator):
         modes: Labels = order[:, self._starts] - self._starts
         return modes
 
-    def _improve(self, chosen: Floats, modes: Labels) -> tuple[Labels, float, int]:
+    def _improve(self, chosen: Floats, modes: Labels, rows: Floats) -> tuple[Labels, float, int]:
         iterations, moving = 0, True
         while moving and iterations < self.max_iter:
             labels = first_least(self._mismatches(chosen, modes), axis=0)
             member = labels == np.arange(len(modes))[:, None]
-            moved = np.where(member.any(axis=1)[:, None], self._modes(member @ chosen), modes)
+            moved = np.where(
+                member.any(axis=1)[:, None], self._modes(member * rows @ chosen), modes
+            )
             iterations, moving, modes = iterations + 1, not np.array_equal(moved, modes), moved
-        return modes, float(self._mismatches(chosen, modes).min(axis=0).sum()), iterations
+        return modes, float(self._mismatches(chosen, modes).min(axis=0) @ rows), iterations

@@ -12,8 +12,32 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from gridrun.clustering.algorithms.kmeans import KMeans
 from gridrun.clustering.indices import cluster_means
-from gridrun.core.arrays import Labels
+from gridrun.core.arrays import Floats, Labels
 from gridrun.core.errors import check_choice, check_positive, check_whole
+from gridrun.preprocessing.weights import weighted_rows
+
+
+class _Weighted(GaussianMixture):
+    """scikit-learn's mixture takes no weights, so they are put into its two steps."""
+
+    rows: Floats
+
+    def _e_step(self, X: Floats, **options: Any) -> tuple[float, Floats]:
+        densities, log_shares = self._estimate_log_prob_resp(X, **options)
+        return float(np.average(densities, weights=self.rows)), log_shares
+
+    def _m_step(self, X: Floats, log_resp: Floats, **options: Any) -> None:
+        log_resp = log_resp + np.log(self.rows)[:, None]
+        if self.covariance_type != "tied":
+            super()._m_step(X, log_resp, **options)
+            return
+        # Its own step for a shared covariance takes every row to weigh 1.
+        shares = np.exp(log_resp)
+        sizes = shares.sum(axis=0) + 1e-14
+        self.weights_, self.means_ = sizes / sizes.sum(), shares.T @ X / sizes[:, None]
+        squares = X.T * self.rows @ X - self.means_.T * sizes @ self.means_
+        self.covariances_ = squares / sizes.sum() + self.reg_covar * np.eye(X.shape[1])
+        self.precisions_cholesky_ = np.linalg.inv(np.linalg.cholesky(self.covariances_)).T
 
 
 @dataclass(eq=False, repr=False)
@@ -36,28 +60,30 @@ class Mixture(ClusterMixin, BaseEstimator):
         check_positive("smoothing", self.smoothing)
         check_whole("max_iter", self.max_iter)
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         self.check_parameters()
-        points = validate_data(self, X, dtype=np.float64)
-        found = KMeans(self.n_components, random_state=self.random_state).fit(points).labels_
-        start = np.unique(found, return_inverse=True)[1]
-        means = cluster_means(points, start)
-        within = (points - means[start]).var(axis=0)
+        given = validate_data(self, X, dtype=np.float64)
+        points, rows = weighted_rows(given, sample_weight)
+        first = KMeans(self.n_components, random_state=self.random_state)
+        start = np.unique(first.fit_predict(points, sample_weight=rows), return_inverse=True)[1]
+        means, sizes = cluster_means(points, start, rows), np.bincount(start, rows)
+        within = np.average((points - means[start]) ** 2, axis=0, weights=rows)
         floor = self.smoothing * (max(within.mean(), 1e-6 * points.var(axis=0).mean()) or 1.0)
-        self.mixture_ = GaussianMixture(
+        self.mixture_ = (GaussianMixture if rows is None else _Weighted)(
             len(means),
             covariance_type=self.covariance_type,
             reg_covar=floor,
             max_iter=self.max_iter,
             # The three starting values that follow replace whatever this draws.
             init_params="random_from_data",
-            weights_init=np.bincount(start) / len(start),
+            weights_init=sizes / sizes.sum(),
             means_init=means,
             precisions_init=self._precisions(within + floor, len(means)),
             random_state=0,
         )
+        self.mixture_.rows = rows
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            self.labels_ = self.mixture_.fit_predict(points)
+            self.labels_ = self.mixture_.fit(points).predict(given)
         self.n_iter_, self.converged_ = self.mixture_.n_iter_, self.mixture_.converged_
         unfinished = f"The mixture had not converged after {self.max_iter} iterations."
         self.notes_ = [] if self.converged_ else [f"{unfinished} Raise algo.max_iter."]

@@ -6,6 +6,8 @@ from functools import cached_property, partial
 from weakref import WeakKeyDictionary
 
 import numpy as np
+import pandas as pd
+from msgspec.structs import astuple
 from numpy.typing import ArrayLike
 
 from gridrun.clustering.compare import adjusted_rand
@@ -32,15 +34,19 @@ from gridrun.clustering.results import (
     TreeSplit,
 )
 from gridrun.clustering.solution import Clustering, Space
-from gridrun.core.arrays import NOISE, Flags, Floats, Labels
+from gridrun.core.arrays import NOISE, Flags, Floats, Labels, RowWeights, taken
 from gridrun.core.cell import Cell
 from gridrun.core.errors import check_choice, check_whole
 from gridrun.core.privacy import is_describable
-from gridrun.core.result import Columns
+from gridrun.core.result import Exact, File
 from gridrun.data.table import Table
 from gridrun.preprocessing.group_counts import CodedAnswers, GroupCounts
+from gridrun.survey.outcomes import Background, Comparison
+from gridrun.survey.results import Outcomes
 
 MOST_SPLITS = 15
+MOST_COMPARED = 40
+_OUTCOME_COLUMNS = ["column", "level", "cluster", "n", "estimate", "se", "low", "high"]
 
 
 def explain_settings(cell: Cell) -> tuple[int, int, str]:
@@ -72,7 +78,7 @@ class Explainer:
 
     def explain(
         self, clustering: Clustering, spread: Scatter
-    ) -> tuple[ClusteringDetails, dict[str, Columns]]:
+    ) -> tuple[ClusteringDetails, dict[str, File]]:
         """Return the details, and files for the cell's folder."""
         resamples, shuffles, naming_rule = explain_settings(clustering.cell)
         space, labels, seed = clustering.space, clustering.labels, clustering.cell.seed
@@ -83,6 +89,7 @@ class Explainer:
             self._maps[space] = Map(space)
         details = ClusteringDetails(
             sizes=np.bincount(labels + 1)[1:].tolist(),
+            shares=_shares(labels, space.weights),
             noise=int((labels == NOISE).sum()),
             evidence=self._evidence,
             reliability=self._ratings.reliability,
@@ -98,10 +105,12 @@ class Explainer:
         if clustering.before_selection is not None:
             details.solutions = _crossed(clustering.before_selection.labels, labels)
         if resamples:
-            details.stability = bootstrap_jaccard(labels, self._refit(clustering), resamples, seed)
+            refit, design = self._refit(clustering), self._background.design
+            details.stability = bootstrap_jaccard(labels, refit, resamples, seed, design)
         if shuffles:
             details.order = order_agreement(labels, self._refit(clustering), shuffles, seed)
-        files = {"profile.csv": profile_file}
+        details.outcomes, outcomes_file = self._outcomes(labels, details.sizes)
+        files: dict[str, File] = {"profile.csv": profile_file, "outcomes.csv": outcomes_file}
         if clustering.linkage is not None and len(clustering.linkage):
             schedule = self._hierarchy(clustering, clustering.linkage).schedule
             files["schedule.csv"] = schedule.table
@@ -112,8 +121,34 @@ class Explainer:
     @cached_property
     def _coded(self) -> CodedAnswers:
         table = self._table
-        names = list(dict.fromkeys([*table.features, *table.describe]))
-        return CodedAnswers(table.frame.loc[table.complete_enough(), names])
+        # One plausible value is no score, and the outcomes have them all.
+        describe = (name for name in table.describe if name not in table.plausible)
+        names = list(dict.fromkeys([*table.features, *describe]))
+        return CodedAnswers(
+            table.frame[names].take(self._rows), taken(table.design.weights, self._rows)
+        )
+
+    @cached_property
+    def _rows(self) -> Labels:
+        return np.flatnonzero(self._table.complete_enough())
+
+    @cached_property
+    def _background(self) -> Background:
+        return Background(self._table, self._rows)
+
+    def _outcomes(self, labels: Labels, sizes: list[int]) -> tuple[Outcomes | None, Exact]:
+        """Compare the clusters that are large enough to describe, which come first."""
+        count = min(sum(map(is_describable, sizes)), MOST_COMPARED)
+        outcomes, lines = (
+            Comparison(self._background, labels, count).outcomes() if count else (None, [])
+        )
+        rows = [
+            (column, line.answer, str(cluster or "all"), *astuple(cell))
+            for column, line in lines
+            for cluster, cell in enumerate(line.cells)
+            if cell
+        ]
+        return outcomes, Exact(pd.DataFrame(rows, columns=_OUTCOME_COLUMNS))
 
     @cached_property
     def _profiler(self) -> Profiler:
@@ -138,7 +173,7 @@ class Explainer:
         sizes = np.bincount(groups, minlength=2)
         if not table.describe or not is_describable(sizes.min()):
             return None
-        coded = CodedAnswers(table.frame[list(table.describe)])
+        coded = CodedAnswers(table.frame[list(table.describe)], table.design.weights)
         profiler = Profiler(coded, table.questions, table.describe, table.reversed)
         profile, _ = profiler.profile(coded.counts_by(groups), np.zeros(len(coded.names), bool))
         return DroppedRows(sizes.tolist(), profile)
@@ -188,6 +223,11 @@ class Explainer:
         hierarchy = self._hierarchy(clustering, clustering.linkage)
         hierarchy.trees = hierarchy.trees or Trees(space, algo.linkage, algo.threads)
         return partial(hierarchy.trees.cut, int(clustering.labels.max()) + 1)
+
+
+def _shares(labels: Labels, weights: RowWeights) -> list[float]:
+    sizes = np.bincount(labels + 1, weights)
+    return list((sizes[1:] / sizes.sum()).tolist())
 
 
 def _finite(values: ArrayLike) -> Floats:

@@ -87,10 +87,9 @@ class Profiler:
         values, overall = self._values(counts), self._values(counts.total)[0]
         key = np.where(coded.nominal, self._telling_slots(counts), coded.starts)
         roles = np.where(self._describes, "describe", np.where(used, "feature", "not_selected"))
-        effect = masked(counts.effect, counts.total.answered[0])
-        deviations = group_counts.ratio(
-            values[:, key] - overall[key], self._spread(counts.total, key)
-        )
+        effect = masked(counts.effect, counts.total.rows_answered[0])
+        spread = self._spread(counts.total, key)
+        deviations = group_counts.ratio(values[:, key] - overall[key], spread)
         details = Profile(
             columns=self._names[order].tolist(),
             questions=self._questions[order].tolist(),
@@ -107,6 +106,7 @@ class Profiler:
                 overall[lines].tolist(),
                 values[:, lines].T.tolist(),
             ),
+            spread=masked(spread, counts.total.rows_answered[0])[order].tolist(),
         )
         table: dict[str, Any] = {
             "column": self._names[owners],
@@ -148,7 +148,7 @@ class Profiler:
     def _values(self, counts: group_counts.GroupCounts) -> Floats:
         values = counts.shares.copy()
         values[:, self._coded.starts] = counts.means
-        return np.asarray(masked(values, counts.answered[:, self._coded.owner]))
+        return np.asarray(masked(values, counts.rows_answered[:, self._coded.owner]))
 
     def _telling_slots(self, counts: group_counts.GroupCounts) -> Labels:
         """Return each column's common answer whose share differs most between the groups."""

@@ -9,7 +9,7 @@ import numpy as np
 from gridrun.clustering import results
 from gridrun.clustering.describe.rating_range import RatingRange
 from gridrun.clustering.results import Rating, Reliability, ScaleAlpha, ScaleMeans
-from gridrun.core.arrays import Flags, Floats
+from gridrun.core.arrays import Flags, Floats, RowWeights, taken
 from gridrun.core.privacy import is_describable, masked
 from gridrun.preprocessing.group_counts import CodedAnswers, GroupCounts, ratio
 
@@ -20,18 +20,25 @@ HIGH, LOW = 5 / 8, 3 / 8
 FEWEST_FOR_STRAIGHT_LINE = 5
 
 
-def cronbach_alpha(items: Floats) -> float:
+def cronbach_alpha(items: Floats, weights: RowWeights = None) -> float:
     """Return raw alpha for complete rows by items, or NaN where it is undefined."""
     rows, count = items.shape
     if rows < 2 or count < 2:
         return np.nan
-    share = ratio(items.var(axis=0).sum(), items.sum(axis=1).var().round(20))
+    centred = _centred(items, weights)
+    share = ratio((centred**2).sum() / rows, (centred.sum(axis=1) ** 2).mean().round(20))
     return float(count / (count - 1) * (1 - share))
 
 
-def item_rest_correlations(items: Floats) -> Floats:
+def _centred(items: Floats, weights: RowWeights) -> Floats:
+    """Return deviations whose plain products are the weighted ones."""
+    centred = items - np.average(items, axis=0, weights=weights)
+    return np.asarray(centred if weights is None else centred * np.sqrt(weights)[:, None])
+
+
+def item_rest_correlations(items: Floats, weights: RowWeights = None) -> Floats:
     """Return each item's correlation with the sum of the others, for complete rows."""
-    centred = items - items.mean(axis=0)
+    centred = _centred(items, weights)
     rest = centred.sum(axis=1, keepdims=True) - centred
     norms = np.sqrt((centred**2).sum(axis=0) * (rest**2).sum(axis=0))
     return ratio((centred * rest).sum(axis=0), norms)
@@ -116,16 +123,17 @@ class Ratings:
 
     def _scale(self, name: str | None, items: Flags) -> ScaleAlpha:
         names, values = self._values(items)
-        values = values[~np.isnan(values).any(axis=1)]
+        complete = ~np.isnan(values).any(axis=1)
+        values, weights = values[complete], taken(self._coded.weights, complete)
         if not is_describable(len(values)):
             return ScaleAlpha(name, len(names), len(values))
-        against, correlations = [], item_rest_correlations(values)
+        against, correlations = [], item_rest_correlations(values, weights)
         for at in np.flatnonzero(correlations < -1e-9):
             signs = np.where(np.arange(len(names)) == at, -1, 1)
-            if_reversed = cronbach_alpha(values * signs)
+            if_reversed = cronbach_alpha(values * signs, weights)
             against.append(results.ContraryItem(names[at], correlations[at], if_reversed))
-        alpha = cronbach_alpha(values)
-        return ScaleAlpha(name, len(names), len(values), against, alpha, float(values.mean()))
+        alpha, mean = cronbach_alpha(values, weights), np.average(values, 0, weights).mean()
+        return ScaleAlpha(name, len(names), len(values), against, alpha, float(mean))
 
     def _straight_liners(self) -> results.StraightLiners | None:
         """Count the rows that ticked one box throughout, before any item was reversed."""
@@ -141,5 +149,5 @@ class Ratings:
 
 def _mean_over(counts: GroupCounts, members: Flags) -> Floats:
     """Return each group's mean answer to each set of items."""
-    answered = masked(counts.answered, counts.answered, 0)
+    answered = masked(counts.answered, counts.rows_answered, 0)
     return ratio(np.nan_to_num(counts.means * answered) @ members.T, answered @ members.T)

@@ -11,7 +11,8 @@ from gridrun.clustering.compare import adjusted_rand
 from gridrun.clustering.hierarchy import cut_tree, linkage_of
 from gridrun.clustering.results import DISSOLVED, DOUBTFUL, STABLE, Bootstrap, RowOrder
 from gridrun.clustering.solution import Space
-from gridrun.core.arrays import Floats, Labels
+from gridrun.core.arrays import Floats, Labels, RowWeights, taken
+from gridrun.data.design import SampleDesign
 
 # Clusters the listed rows afresh, in that order.
 Refit = Callable[[Labels], Labels]
@@ -24,7 +25,9 @@ def take_rows(space: Space, rows: Labels) -> Space:
     """Return the space of some of the rows, in the order listed."""
     square = space.form == "distances"
     points = space.points[np.ix_(rows, rows)] if square else space.points[rows]
-    return replace(space, points=points, answers=space.answers.take(rows))
+    return replace(
+        space, points=points, answers=space.answers.take(rows), weights=taken(space.weights, rows)
+    )
 
 
 class Trees:
@@ -32,7 +35,7 @@ class Trees:
 
     def __init__(self, space: Space, method: str, threads: int = 1) -> None:
         self._points, self._square = space.points, space.form == "distances"
-        self._method, self._threads = method, threads
+        self._method, self._threads, self._weights = method, threads, space.weights
         self._grown: dict[bytes, Floats] = {}
 
     def cut(self, k: int, rows: Labels) -> Labels:
@@ -44,9 +47,12 @@ class Trees:
     def _grow(self, rows: Labels) -> Floats:
         # Small samples are quicker from shared distances. A shuffle of all the rows is there to
         # test how the cell's own method breaks ties, so it takes no shortcut.
-        if self._square or len(rows) < len(self._points) <= MOST_ROWS_IN_MATRIX:
+        is_small = len(rows) < len(self._points) <= MOST_ROWS_IN_MATRIX and self._weights is None
+        if self._square or is_small:
             return linkage_of(self._distances[np.ix_(rows, rows)], self._method, precomputed=True)
-        return linkage_of(self._points[rows], self._method, threads=self._threads)
+        return linkage_of(
+            self._points[rows], self._method, False, self._threads, taken(self._weights, rows)
+        )
 
     @cached_property
     def _distances(self) -> Floats:
@@ -58,29 +64,45 @@ class Trees:
         return rounded
 
 
-def resampled_rows(count: int, resamples: int, seed: int) -> Iterator[Labels]:
-    """Yield bootstrap samples. A row drawn twice is taken once, as in `fpc::clusterboot`."""
+def resampled_rows(
+    count: int, resamples: int, seed: int, units: Labels | None = None
+) -> Iterator[Labels]:
+    """Yield bootstrap samples of rows, or of whole sampling units.
+
+    What is drawn twice is taken once, as in `fpc::clusterboot`.
+    """
     rng = np.random.default_rng(seed)
+    unit = np.arange(count) if units is None else np.unique(units, return_inverse=True)[1]
     for _ in range(resamples):
-        yield np.flatnonzero(np.bincount(rng.integers(count, size=count)))
+        drawn = rng.integers(unit.max() + 1, size=unit.max() + 1)
+        yield np.flatnonzero(np.bincount(drawn, minlength=len(drawn))[unit])
 
 
-def best_jaccards(labels: Labels, found: Labels, clusters: int) -> Floats:
+def best_jaccards(
+    labels: Labels, found: Labels, clusters: int, weights: RowWeights = None
+) -> Floats:
     """Return each cluster's Jaccard with the most similar one found; NaN if it has no row."""
     # The first line and column are noise, which matches nothing.
     width = max(int(found.max()), 0) + 2
-    table = np.bincount((labels + 1) * width + found + 1, minlength=(clusters + 1) * width)
+    table = np.bincount((labels + 1) * width + found + 1, weights, (clusters + 1) * width)
     table = table.reshape(-1, width)
     sizes = table.sum(axis=1, keepdims=True)
-    jaccards = table / np.maximum(sizes + table.sum(axis=0) - table, 1)
+    jaccards = table / np.maximum(sizes + table.sum(axis=0) - table, 1e-300)
     return np.where(sizes[1:, 0] > 0, jaccards[1:, 1:].max(axis=1), np.nan)
 
 
-def bootstrap_jaccard(labels: Labels, refit: Refit, resamples: int, seed: int = 0) -> Bootstrap:
+def bootstrap_jaccard(
+    labels: Labels, refit: Refit, resamples: int, seed: int = 0, design: SampleDesign | None = None
+) -> Bootstrap:
     """Return each cluster's mean Jaccard over the resamples that drew it (Hennig's method)."""
     clusters = int(labels.max()) + 1
-    samples = resampled_rows(len(labels), resamples, seed)
-    jaccards = np.array([best_jaccards(labels[rows], refit(rows), clusters) for rows in samples])
+    design = design or SampleDesign()
+    jaccards = np.array(
+        [
+            best_jaccards(labels[rows], refit(rows), clusters, taken(design.weights, rows))
+            for rows in resampled_rows(len(labels), resamples, seed, design.units)
+        ]
+    )
     drawn = np.maximum(np.isfinite(jaccards).sum(axis=0), 1)
     means = np.nansum(jaccards, axis=0) / drawn
     dissolved = (jaccards <= DISSOLVED).sum(axis=0) / drawn

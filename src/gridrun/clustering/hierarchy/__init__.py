@@ -9,8 +9,9 @@ from sklearn.utils.validation import validate_data
 
 from gridrun.clustering.hierarchy.linkages import pairwise_linkage, single_linkage
 from gridrun.clustering.hierarchy.ward import ward_linkage
-from gridrun.core.arrays import TIE, Floats, Labels, by_first_row, first_least
+from gridrun.core.arrays import TIE, Floats, Labels, RowWeights, by_first_row, first_least
 from gridrun.core.errors import check_choice, check_whole
+from gridrun.preprocessing.weights import checked_weights
 
 LINKAGES = ("ward", "average", "complete", "single", "centroid", "median")
 LARGEST_SUGGESTED_K = 10
@@ -30,10 +31,18 @@ class Agglomerative(ClusterMixin, BaseEstimator):
         check_choice("linkage", self.linkage, LINKAGES)
         check_choice("metric", self.metric, ("euclidean", "precomputed"))
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         self.check_parameters()
         points = validate_data(self, X, dtype=np.float64)
-        self.linkage_ = linkage_of(points, self.linkage, self.metric == "precomputed", self.threads)
+        weights, is_square = (
+            checked_weights(sample_weight, len(points)),
+            self.metric == "precomputed",
+        )
+        # Copies of a row change nothing in the first three. The rest have no weighted form here.
+        self.heeds_weights_ = self.linkage in ("single", "complete", "median") or (
+            self.linkage == "ward" and not is_square
+        )
+        self.linkage_ = linkage_of(points, self.linkage, is_square, self.threads, weights)
         self.labels_ = self.cut(self.n_clusters)
         return self
 
@@ -43,13 +52,19 @@ class Agglomerative(ClusterMixin, BaseEstimator):
 
 
 def linkage_of(
-    points: Floats, method: str = "ward", precomputed: bool = False, threads: int = 1
+    points: Floats,
+    method: str = "ward",
+    precomputed: bool = False,
+    threads: int = 1,
+    weights: RowWeights = None,
 ) -> Floats:
     """Return SciPy's linkage matrix for points, or for a square matrix of distances."""
     if len(points) < 2:
         return np.empty((0, 4))
     if method == "ward" and not precomputed:
-        return ward_linkage(points, threads)
+        # A row of no weight still needs a place in the tree.
+        weights = None if weights is None else weights.clip(1e-9 * weights.max())
+        return ward_linkage(points, threads, weights)
     if method == "single" and not precomputed:
         return single_linkage(points, threads)
     return pairwise_linkage(points, method, precomputed)

@@ -5,19 +5,25 @@ from collections.abc import Callable
 import numpy as np
 
 from gridrun.clustering.hierarchy.nearest import NEGLIGIBLE, NearestSearch, into_unit_cube
-from gridrun.core.arrays import TIE, Floats, Labels, distinct_rows
+from gridrun.core.arrays import TIE, Floats, Labels, RowWeights, distinct_rows
 
 # The lower and the higher row that each merge joins, and its squared height.
 Merges = tuple[Labels, Labels, Floats]
 
 
-def grow(points: Floats, merge: Callable[[NearestSearch, Floats], Merges], threads: int) -> Floats:
-    """Join equal rows, then the distinct ones by `merge`, which is given their counts."""
+def grow(
+    points: Floats,
+    merge: Callable[[NearestSearch, Floats], Merges],
+    threads: int,
+    weights: RowWeights = None,
+) -> Floats:
+    """Join equal rows, then the distinct ones by `merge`, which is given their weights."""
     points = np.asarray(points, dtype=np.float64)
     first, copy_of = distinct_rows(points)
     distinct = points[first]
     scale = into_unit_cube(distinct)
-    low, high, squares = merge(NearestSearch(distinct, threads), np.bincount(copy_of).astype(float))
+    sizes = np.bincount(copy_of, weights).astype(float)
+    low, high, squares = merge(NearestSearch(distinct, threads), sizes)
     heights = np.sqrt(np.where(squares > NEGLIGIBLE, squares, 0.0)) * scale
     copies = np.flatnonzero(first[copy_of] != np.arange(len(points)))
     low, high = np.append(first[copy_of[copies]], first[low]), np.append(copies, first[high])

@@ -9,14 +9,14 @@ import numpy as np
 
 from gridrun.clustering.hierarchy.merges import Merges, grow
 from gridrun.clustering.hierarchy.nearest import NearestSearch
-from gridrun.core.arrays import Flags, Floats, Labels
+from gridrun.core.arrays import Flags, Floats, Labels, RowWeights
 
 FEW = 500
 
 
-def ward_linkage(points: Floats, threads: int = 1) -> Floats:
+def ward_linkage(points: Floats, threads: int = 1, weights: RowWeights = None) -> Floats:
     """Return SciPy's linkage matrix, whose heights are √(2 × the rise in the sum of squares)."""
-    return grow(points, _merge, threads)
+    return grow(points, _merge, threads, weights)
 
 
 def _merge(search: NearestSearch, sizes: Floats) -> Merges:

@@ -27,9 +27,11 @@ _PLAUSIBLE_VALUE = re.compile(r"pv_?\d+_?[a-z]{2}\w*|pv[a-z]{3,}\d+|[abp]s[mrs][
 
 def is_design(column: RawColumn) -> bool:
     """Say whether a column is a sampling weight, a stratum, a sampling unit or a replicate."""
+    return _STRATUM_OR_UNIT.fullmatch(_name(column)) is not None or is_weight(column)
+
+
+def is_weight(column: RawColumn) -> bool:
     name = _name(column)
-    if _STRATUM_OR_UNIT.fullmatch(name):
-        return True
     is_plain = _WEIGHT.fullmatch(name) is not None
     if not (is_plain or _PERHAPS_A_WEIGHT.fullmatch(name)) or not column.has_mostly_numbers:
         return False

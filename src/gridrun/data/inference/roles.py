@@ -13,7 +13,7 @@ from gridrun.core.words import counted, listed
 from gridrun.data.columns.quantities import without_gap_marks
 from gridrun.data.columns.raw import RawColumn, RawColumns
 from gridrun.data.inference import kinds
-from gridrun.data.inference.design import is_named_plausible
+from gridrun.data.inference.design import is_named_plausible, is_weight
 from gridrun.data.inference.groups import repeated_id
 from gridrun.data.inference.no_answer import Mark, blank_no_answers, marked_by_the_file
 from gridrun.data.inference.ratings import rating_ends
@@ -44,6 +44,7 @@ class Roles:
         self.ids = list(plan.ids)
         self.features: list[str] = []
         self.describe: list[str] = []
+        self.adjust: list[str] = []
         self.target: Target | None = None
         self.left_out = dict(plan.left_out)
         self.typings: dict[str, kinds.Typing] = {}
@@ -59,7 +60,8 @@ class Roles:
     def typed(self) -> list[str]:
         """The table's columns, but for its ids."""
         target = [self.target.column] if self.target else []
-        return list(dict.fromkeys([*self.features, *self.describe, *target]))
+        by = filter(None, [self.plan.by])
+        return list(dict.fromkeys([*self.features, *self.describe, *self.adjust, *target, *by]))
 
     def derive(self, columns: RawColumns, needed: set[str], positive: str | None) -> None:
         """Make gaps of what stands for no answer, and add the derived columns that are needed."""
@@ -70,7 +72,8 @@ class Roles:
             name for rule in rules.values() if rule.operation == "recode" for name in rule.inputs
         )
         as_stated = {*plan.stated, *plan.ids, *plan.likely_ids, *recoded}
-        wanted = behind([*plan.candidates, *plan.describe, *filter(None, [plan.target])], rules)
+        others = [*plan.background, *plan.plausible_values, *filter(None, [plan.target])]
+        wanted = behind([*plan.candidates, *others], rules)
         self.searched = [name for name in wanted if name in columns and name not in as_stated]
         self.marks = [
             m for name in wanted if name in columns for m in marked_by_the_file(columns[name])
@@ -89,6 +92,7 @@ class Roles:
         self.features = [new for name in plan.candidates for new in self._kept(name, made)]
         made |= {plan.target: [plan.target]} if plan.target else {}
         self.describe = [new for name in plan.describe for new in self._kept(name, made)]
+        self.adjust = [new for name in plan.adjust for new in self._kept(name, made)]
         if not self.features:
             reasons = [f"{name}: {REASONS.get(why, why)}" for name, why in self.left_out.items()]
             raise DataError(
@@ -96,7 +100,9 @@ class Roles:
                 f"{f' ({listed(reasons)})' if reasons else ''}. Name some in dataset.features. If "
                 "its columns were not told apart, set dataset.read.sep."
             )
-        for name in [*self.features, *self.describe]:
+        if plan.by:
+            self.typings[plan.by] = kinds.learn(columns[plan.by], kinds.Stated("nominal"))
+        for name in [*self.features, *self.describe, *self.adjust]:
             self.typing(name)
         self._hide_write_ins()
         if plan.target and target:
@@ -126,6 +132,11 @@ class Roles:
         others += [name for name, why in self.left_out.items() if why == ID.why]
         repeated = repeated_id([*self.ids, *others], self.columns)
         return plan.groups | ({repeated: repeated} if repeated else {}), repeated
+
+    def likely_weights(self) -> list[str]:
+        """The columns that were left out for looking like a sampling weight."""
+        left_out = (name for name, why in self.left_out.items() if why == DESIGN.why)
+        return [name for name in left_out if name in self.columns and is_weight(self.columns[name])]
 
     def gaps(self, name: str) -> Flags:
         """Mark the rows in which a typed column has no answer."""
@@ -240,7 +251,7 @@ class Roles:
     def _is_meant(self, name: str, finding: Finding) -> bool:
         """Say whether a glob asks for weights or plausible values, by matching nothing else."""
         plan = self.plan
-        if name in plan.describe:
+        if name in plan.background:
             return True
         sources = behind([plan.target] if plan.target else [], plan.derive)
         if finding == PLAUSIBLE_VALUE and any(map(is_named_plausible, sources)):

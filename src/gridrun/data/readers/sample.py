@@ -1,6 +1,7 @@
 """One sample's files, read into untyped columns: kept, joined and derived."""
 
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -13,8 +14,9 @@ from gridrun.data.readers.gather import GapMarks, RawRows, gather
 from gridrun.data.readers.source import Source, open_source
 from gridrun.data.readers.stack import gather_stacked, stacked
 from gridrun.data.readers.tools import matching, tool_of
-from gridrun.data.spec import DatasetSpec, Names, SampleSpec
+from gridrun.data.spec import DatasetSpec, SampleSpec
 from gridrun.data.spec.names import Header
+from gridrun.data.spec.setting import Names
 from gridrun.data.summary import Log
 from gridrun.data.text import fold
 from gridrun.data.transform.join import match_rows
@@ -82,6 +84,12 @@ class SampleFiles:
             self._join(rows, source, tuple(its_keys), tuple(further), na, join.file.key)
         derive(rows.columns)
         return self._sifted(rows, late)
+
+    def read_all(self, names: Sequence[str], na: GapMarks) -> RawRows:
+        """Read some columns of every row, whatever `keep` says, and log nothing."""
+        quiet = copy(self)
+        quiet.log = Log()
+        return quiet.read(names, na, (), lambda _: None)
 
     def broke_off(self, rows: RawRows) -> Flags:
         """Mark the rows that the survey tool says were never finished."""

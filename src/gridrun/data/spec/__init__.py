@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from gridrun.core.errors import ConfigError
+from gridrun.data.spec.design import DesignChoice, design_choice
 from gridrun.data.spec.files import FILE_KEYS, File
-from gridrun.data.spec.setting import Setting
+from gridrun.data.spec.setting import Names, Setting
 from gridrun.data.text import answer_key
 
 KEYS = (
@@ -14,10 +15,9 @@ KEYS = (
     *("questions", "na", "join", "keep", "id", "features", "exclude", "describe"),
     *("nominal", "numeric", "asymmetric", "ordinal", "scales", "reverse", "weights", "multiple"),
     *("derive", "missing", "target", "positive", "external", "layouts", "demo"),
-    *("title", "unit", "answers"),
+    *("title", "unit", "answers", "design", "plausible", "adjust", "by"),
 )
 OPERATIONS = ("mean", "sum", "ratio", "recode", "copy")
-Names = tuple[str, ...]
 # What a key that can name a column may hold instead.
 NO_COLUMN = (None, False, "auto", "none")
 
@@ -132,6 +132,12 @@ class DatasetSpec:
     unit: str
     # For some columns, each code in words.
     answers: Mapping[str, Mapping[str, str]]
+    design: DesignChoice
+    # Each name's plausible values.
+    plausible: Mapping[str, Names]
+    adjust: Names
+    # The column within whose groups each cell is run.
+    by: str | None
     # The columns by which cells group the rows, each with the key that named it.
     groups: Mapping[str, str] = field(default_factory=dict)
 
@@ -149,6 +155,7 @@ class DatasetSpec:
         scales = node["scales"].entries('{support: "Q7_*"}')
         weights = node["weights"].entries("{REGION: 2}")
         derive = node["derive"].entries("{score: {mean: [MATH, READING]}}")
+        plausible = node["plausible"].entries('{math: "PV*MATH"}')
         return cls(
             name=name,
             sample=sample,
@@ -177,6 +184,10 @@ class DatasetSpec:
             title=node["title"].optional_text() or "",
             unit=node["unit"].optional_text() or "rows",
             answers=_answers(node["answers"]),
+            design=design_choice(node["design"]),
+            plausible={name: values.texts() for name, values in plausible.items() if values},
+            adjust=node["adjust"].texts(),
+            by=None if node["by"].value in NO_COLUMN else node["by"].text(),
         )
 
 

@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 from gridrun.core.errors import ConfigError, DataError
 from gridrun.core.words import listed
 from gridrun.data.inference.kinds import Stated
+from gridrun.data.inference.sampling import design_columns
 from gridrun.data.inference.screen import named_like_id
 from gridrun.data.spec import DatasetSpec, Derivations, Derive
+from gridrun.data.spec.design import DesignColumns
 from gridrun.data.spec.names import Header
 from gridrun.data.text import fold
 from gridrun.data.transform.derive import ahead, behind
@@ -44,13 +46,30 @@ class ColumnPlan:
     # Every column whose name suggests an id, in case it repeats.
     named_ids: list[str]
     answers: dict[str, Mapping[str, str]]
+    design: DesignColumns | None
+    # The columns of each set of plausible values. Its name is derived, as a copy of the first.
+    plausible: dict[str, list[str]]
+    adjust: list[str]
+    by: str | None
+
+    @property
+    def background(self) -> list[str]:
+        """The columns that are typed, but are neither features nor the target."""
+        return list(dict.fromkeys([*self.describe, *self.adjust]))
+
+    @property
+    def plausible_values(self) -> list[str]:
+        """The columns behind the sets that are used."""
+        used = [*self.background, self.target]
+        return [value for name, own in self.plausible.items() if name in used for value in own]
 
     @property
     def wanted(self) -> list[str]:
         """The columns that may end up in the table."""
         target = [self.target] if self.target else []
         ids = [*self.ids, *self.named_ids, *self.groups.values()]
-        return [*ids, *self.candidates, *self.describe, *target]
+        others = [*self.background, *target, *self.plausible_values, *filter(None, [self.by])]
+        return [*ids, *self.candidates, *others]
 
     def scale_of(self, item: str) -> list[str]:
         return [other for items in self.scales.values() if item in items for other in items]
@@ -58,6 +77,15 @@ class ColumnPlan:
 
 def plan_columns(spec: DatasetSpec, names: Sequence[str], file: str) -> ColumnPlan:
     header, derive = _with_derived(spec, names, file)
+    plausible = _plausible(spec, header)
+    header = Header([*header.names, *plausible], file, spec.layouts)
+    derive |= {name: Derive("copy", (values[0],)) for name, values in plausible.items()}
+    design, adjust = (
+        design_columns(spec.design, header),
+        header.match(spec.adjust, "dataset.adjust"),
+    )
+    by = header.one(spec.by, "by") if spec.by else None
+    chosen = header.spelt_out([*(spec.features or ()), *spec.describe, *spec.adjust])
     ids = header.match(spec.ids, "dataset.id")
     describe = header.match(spec.describe, "dataset.describe")
     target = header.one(spec.target["column"], "dataset.target") if spec.target else None
@@ -65,10 +93,20 @@ def plan_columns(spec: DatasetSpec, names: Sequence[str], file: str) -> ColumnPl
     if spec.features is not None:
         features = header.match(spec.features, "dataset.features")
     barred = _barred(target, derive, header.match(spec.exclude, "dataset.exclude"))
-    roles = {*ids, *describe, target}
+    roles = {*ids, *describe, *adjust, target, by}
+    if misused := header.spelt_out(spec.features or ()) & plausible.keys() - roles:
+        raise ConfigError(
+            f'"{min(misused)}" is a set of plausible values, which can be in dataset.describe, '
+            "dataset.adjust or dataset.target, but is no feature."
+        )
+    implied = dict.fromkeys(design.names, "design") if design else {}
+    implied |= {v: "plausible_value" for name, own in plausible.items() for v in (name, *own)}
+    behind_target = dict.fromkeys(plausible.get(target or "", ()), "behind_target")
+    unasked = {name: why for name, why in implied.items() if name not in chosen}
+    barred = unasked | behind_target | barred
     candidates = [name for name in features if name not in barred and name not in roles]
     stated = _stated_kinds(spec, header)
-    taken = {*roles, *candidates, *barred, *derive}
+    taken = {*roles, *candidates, *barred.keys() - unasked.keys(), *derive}
     named_ids = [name for name in names if named_like_id(name) and names.count(name) == 1]
     typed = [*spec.nominal, *spec.numeric, *spec.asymmetric, *spec.ordinal]
     # A full name comes last, and so overrides a glob.
@@ -81,7 +119,7 @@ def plan_columns(spec: DatasetSpec, names: Sequence[str], file: str) -> ColumnPl
         ids=ids,
         likely_ids=[] if ids else [name for name in named_ids if name not in taken],
         candidates=candidates,
-        chosen=header.spelt_out([*(spec.features or ()), *spec.describe]),
+        chosen=chosen,
         vouched=header.spelt_out(typed) | {name for name in stated if stated[name].levels},
         describe=describe,
         target=target,
@@ -95,6 +133,10 @@ def plan_columns(spec: DatasetSpec, names: Sequence[str], file: str) -> ColumnPl
         left_out={name: barred[name] for name in features if name in barred and name not in roles},
         groups={name: header.one(name, key) for name, key in spec.groups.items()},
         named_ids=named_ids,
+        design=design,
+        plausible=plausible,
+        adjust=adjust,
+        by=by,
         answers={
             name: words for glob, words in spec.answers.items() for name in header.matching(glob)
         },
@@ -118,6 +160,20 @@ def _with_derived(
         rules[name] = replace(rule, inputs=tuple(inputs))
         header = Header([*header.names, name], file, spec.layouts)
     return header, rules
+
+
+def _plausible(spec: DatasetSpec, header: Header) -> dict[str, list[str]]:
+    sets = {}
+    for name, patterns in spec.plausible.items():
+        key = f"dataset.plausible.{name}"
+        if header.get(name):
+            raise DataError(
+                f'{header.file} already has a column "{name}". Give {key} another name.'
+            )
+        sets[name] = header.match(patterns, key)
+        if len(sets[name]) < 2:
+            raise DataError(f"{key} matches only {listed(sets[name])}. Name all of the values.")
+    return sets
 
 
 def _barred(target: str | None, derive: Derivations, excluded: list[str]) -> dict[str, str]:

@@ -8,6 +8,8 @@ from typing import Any
 from gridrun.core import errors
 from gridrun.data.text import number_text
 
+Names = tuple[str, ...]
+
 
 @dataclass(frozen=True)
 class Setting:

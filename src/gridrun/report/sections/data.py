@@ -1,6 +1,6 @@
 """What a report says of the data: the rows left after each step, and how each column was typed."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from itertools import pairwise
 
@@ -8,6 +8,7 @@ from gridrun.core.plain import Scalar, grouped
 from gridrun.core.result import Details, RowsLeft
 from gridrun.core.words import first_few
 from gridrun.data.summary import DataSummary
+from gridrun.report.sections.design import design_sentences
 from gridrun.report.table import Heading, ReportTable, headed
 from gridrun.report.words import step_words
 from gridrun.store.folder import CellRecord, Record, SweepFolder
@@ -15,7 +16,7 @@ from gridrun.store.folder import CellRecord, Record, SweepFolder
 # Past this share of the rows, what cleaning drops can change what a study is about.
 NOTABLE_LOSS = 0.2
 # These drop rows that were never people, or that the user asked to leave out.
-_INTENDED = ("not_empty", "not_totals", "not_previews", "keep")
+_INTENDED = ("not_empty", "not_totals", "not_previews", "keep", "group")
 _NAMES_SHOWN = 12
 
 Lines = Iterator[list[Scalar]]
@@ -23,7 +24,8 @@ Lines = Iterator[list[Scalar]]
 
 def data_tables(folder: SweepFolder) -> list[ReportTable]:
     """Return the tables of the columns' kinds, the codes, the rows and the columns."""
-    notes = list(dict.fromkeys(note for data in folder.datasets.values() for note in data.notes))
+    wholes = whole_datasets(folder)
+    notes = list(dict.fromkeys(note for data in wholes.values() for note in _notes(data)))
     headings, title = headed("taken as", "columns", "names"), "How the columns were taken"
     kinds = ReportTable("data_kinds", title, headings, [], notes, headline=True)
     headings = [*headed("step", "rows left", "dropped"), Heading("share left", ".1%")]
@@ -31,11 +33,29 @@ def data_tables(folder: SweepFolder) -> list[ReportTable]:
     headings = headed("column", "use", "kind", "levels", "gaps", "question")
     columns = ReportTable("data_columns", "Columns", headings, [])
     return [
-        _filled(kinds, folder, lambda name: _kinds(folder.datasets[name])),
-        _filled(_no_answers_table(), folder, lambda name: _no_answers(folder.datasets[name])),
-        _filled(rows, folder, lambda name: _rows(folder, name)),
-        _filled(columns, folder, lambda name: _columns(folder.datasets[name])),
+        _filled(kinds, wholes, lambda name: _kinds(wholes[name])),
+        _filled(_no_answers_table(), wholes, lambda name: _no_answers(wholes[name])),
+        _filled(rows, folder.datasets, lambda name: _rows(folder, name)),
+        _filled(columns, wholes, lambda name: _columns(wholes[name])),
     ]
+
+
+def whole_datasets(folder: SweepFolder) -> dict[str, DataSummary]:
+    """Return the datasets as they were read: the groups of `by` share one."""
+    wholes: dict[str, DataSummary] = {}
+    for name, summary in folder.datasets.items():
+        wholes.setdefault(
+            name.removesuffix(f", {summary.group[1]}" if summary.group else ""), summary
+        )
+    return wholes
+
+
+def _notes(summary: DataSummary) -> Iterator[str]:
+    yield from summary.notes
+    if summary.design or summary.plausible:
+        yield from design_sentences(summary)
+    if summary.design and summary.design.programme:
+        yield "dataset.design=none ignores the design."
 
 
 def data_warnings(folder: SweepFolder) -> list[str]:
@@ -82,18 +102,22 @@ def _study_steps(folder: SweepFolder, dataset: str) -> dict[str, list[RowsLeft]]
     return dict(sorted((cell.task, cell.details.steps) for cell in firsts))
 
 
-def _filled(table: ReportTable, folder: SweepFolder, lines: Callable[[str], Lines]) -> ReportTable:
+def _filled(
+    table: ReportTable, datasets: Mapping[str, DataSummary], lines: Callable[[str], Lines]
+) -> ReportTable:
     """Give a table each dataset's lines, and name the dataset where there are several."""
-    if len(folder.datasets) == 1:
-        [(name, summary)] = folder.datasets.items()
+    if len(datasets) == 1:
+        [(name, summary)] = datasets.items()
         return replace(table, title=f"{table.title}: {summary.name}", rows=list(lines(name)))
-    rows: list[list[Scalar]] = [[name, *line] for name in folder.datasets for line in lines(name)]
+    rows: list[list[Scalar]] = [[name, *line] for name in datasets for line in lines(name)]
     return replace(table, headings=[Heading("dataset"), *table.headings], rows=rows, stubs=2)
 
 
 def _rows(folder: SweepFolder, dataset: str) -> Lines:
     summary, by_task = folder.datasets[dataset], _study_steps(folder, dataset)
-    yield from _counted(summary.steps, "")
+    # What precedes the parting into groups is said once, with the first group.
+    is_later_group = all(summary is not whole for whole in whole_datasets(folder).values())
+    yield from _counted(summary.steps, "")[-1 if is_later_group else 0 :]
     for task, steps in by_task.items():
         lines = _counted([*summary.steps, *steps], f"{task}: " if len(by_task) > 1 else "")
         yield from lines[len(summary.steps) :]

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from gridrun.core.plain import grouped
 from gridrun.core.result import Details
 from gridrun.core.words import counted, plural
+from gridrun.data.summary import DataSummary
+from gridrun.report.sections.design import design_sentences, weighting
 from gridrun.report.words import (
     alternatives,
     number_list,
@@ -24,10 +26,21 @@ _LIBRARIES = ("NumPy", "SciPy", "pandas", "scikit-learn")
 def methods_paragraph(folder: SweepFolder, cells: Records, own: Iterable[str]) -> str:
     """Put a study's `own` sentences between those on its data and on its seeds."""
     texts = [_data(folder, first) for first, *_ in grouped(cells, lambda cell: cell.dataset)]
+    for summary in (folder.datasets[name] for name in dict.fromkeys(c.dataset for c in cells)):
+        texts += [text for text in _design(summary) if text not in texts]
     texts += own
     if seeds := sorted({seed for cell in cells if isinstance(seed := cell.axes["seed"], int)}):
         texts.append(f"Random steps used the {plural(len(seeds), 'seed')} {number_list(seeds)}.")
     return " ".join(texts)
+
+
+def _design(summary: DataSummary) -> Iterator[str]:
+    """Return the design's sentences, with a whole one for its weights."""
+    short, design = weighting(summary), summary.design
+    how = f"weighted by {design.weight}" if design and design.weight else "unweighted"
+    return (
+        f"The analysis was {how}." if own == short else own for own in design_sentences(summary)
+    )
 
 
 def software(versions: Mapping[str, str]) -> str:

@@ -20,7 +20,13 @@ from gridrun.report.document import (
     Span,
 )
 from gridrun.report.sections.cells import cells_table, notes_table, unfinished_table
-from gridrun.report.sections.data import data_tables, data_warnings, synthetic_datasets
+from gridrun.report.sections.data import (
+    data_tables,
+    data_warnings,
+    synthetic_datasets,
+    whole_datasets,
+)
+from gridrun.report.sections.design import design_sentences, weighting
 from gridrun.report.sections.methods import methods_paragraph, software
 from gridrun.report.sections.study import StudyReport
 from gridrun.report.table import ReportTable
@@ -66,8 +72,11 @@ def make_document(
     *of_columns, rows, columns = kept(data_tables(folder))
     compared, details = [], []
     for report in reports:
-        compared.append(kept(report.tables()))
-        details.append([(cell, kept(report.cell_tables(cell), cell)) for cell in report.tabled()])
+        compared.append(kept(_weighted(report.tables(), report.cells, folder)))
+        by_cell = ((cell, report.cell_tables(cell)) for cell in report.tabled())
+        details.append(
+            [(cell, kept(_weighted(own, [cell], folder), cell)) for cell, own in by_cell]
+        )
     notes, unfinished = kept([notes_table(folder, reports)]), kept([unfinished_table(folder)])
     pages = {path: text for report in reports for path, text in report.pages().items()}
     document = Document("", "", [], tables, data_warnings(folder), pages)
@@ -80,12 +89,12 @@ def make_document(
         Section("summary", "What came out", "What came out", [*summary, *unfinished, rows, *notes]),
     ]
     parts: list[Block] = []
-    for report, its_tables, by_cell in zip(reports, compared, details, strict=True):
+    for report, its_tables, its_cells in zip(reports, compared, details, strict=True):
         drawn = report.tabled() if in_full else _cells_to_draw(report.described)
         blocks = [report.figures(report.charts(in_full)), *its_tables, *report.closing(drawn)]
         name, plain = report.kind.name, sentence(report.kind.name)
         sections.append(Section(name, report.title or plain, report.short_title or plain, blocks))
-        parts += [_cell_part(report, cell, own, drawn) for cell, own in by_cell]
+        parts += [_cell_part(report, cell, own, drawn) for cell, own in its_cells]
     if parts:
         others: list[Block] = [Paragraph(_HOW_TO_DRAW, "note"), cells_table(folder, reports)]
         parts += others if len(folder.cells) > 1 else []
@@ -95,6 +104,21 @@ def make_document(
     tasks = series(name for name in study_kinds() if any(c.task == name for c in folder.cells))
     title = sentence(f"{tasks} of {series((data.name for data in folder.datasets.values()), 3)}")
     return replace(document, title=title, notice=_notice(folder, None), sections=sections)
+
+
+def _weighted(
+    tables: Iterable[ReportTable], cells: Records, folder: SweepFolder
+) -> Iterator[ReportTable]:
+    """Say on tables of weighted data that they are, since a table travels without its report."""
+    summaries = [folder.datasets[cell.dataset] for cell in cells]
+    said = list(dict.fromkeys(map(weighting, summaries)))
+    is_weighted = any(own.design and own.design.weight for own in summaries)
+    note = said[0] if len(said) == 1 else "Each dataset is weighted as its design says."
+    for table in tables:
+        if is_weighted and note not in table.notes:
+            saved = table.saved and replace(table.saved, notes=[*table.saved.notes, note])
+            table = replace(table, notes=[*table.notes, note], saved=saved)
+        yield table
 
 
 def _notice(folder: SweepFolder, cell: Record | None) -> str:
@@ -119,11 +143,12 @@ def _what_was_run(folder: SweepFolder) -> list[Block]:
     prose += [f", {counts['skipped']:,} skipped"] if counts["skipped"] else []
     prose += [", ", Span(f"{counts['failed']:,} failed", "failed")] if counts["failed"] else []
     tried = []
-    for name, data in folder.datasets.items():
+    for name, data in whole_datasets(folder).items():
         files = f" ({', '.join(data.files)})" if data.files else ""
         features = counted(sum(column.role == "feature" for column in data.columns), "feature")
         rows = counted(data.steps[0].rows, "row")
         tried.append(("Data", [f"{name}{files}: {rows} read, {features}"]))
+        tried.append(("Weights", [" ".join(design_sentences(data))]))
     for axis in folder.manifest.axes:
         values = [cell.axes[axis] for cell in folder.cells if cell.axes[axis] is not None]
         if axis != "dataset" and set(values) - {"none"}:

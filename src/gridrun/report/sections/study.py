@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar, Generic
 
+from gridrun.core.cell import GROUP
 from gridrun.core.plain import grouped
 from gridrun.core.result import DetailsT
 from gridrun.core.study import StudyKind
@@ -105,7 +106,7 @@ class StudyReport(Generic[DetailsT]):
         if selection := option_words(cell, "selection"):
             text += f", with features chosen by {selection}"
         for axis, value in cell.axes.items():
-            if value is not None and (axis in ("k", "sampling") or "." in axis):
+            if value is not None and (axis in ("k", "sampling", GROUP) or "." in axis):
                 text += f"; {axis} = {value}"
         return sentence(f"{text}.")
 

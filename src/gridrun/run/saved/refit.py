@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 from gridrun.config.steps import dataset_spec, make_cell
 from gridrun.core.errors import DataError, StorageError
 from gridrun.core.study import study_kind
+from gridrun.data.by_group import by_group
 from gridrun.data.load import load_dataset
 from gridrun.data.spec.locate import locate
 from gridrun.run.checks import make_study
@@ -35,5 +36,7 @@ def refit(folder: SweepFolder, name: str, data: Path | None) -> Mapping[str, Any
             raise DataError(
                 f"{file.name} has changed since the sweep, so the fit would not be {name}."
             )
+    loaded, group = load_dataset(spec, external), folder.datasets[record.dataset].group
+    table = next(own for own, its in by_group(loaded.table, loaded.summary) if its.group == group)
     with importable_from(Path.cwd()), threadpool_limits(1):
-        return make_study(record.task, load_dataset(spec, external).table, 1).fit(cell).estimators  # type: ignore[no-any-return]
+        return make_study(record.task, table, 1).fit(cell).estimators  # type: ignore[no-any-return]

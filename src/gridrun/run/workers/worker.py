@@ -15,7 +15,7 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from gridrun.core.cell import Cell
-from gridrun.core.errors import GridrunError, Skipped, StorageError
+from gridrun.core.errors import GridrunError, StorageError
 from gridrun.core.system.processes import report_progress
 from gridrun.run.checks import open_study
 from gridrun.run.users_code import code_names, import_quietly, importable_from, users_modules
@@ -110,7 +110,7 @@ class _Worker:
                 yield
         except StorageError:
             raise
-        except Skipped as error:
+        except cell.reasons_to_skip as error:
             self._job.record(cell, outcome_files("skipped", str(error)))
         except BaseException as error:
             files = outcome_files("failed", _reason(error))

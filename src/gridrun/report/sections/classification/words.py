@@ -33,6 +33,10 @@ WORDINGS = {
     "an amount chosen within the development rows, and have no p-values. algo.penalty=0 gives "
     "maximum likelihood.",
     "chosen": "The search within the development rows chose {}.",
+    "units": "The sample's units ({}; {:,} of them) each stay on one side of every split.",
+    "plausible": "The figures are pooled over the target's {} plausible values. The curves, and "
+    "the tables of errors and of positives, use the first.",
+    "first_value": "{} was fitted to the first plausible value. Only logistic regression pools.",
     "repeated_id": '"{}" repeats, so each of its {:,} groups of rows stays on one side of every '
     "split, and the intervals allow for them. sampling.groups=none takes the rows one by one.",
     **{

@@ -5,12 +5,15 @@ from collections.abc import Iterator, Sequence
 from gridrun.clustering.results import DOUBTFUL, STABLE, Bootstrap, ClusteringDetails, Vote
 from gridrun.core.privacy import is_describable
 from gridrun.core.words import counted
+from gridrun.report.sections.clustering.tables.outcomes import spec_of
 from gridrun.report.sections.clustering.words import evidence_sentence, order_sentences
 from gridrun.report.sections.study import Answer, runner_up, winner_words, with_spread
-from gridrun.report.words import alternatives, asked, number_list, sentence
+from gridrun.report.words import alternatives, asked, number_list, p_words, sentence, series
 from gridrun.store.ranking import Seeds, mean_score
+from gridrun.survey.results import Contrast, Outcome
 
 _OUTLYING = 0.01
+_MOST_OUTCOMES = 3
 _SILHOUETTES = ((0.7, "strong"), (0.5, "reasonable"), (0.25, "weak"), (-2, "very weak"))
 
 
@@ -20,7 +23,14 @@ def headline(ranked: Sequence[Seeds[ClusteringDetails]]) -> str:
     listing = f"{', '.join(sizes[:-1])} and {sizes[-1]}"
     rows = listing if len(sizes) <= 6 else f"{sizes[-1]} to {sizes[0]}"
     noise = f", and leaves {details.noise:,} out as noise" if details.noise else ""
-    found = f"{winner_words(ranked, 'settings')} gives {len(sizes)} clusters of {rows} rows{noise}."
+    total, shares = sum(details.sizes) + details.noise, details.shares
+    is_weighted = any(
+        abs(share - size / total) > 1e-6 for share, size in zip(shares, details.sizes, strict=True)
+    )
+    rows += " rows"
+    if is_weighted and len(sizes) <= 6:
+        rows += f" (weighted, {', '.join(f'{share:.0%}' for share in shares)})"
+    found = f"{winner_words(ranked, 'settings')} gives {len(sizes)} clusters of {rows}{noise}."
     if details.evidence.verdict == "none":
         return f"These data show no evidence of clusters. Asked for some, {found}"
     return sentence(found)
@@ -48,6 +58,45 @@ def answers(ranked: Sequence[Seeds[ClusteringDetails]], votes: Sequence[Vote]) -
     apart = [asked(name, text) for name, text, role, eta in columns if role == "feature" and eta]
     if apart:
         yield "On what?", f"The clusters differ most on: {'; '.join(apart[:3])}."
+    for outcome in details.outcomes.columns[:_MOST_OUTCOMES] if details.outcomes else ():
+        if text := _outcome_words(outcome, details.outcomes.adjust if details.outcomes else []):
+            yield f"And in {outcome.column}?", text
+
+
+def _outcome_words(outcome: Outcome, adjust: Sequence[str]) -> str:
+    """Say whether the clusters differ in a column, and give the widest gap that is sure."""
+    if outcome.test is None or outcome.test.p is None:
+        return ""
+    name, p = asked(outcome.column, outcome.question), p_words(outcome.test.p)
+    if outcome.test.p >= 0.05:
+        return f"The clusters do not differ in {name} beyond chance ({p})."
+    text = f"The clusters differ in {name} ({p})."
+    sure = [pair for pair in outcome.pairs if pair.p is not None and pair.p < 0.05]
+    if not sure:
+        return f"{text} No one pair of them is sure to."
+    pair = max(sure, key=lambda pair: abs(pair.difference or 0))
+    line, spec = (
+        next(line for line in outcome.lines if line.answer == pair.answer),
+        spec_of(outcome),
+    )
+    sign = 1 if (pair.difference or 0) > 0 else -1
+    higher, lower = (
+        f"{cell.value:{spec}} in cluster {cluster}"
+        for cluster in (pair.first, pair.second)[::sign]
+        if (cell := line.cells[cluster])
+    )
+    measure = "mean" if pair.answer is None else f"share of “{pair.answer}”"
+    text += f" The {measure} is {higher} and {lower}: a gap of {_gap(pair, sign, spec)}."
+    for own in outcome.adjusted:
+        if (own.answer, own.first, own.second) == (pair.answer, pair.first, pair.second):
+            held = series(name for name in adjust if name != outcome.column)
+            text += f" With {held} held constant, it is {_gap(own, sign, spec)}."
+    return text
+
+
+def _gap(pair: Contrast, sign: int, spec: str) -> str:
+    size, *ends = (sign * (figure or 0) for figure in (pair.difference, pair.low, pair.high))
+    return f"{size:{spec}} (95% interval {min(ends):{spec}} to {max(ends):{spec}})"
 
 
 def _stability(stability: Bootstrap | None) -> str:

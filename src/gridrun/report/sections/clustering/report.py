@@ -16,13 +16,16 @@ from gridrun.report.sections.clustering.figures import (
     distances,
     heat_map,
     indices,
+    outcomes,
     plane,
     schedule,
     sizes,
     tree,
 )
+from gridrun.report.sections.clustering.tables.groups import group_tables
 from gridrun.report.sections.clustering.tables.indices import ranking_table, table_one
 from gridrun.report.sections.clustering.tables.method import method_tables
+from gridrun.report.sections.clustering.tables.outcomes import outcome_tables
 from gridrun.report.sections.clustering.tables.profile import profile_tables
 from gridrun.report.sections.clustering.tables.sweep import sweep_tables
 from gridrun.report.sections.clustering.tables.verdict import (
@@ -30,6 +33,7 @@ from gridrun.report.sections.clustering.tables.verdict import (
     reliability_table,
     verdict_table,
 )
+from gridrun.report.sections.clustering.words import MOST_COLUMNS, cluster_labels
 from gridrun.report.sections.methods import options_used, selection_used
 from gridrun.report.sections.study import Answer, StudyReport
 from gridrun.report.table import Heading, ReportTable
@@ -39,7 +43,20 @@ from gridrun.store.ranking import Seeds, best_first, metrics_of
 
 MOST_SPACES, MOST_SPACES_IN_FULL = 4, 24
 _OF_A_HIERARCHY = (dendrogram.charts, schedule.charts, tree.charts)
-_OF_ANY_CELL = (sizes.charts, distances.charts, heat_map.charts, centres.charts, plane.charts)
+_OF_ANY_CELL = (
+    sizes.charts,
+    distances.charts,
+    heat_map.charts,
+    centres.charts,
+    outcomes.charts,
+    plane.charts,
+)
+_TESTS = {
+    "anova": "one-way ANOVA",
+    "pearson": "Pearson's χ² test",
+    "wald": "Wald tests",
+    "rao_scott": "Rao and Scott's second-order F test",
+}
 _FILLS = {
     "draw": "were filled with the answers of another row, drawn at random",
     "mode": "were filled with the column's mode, or for a quantity its median",
@@ -80,6 +97,7 @@ class ClusteringReport(StudyReport[ClusteringDetails]):
     def tables(self) -> Iterator[ReportTable]:
         yield from (table_one(self.folder), ranking_table(self.folder, self.cells))
         yield verdict_table(self.cells, self.described, self._comparisons.votes)
+        yield from group_tables(self._comparisons.matched, self.cells)
         yield from sweep_tables(self.folder, self.cells, self._comparisons)
         yield from (reliability_table(self.cells), dropped_table(self.cells))
 
@@ -87,7 +105,12 @@ class ClusteringReport(StudyReport[ClusteringDetails]):
         return self.described + [cell for cell in self._deepest_cut if cell not in self.described]
 
     def cell_tables(self, cell: ClusteringRecord) -> list[ReportTable]:
-        return [*profile_tables(cell.details, self.notes(cell)), *method_tables(cell.details)]
+        details, data = cell.details, self.folder.datasets[cell.dataset]
+        tables = list(profile_tables(details, self.notes(cell)))
+        if details.outcomes:
+            labels = cluster_labels(details, MOST_COLUMNS, word="")
+            tables[1:1] = outcome_tables(details.outcomes, labels, data, cell is self.leading[0])
+        return [*tables, *method_tables(details)]
 
     def charts(self, in_full: bool) -> Iterator[Chart]:
         most = MOST_SPACES_IN_FULL if in_full else MOST_SPACES
@@ -146,11 +169,32 @@ class ClusteringReport(StudyReport[ClusteringDetails]):
         if any(cell.details.evidence.verdict != "untested" for cell in cells):
             against = "data with each column shuffled on its own"
             yield f"Evidence of clusters was weighed against {against}."
+        yield from _outcome_methods(cells)
+        if self._comparisons.matched:
+            yield (
+                "Each group was clustered by itself, and clusters were matched across groups by "
+                "the least sum of squared distances between their standardised centres."
+            )
         bootstraps = filter(None, (cell.details.stability for cell in cells))
         if resamples := alternatives(each.resamples for each in bootstraps):
             yield f"Stability was each cluster's mean Jaccard over {resamples} bootstrap samples."
         if shuffles := alternatives(c.details.order.shuffles for c in cells if c.details.order):
             yield f"Dependence on the rows' order was measured over {shuffles} shuffles."
+
+
+def _outcome_methods(cells: Clusterings) -> Iterator[str]:
+    found = [cell.details.outcomes for cell in cells if cell.details.outcomes]
+    columns = [outcome for own in found for outcome in own.columns]
+    if tests := series(_TESTS[outcome.test.kind] for outcome in columns if outcome.test):
+        yield (
+            f"The clusters were compared on {series(own.column for own in columns)} by {tests}, "
+            "taking the clusters as given, with pairwise tests corrected by Holm's method."
+        )
+    if adjust := series(name for own in found for name in own.adjust):
+        yield (
+            f"Differences were adjusted for {adjust} by linear regression, and membership was "
+            "related to the same columns by multinomial logistic regression."
+        )
 
 
 def _fact(cell: Record, group: str, name: str) -> Any:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from gridrun.classification.results import ClassifierDetails, Coefficient, Rule, Wald
 from gridrun.core.plain import Scalar
 from gridrun.report.sections.classification.words import STATUSES, condition_words
-from gridrun.report.table import Entry, Heading, ReportTable, headed
+from gridrun.report.table import Entry, Heading, ReportTable, headed, p_entry
 
 # A longer model is left to the files.
 _MOST_HEADLINE_ROWS = 30
@@ -28,11 +28,6 @@ def model_tables(details: ClassifierDetails, *, leading: bool) -> Iterator[Repor
         model = _rules(details, details.rules or [])
     yield replace(model, headline=leading and len(model.rows) <= _MOST_HEADLINE_ROWS, unfolded=True)
     yield _profiles(details)
-
-
-def p_entry(p: float | None) -> Entry:
-    """Show a very small p with an exponent."""
-    return Entry(p, format=".1e" if p is not None and p < 0.001 else None)
 
 
 def _marked(group: str | None, line: Coefficient) -> str:
@@ -84,7 +79,9 @@ def _coefficients(details: ClassifierDetails, lines: Sequence[Coefficient]) -> R
             "The first intercept is the fitted sample's. The second is moved to the population's "
             f"prevalence of {details.prevalence:.1%}: use it for probabilities."
         )
-    if details.grouped:
+    if details.follows_design:
+        notes.append("The development rows' standard errors follow the sample's design.")
+    elif details.grouped:
         notes.append(
             f"Standard errors allow for the groups of {details.grouped.column}, by the jackknife "
             "or, for many groups, the sandwich. Intervals and p-values are Student's."

@@ -11,7 +11,6 @@ from gridrun.core.cell import differing_axes
 from gridrun.core.plain import Scalar, grouped
 from gridrun.core.study import Metric
 from gridrun.report.sections.classification import ClassifierRecord, Classifiers
-from gridrun.report.sections.classification.tables.model import p_entry
 from gridrun.report.sections.classification.words import (
     SAMPLES,
     grouping_words,
@@ -19,7 +18,7 @@ from gridrun.report.sections.classification.words import (
     model_words,
     rule_words,
 )
-from gridrun.report.table import Entry, Heading, ReportTable, by_columns, headed
+from gridrun.report.table import Entry, Heading, ReportTable, by_columns, headed, p_entry
 from gridrun.report.words import axis_texts
 from gridrun.store.ranking import Seeds, mean_of, over_seeds, winners
 

@@ -6,8 +6,7 @@ import msgspec
 
 from gridrun.classification.results import BandedUnit, ClassifierDetails, Merge
 from gridrun.core.plain import Scalar
-from gridrun.report.sections.classification.tables.model import p_entry
-from gridrun.report.table import Entry, ReportTable, headed
+from gridrun.report.table import Entry, ReportTable, headed, p_entry
 from gridrun.report.words import note_words
 
 _RATIOS = {"risk": "relative risk", "credit": "credit ratio"}

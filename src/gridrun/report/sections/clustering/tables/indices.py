@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from gridrun.clustering import CLUSTERS, GOWER_SILHOUETTE, NOISE_ROWS, STUDY
-from gridrun.core.cell import differing_axes
+from gridrun.core.cell import GROUP, differing_axes
 from gridrun.core.plain import Scalar, grouped
 from gridrun.core.study import Metric
 from gridrun.report.sections.clustering import ClusteringRecord, Clusterings
@@ -17,14 +17,14 @@ from gridrun.store.ranking import Seeds, leaves_out_rows, mean_score, over_seeds
 
 MOST_RANKED = 10
 _TIME = Metric("seconds", "Time (s)", None, ".2f")
-_ORDER = {"dataset": 0, "preprocessing": 1, "selection": 2, "algo": 3}
+_ORDER = {"dataset": 0, GROUP: 1, "preprocessing": 2, "selection": 3, "algo": 4}
 
 
 def table_one(folder: SweepFolder, with_times: bool = True) -> ReportTable:
     """Rows are k and the indices; columns are preprocessing and algorithm, as in the ERCE paper."""
     cells = [cell for cell in folder.cells if cell.task == STUDY.name]
     axes = _axes_shown(folder, cells)
-    down = [axis for axis in axes if axis.partition(".")[0] in ("dataset", "selection", "k")]
+    down = [axis for axis in axes if axis.partition(".")[0] in ("dataset", GROUP, "selection", "k")]
     across = [axis for axis in axes if axis not in down]
     keys = [axis_texts(column[0], across) for column in _groups(cells, across)]
     indices = ranking.metrics_of(cells)

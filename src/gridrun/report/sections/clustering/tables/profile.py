@@ -49,7 +49,7 @@ def _clusters(details: ClusteringDetails, said: Sequence[str]) -> ReportTable:
     columns: dict[Heading, Sequence[Scalar]] = {
         Heading("Cluster"): range(1, len(sizes) + 1),
         Heading("Rows"): sizes,
-        Heading("Share", ".1%"): [size / (sum(sizes) + details.noise) for size in sizes],
+        Heading("Share", ".1%"): details.shares,
         Heading("Mean distance to centre"): details.centres.mean_distance,
     }
     notes = [words.evidence_sentence(details.evidence), *said]
