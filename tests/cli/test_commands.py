@@ -102,8 +102,9 @@ def test_predict_prints_csv_and_never_overwrites(gridrun, survey, tmp_path):
     assert "already exists" in gridrun("predict", cell, survey, "--out", survey, status=2).stderr
 
 
-def test_predict_points_to_python_for_a_model_that_is_not_json(gridrun, tmp_path, survey):
-    gridrun("algo=boosting", "report=false", "out=o")
+def test_predict_points_to_python_for_a_model_that_is_not_json(gridrun, project, tmp_path, survey):
+    project("conf/algo/forest.yaml", "_target_: sklearn.ensemble.ExtraTreesClassifier\n")
+    gridrun("algo=forest", "report=false", "out=o")
     (cell,) = tmp_path.glob("o/cells/*")
     assert ".estimators(" in gridrun("predict", cell, survey, status=2).stderr
 

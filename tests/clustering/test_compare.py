@@ -35,14 +35,6 @@ def test_each_index_chooses_on_its_mean_over_seeds():
     (choice,) = found["choices"]
     picks = {"davies_bouldin": 3, "silhouette": 3, "calinski_harabasz": 2, "silhouette_gower": None}
     assert choice["picks"] == picks
-    assert found["votes"] == [
-        {"dataset": "d", "tried": [2, 3], "winners": [3], "for_winner": 2, "cast": 3}
-    ]
-
-
-def test_a_tied_vote_names_both():
-    cells = [compared(k, silhouette=k, davies_bouldin=k) for k in (2, 3, 4)]
-    assert plain(compare_cells(cells))["votes"][0]["winners"] == [2, 4]
 
 
 def test_agreement_skips_dropped_rows_and_other_datasets():

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gridrun.clustering.describe.evidence import weigh_evidence
+from gridrun.clustering.evidence import weigh_evidence
 from gridrun.preprocessing.group_counts import CodedAnswers
 
 
@@ -62,7 +62,7 @@ def test_three_plain_groups_in_two_quantities_are_separated(seed):
     points = np.array([[0, 0], [8, 0], [4, 7]])[rng.integers(3, size=300)]
     frame = pd.DataFrame(points + rng.normal(size=(300, 2)), columns=["x", "y"])
     assert verdict(frame) == "separated"
-    assert verdict(frame.apply(rng.permutation)) == "none"
+    assert verdict(frame * 0 + rng.normal(size=(300, 2))) == "none"
 
 
 def test_a_few_codes_far_apart_are_no_quantity_with_a_gap():

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
+from estimators import check_conventions
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import ortho_group
 from sklearn import cluster
 from sklearn.metrics import adjusted_rand_score
-from sklearn.utils.estimator_checks import check_estimator
 
 from gridrun.clustering.algorithms.kmeans import KMeans
 
@@ -13,7 +13,7 @@ seeds = st.integers(0, 10_000)
 
 
 def test_scikit_learns_conventions():
-    check_estimator(KMeans(n_init=2), on_skip=None)
+    check_conventions(KMeans(n_init=2), "its starts go by the rows' order")
 
 
 @given(seeds, st.integers(1, 9), st.sampled_from([2, 300]))

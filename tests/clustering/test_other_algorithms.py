@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
+from estimators import check_conventions
 from hypothesis import given
 from hypothesis import strategies as st
 from kmodes.kmodes import KModes as PackagedKModes
@@ -15,7 +16,6 @@ from sklearn import cluster
 from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
-from sklearn.utils.estimator_checks import check_estimator
 
 from gridrun.clustering.algorithms.hdbscan import HDBSCAN
 from gridrun.clustering.algorithms.kmedoids import KMedoids
@@ -35,7 +35,8 @@ def test_is_a_scikit_learn_estimator(algorithm):
     excused = (
         {"check_clustering": "deciles of blobs are not ordered"} if algorithm is KModes else {}
     )
-    check_estimator(algorithm(), expected_failed_checks=excused)
+    differ = "its starts go by the rows' order" if algorithm in (KModes, Mixture) else ""
+    check_conventions(algorithm(), differ, **excused)
 
 
 @pytest.mark.parametrize(

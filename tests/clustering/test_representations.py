@@ -1,13 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+from estimators import check_conventions
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import pdist
 from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
-from sklearn.utils.estimator_checks import check_estimator
 
 from gridrun.clustering.gower_rows import GowerDistance, GowerNominalRows, GowerRows
 from gridrun.core.errors import DataError
@@ -39,7 +39,9 @@ def ordinal(answers, levels=("Nada", "Poco", "Mucho")):
 
 @pytest.mark.parametrize("kind", [*FILLING, GowerDistance])
 def test_scikit_learns_conventions(kind):
-    check_estimator(kind(), on_skip=None)
+    differ = dict.fromkeys([GowerRows, GowerNominalRows, GowerDistance], "it has a column a row")
+    differ[Correspondence] = "on so few rows its axes tie, and can be turned freely"
+    check_conventions(kind(), differ.get(kind, ""))
 
 
 @given(seeds)

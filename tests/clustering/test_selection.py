@@ -1,11 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from estimators import check_conventions
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 from sklearn.metrics import mutual_info_score
-from sklearn.utils.estimator_checks import check_estimator
 
 from gridrun.preprocessing.selection import Anova, GainRatio, InfoGain
 
@@ -15,7 +15,7 @@ SELECTORS = [Anova, InfoGain, GainRatio]
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("selector", SELECTORS)
 def test_is_a_scikit_learn_estimator(selector):
-    check_estimator(selector())
+    check_conventions(selector(), "its p-values claim no more rows than there are")
 
 
 @given(st.integers(0, 999), st.integers(2, 4))

@@ -47,8 +47,8 @@ def test_an_axis_that_means_nothing_to_a_cell_makes_no_duplicates():
         "demo-minmax-agglomerative-k2",
         "demo-minmax-agglomerative-k3",
         "demo-minmax-hdbscan",
-        "demo-risk_bands-stepwise-logistic-cv-seed0",
-        "demo-risk_bands-stepwise-logistic-cv-seed1",
+        "demo-minmax-logistic-cv-seed0",
+        "demo-minmax-logistic-cv-seed1",
     ]
 
 

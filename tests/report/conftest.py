@@ -70,6 +70,11 @@ def both_tasks(swept):
     return swept("algo=kmeans,agglomerative,hdbscan,logistic,tree", "k=2,3,auto", "seed=0,1")
 
 
+@pytest.fixture(scope="session")
+def short_model(swept):
+    return swept("algo=logistic", "preprocessing=risk_bands", "selection=stepwise")
+
+
 @pytest.fixture(params=["beliefs", "erce2019", "enem2018"])
 def recipe(request, swept):
     """The folder of each paper's sweep."""

@@ -45,13 +45,14 @@ def panels(chart):
     return sheet.finished().axes
 
 
-def test_a_sweep_draws_every_figure_of_the_papers(both_tasks):
-    assert {path.stem for path in both_tasks.glob("figures/**/*.svg")} >= {
+def test_a_sweep_draws_every_figure_of_the_papers(both_tasks, short_model):
+    paths = [*both_tasks.glob("figures/**/*.svg"), *short_model.glob("figures/**/*.svg")]
+    assert {path.stem for path in paths} >= {
         *("indices", "dendrogram", "schedule", "tree", "profile", "centres", "scale_means"),
         *("sizes", "distances", "map", "auc", "roc", "ks", "calibration", "odds_ratios"),
         *("positives_by_group", "positives_by_answer"),
     }
-    for path in both_tasks.glob("figures/**/*.svg"):
+    for path in paths:
         assert "Synthetic data" in texts(path.read_bytes())
 
 
@@ -86,10 +87,10 @@ def test_the_index_curves_are_the_results(both_tasks):
     assert [[cell.axes["k"], cell.rows[0]["davies_bouldin"]] for cell in cells] in drawn
 
 
-def test_the_odds_ratios_stand_at_their_values_on_the_axis(both_tasks):
+def test_the_odds_ratios_stand_at_their_values_on_the_axis(short_model):
     cell = "demo-risk_bands-stepwise-logistic-unbalanced-seed0"
-    [axes] = panels(chart_of(both_tasks, cell, "odds_ratios"))
-    lines = open_folder(both_tasks).cell(cell).details.coefficients
+    [axes] = panels(chart_of(short_model, cell, "odds_ratios"))
+    lines = open_folder(short_model).cell(cell).details.coefficients
     ratios = [line.fitted.odds_ratio for line in lines if line.status == "estimated"]
     development = next(line for line in axes.lines if line.get_marker() == "o")
     assert [10**x for x in development.get_xdata()] == pytest.approx(ratios)
@@ -97,13 +98,13 @@ def test_the_odds_ratios_stand_at_their_values_on_the_axis(both_tasks):
     assert [10**x for x in axes.get_xticks()] == pytest.approx(ticks)
 
 
-def test_the_area_under_the_drawn_roc_curve_is_the_auc(both_tasks):
+def test_the_area_under_the_drawn_roc_curve_is_the_auc(short_model):
     from sklearn.metrics import auc
 
     cell = "demo-risk_bands-stepwise-logistic-unbalanced-seed0"
-    [axes] = panels(chart_of(both_tasks, cell, "roc"))
+    [axes] = panels(chart_of(short_model, cell, "roc"))
     _, development, *_ = axes.lines
-    expected = open_folder(both_tasks).cell(cell).rows[0]["auc"]
+    expected = open_folder(short_model).cell(cell).rows[0]["auc"]
     assert auc(*development.get_data()) == pytest.approx(expected, abs=0.005)
 
 

@@ -62,7 +62,8 @@ def test_the_keyboard_sorts_and_a_sorted_table_shows_every_stub(both_tasks, open
     assert stub.evaluate("cell => getComputedStyle(cell).fontSize") == "0px"
     table.get_by_role("button", name="Sample").focus()
     page.keyboard.press("Enter")
-    assert column(table, 1) == sorted(column(table, 1))
+    at = table.locator("thead th").all_inner_texts().index("Sample")
+    assert column(table, at) == sorted(column(table, at))
     assert stub.evaluate("cell => getComputedStyle(cell).fontSize") != "0px"
 
 
@@ -114,7 +115,7 @@ def test_noise_is_not_reported_as_a_finding(swept, csv_file):
     summary = words(swept(dataset, "dataset.target=y", "algo=hdbscan,logistic"), "summary")
     assert "These data show no evidence of clusters." in summary
     assert "out as noise" in summary
-    assert "kept no feature" in summary
+    assert "predicts" not in summary
     assert "synthetic" not in summary
 
 

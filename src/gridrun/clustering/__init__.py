@@ -11,6 +11,16 @@ INDICES = (
 )
 CLUSTERS = Metric("clusters", "Clusters", None, ".3g")
 NOISE_ROWS = Metric("noise", "Noise rows", None, ".0f")
+# A mixture's figures. They compare only within one model, so none is marked as best in Table 1.
+FIT = (
+    Metric("loglik", "Log-likelihood", None, ".2f"),
+    Metric("parameters", "Parameters", None, ".0f"),
+    Metric("aic", "AIC", None, ".1f"),
+    Metric("bic", "BIC", None, ".1f"),
+    Metric("abic", "Adjusted BIC", None, ".1f"),
+    Metric("entropy", "Entropy", None),
+    Metric("smallest_share", "Smallest class", None, ".1%"),
+)
 
 STUDY = StudyKind(
     name="clustering",
@@ -24,5 +34,6 @@ STUDY = StudyKind(
     seeded_by=("stability.resamples",),
     estimator_type="clusterer",
     predictor="gridrun.clustering.predict.predict",
+    ranker="gridrun.clustering.recommend.ranker",
     comparer="gridrun.clustering.compare.compare_records",
 )

@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 
 from gridrun.clustering.hierarchy import cut_tree
+from gridrun.clustering.likelihood import ModelFit, is_mixture, model_fit
 from gridrun.clustering.solution import Space
 from gridrun.core.arrays import NOISE, Floats, Labels, by_size
 from gridrun.core.errors import ConfigError, Skipped
 from gridrun.core.plain import Json
 from gridrun.core.step import Step
 from gridrun.core.system.memory import require_memory
-from gridrun.core.words import counted
+from gridrun.core.words import counted, first_few
 from gridrun.preprocessing.steps import is_built_in, takes_answers
 from gridrun.preprocessing.weights import weights_argument
 
@@ -64,6 +65,11 @@ class Algorithm:
     def labels(self, k: int | None, space: Space) -> Labels:
         """Fit afresh, and number the clusters by size."""
         return by_size(self.run(space, k).labels, space.weights)
+
+    def model_fit(self, run: Clustered, space: Space) -> ModelFit | None:
+        if not is_mixture(run.estimator):
+            return None
+        return model_fit(run.estimator, self._input(space), space.weights)
 
     def cut(self, tree: Clustered, k: int) -> Clustered:
         """Return a fitted hierarchy as it would be had it been asked for k clusters."""
@@ -125,13 +131,21 @@ class Algorithm:
         return labels.ravel()
 
 
+def check_collapse(name: str, estimator: object) -> None:
+    if columns := getattr(estimator, "collapsed_", ()):
+        raise Skipped(
+            f"In every start of {name}, a class collapsed onto one value of "
+            f"{first_few(list(columns), 3)}. Try fewer classes, equal variances, or algo=lca."
+        )
+
+
 def check_count(name: str, labels: Labels, linkage: Floats | None, k: int | None) -> None:
     """Refuse a result that would be scored, and tabled, as something that it is not."""
     found = int(labels.max()) + 1
     clusters = counted(found, "cluster")
     if k is not None and found < k:
         raise Skipped(f"{name} found {clusters} where {k} were asked for.")
-    if found < 2:
+    if found < min(k or 2, 2):
         noise = int((labels == NOISE).sum())
         raise Skipped(f"{name} found {clusters}, and called {noise} of {len(labels)} rows noise.")
     if linkage is not None and not linkage[1 - found :, 2].all():

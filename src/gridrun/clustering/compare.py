@@ -1,7 +1,6 @@
 """What a sweep's clusterings say together: which k the indices prefer, and how far cells agree."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import isfinite
 from statistics import fmean
@@ -12,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from gridrun.clustering import INDICES
 from gridrun.clustering.matching import matched_across_groups
-from gridrun.clustering.results import Agreement, Choice, Comparisons, Vote
+from gridrun.clustering.results import Agreement, Choice, Comparisons
 from gridrun.core.plain import Scalar, grouped
 from gridrun.core.study import Metric
 from gridrun.store.folder import Record
@@ -74,14 +73,10 @@ def compare_records(records: Sequence[Record]) -> Comparisons:
 
 
 def compare_cells(cells: Sequence[Compared]) -> Comparisons:
-    """Return each method's choice of k, the votes by dataset, and the agreement between cells."""
+    """Return each method's choice of k, and the agreement between cells."""
     found = Comparisons()
     for own in grouped(cells, lambda cell: cell.dataset):
-        if choices := list(_choices(own)):
-            tried = sorted({k for choice in choices for k in choice.tried})
-            picks = [k for choice in choices for k in choice.picks.values()]
-            found.choices += choices
-            found.votes.append(Vote(own[0].dataset, tried, *_count_votes(picks)))
+        found.choices += _choices(own)
         by_k = len(own) > LARGEST_MATRIX
         for group in grouped(sorted(own, key=_clusters), _clusters) if by_k else [own]:
             if len(group) > 1:
@@ -100,9 +95,9 @@ def _choices(cells: Sequence[Compared]) -> Iterator[Choice]:
         by_k = {_clusters(own[0]): own for own in grouped(sorted(method, key=_clusters), _clusters)}
         picks = {index.name: _best_k(by_k, index) for index in INDICES}
         if any(picks.values()):
-            first, votes = by_k[min(by_k)][0], _count_votes(picks.values())
+            first = by_k[min(by_k)][0]
             jump = cast(int | None, first.row.get("jump_k"))
-            yield Choice(first.dataset, list(by_k), *votes, first.name, picks, jump)
+            yield Choice(first.dataset, list(by_k), first.name, picks, jump)
 
 
 def _best_k(by_k: Mapping[int, Sequence[Compared]], index: Metric) -> int | None:
@@ -114,13 +109,6 @@ def _best_k(by_k: Mapping[int, Sequence[Compared]], index: Metric) -> int | None
         if values:
             scores[k] = float(f"{index.sign * fmean(values):.8g}")
     return max(scores, key=scores.__getitem__) if len(scores) > 1 else None
-
-
-def _count_votes(picks: Iterable[int | None]) -> tuple[list[int], int, int]:
-    """Return the winners, the votes for each of them, and all the votes that were cast."""
-    votes = Counter(filter(None, picks))
-    most = max(votes.values())
-    return sorted(k for k in votes if votes[k] == most), most, votes.total()
 
 
 def _agreement(cells: Sequence[Compared], clusters: int | None) -> Agreement:

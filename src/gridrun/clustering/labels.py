@@ -25,21 +25,11 @@ class LabelSheet:
         to_own = to_centres if medoids is None else _to_medoids(clustering, medoids)
         distances[self._usable] = to_own
         found = {"cluster": pd.arrays.IntegerArray(clusters, ~self._usable), "distance": distances}
-        for number, shares in enumerate(_probabilities(clustering).T, 1):
+        for number, shares in enumerate(clustering.probabilities.T, 1):
             found[f"p{number}"] = column = np.full(len(self._usable), np.nan)
             column[self._usable] = shares
         ids = {f"{name}_id" if name in found else name: ids for name, ids in self._ids.items()}
         return pd.DataFrame(ids | found)
-
-
-def _probabilities(clustering: Clustering) -> Floats:
-    """Return the algorithm's `probabilities_`, a column a cluster, in our order of the clusters."""
-    shares = getattr(clustering.estimators["algo"], "probabilities_", ())
-    rows, k = len(clustering.labels), clustering.labels.max() + 1
-    # scikit-learn's HDBSCAN has one number a row under this name.
-    if np.shape(shares) != (rows, k):
-        return np.empty((rows, 0))
-    return np.asarray(shares, dtype=float)[:, clustering.own_numbers]
 
 
 def _to_medoids(clustering: Clustering, medoids: Labels) -> Floats:

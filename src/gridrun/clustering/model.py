@@ -47,6 +47,8 @@ class Modeller:
 
     def model(self, clustering: Clustering, scatter: Scatter) -> Json:
         labels, algorithm = clustering.labels, clustering.estimators["algo"]
+        if hasattr(algorithm, "answer_probabilities_"):
+            return self._common | _latent_classes(clustering)
         if self._rule is None:
             kind, (rule, nearest, own) = "medoid", self._by_medoids(clustering, scatter)
         elif hasattr(algorithm, "matches_"):
@@ -100,6 +102,14 @@ class Modeller:
             f"{where}. That gives {np.floor(agreement * 1000) / 10:g}% of the fitted rows their "
             f"own cluster.{noise}"
         )
+
+
+def _latent_classes(clustering: Clustering) -> Json:
+    model, order = clustering.estimators["algo"], clustering.own_numbers
+    parts = {"centres": model.centres_, "scales": model.scales_}
+    rule = saved_rule("classes", model.columns_, coefficients=model.coefficients_[order], **parts)
+    clusters = np.arange(1, len(order) + 1)
+    return {"rule": rule, "clusters": clusters, "exact": True, "agreement": 1.0, "notes": []}
 
 
 def own_medoids(clustering: Clustering) -> Labels | None:

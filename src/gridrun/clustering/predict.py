@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from gridrun.clustering.latent.items import posteriors, terms
 from gridrun.core.arrays import TIE, Floats, Labels, blocks, first_least
 from gridrun.core.errors import DataError
 from gridrun.core.plain import Json
@@ -40,9 +41,14 @@ def _assign(model: Json, frame: pd.DataFrame) -> pd.DataFrame:
     rule = model["rule"]
     columns = [Coding(**column) for column in rule["columns"]]
     codes = encode(columns, frame)
-    nearest = np.zeros(len(frame), dtype=np.intp)
+    nearest, has_classes = np.zeros(len(frame), dtype=np.intp), rule["basis"] == "classes"
+    chances = np.zeros((len(frame), len(model["clusters"]) if has_classes else 0))
     for part in blocks(len(frame), ROWS):
-        nearest[part] = _nearest(rule, columns, codes[part])
+        if has_classes:
+            chances[part] = _chances(rule, columns, codes[part])
+            nearest[part] = chances[part].argmax(axis=1)
+        else:
+            nearest[part] = _nearest(rule, columns, codes[part])
     gaps = frame[[column.name for column in columns]].isna().to_numpy().sum(axis=1)
     unseen = sum(column.unseen(frame[column.name]) for column in columns)
     foreign = (unseen > 0) & (gaps + unseen > len(columns) / 2)
@@ -50,7 +56,19 @@ def _assign(model: Json, frame: pd.DataFrame) -> pd.DataFrame:
     # Codes run from 0 to 1 over the fitted range.
     unseen += (abs(codes[:, [column.ordered for column in columns]] - 0.5) > 1).sum(axis=1)
     clusters = pd.arrays.IntegerArray(np.array(model["clusters"], np.int64)[nearest], refused)
-    return pd.DataFrame({"cluster": clusters, "gaps": gaps, "unseen": unseen})
+    chances[refused] = np.nan
+    by_class = {f"p{number}": own for number, own in enumerate(chances.T, 1)}
+    return pd.DataFrame({"cluster": clusters, **by_class, "gaps": gaps, "unseen": unseen})
+
+
+def _chances(rule: Json, columns: Sequence[Coding], codes: Floats) -> Floats:
+    """Return each row's probability of each latent class."""
+    centres, scales, lines = (
+        np.array(rule[n], float) for n in ("centres", "scales", "coefficients")
+    )
+    if not np.isfinite(lines.sum()):
+        raise ValueError("its classes are incomplete")
+    return posteriors(terms(columns, codes, centres, scales) @ lines.T)[0]
 
 
 def _nearest(rule: Json, columns: Sequence[Coding], codes: Floats) -> Labels:
@@ -81,6 +99,6 @@ def _products(rule: Json, columns: Sequence[Coding], codes: Floats, directions: 
         from gridrun.preprocessing.text import sentence_vectors
 
         saved, shape = rule["terms"], (sum(column.width for column in columns), len(directions))
-        terms = sparse.csr_array((saved["weight"], (saved["answer"], saved["term"])), shape=shape)
-        return sentence_vectors(columns, codes, terms) @ directions
+        words = sparse.csr_array((saved["weight"], (saved["answer"], saved["term"])), shape=shape)
+        return sentence_vectors(columns, codes, words) @ directions
     raise ValueError(f"it has the unknown basis {rule['basis']}")

@@ -10,31 +10,52 @@ from gridrun.survey.results import Outcomes
 # Hennig's readings of a cluster's mean Jaccard.
 STABLE, DOUBTFUL, DISSOLVED = 0.75, 0.6, 0.5
 
+# By so many of the drawn tables' standard deviations, the data must beat their mean.
+Z_NEEDED = 4.0
+
 Verdict = Literal["none", "structure", "separated", "untested"]
 # Numbered points of a scale in words, such as [(1, "Never"), (5, "Always")].
 ScaleEnds = list[tuple[float, str]]
 
 
-class Gap(Struct):
-    """The rows midway between neighbouring centres, and those at the thinner of them."""
+def sets_few_apart(size: int, rows: int) -> bool:
+    """Say whether a cluster of so many rows is only a few outliers."""
+    return size < 0.005 * rows or size < min(0.05 * rows, 30)
 
-    rows: int
-    midway: int
-    at_centres: int
-    p: Figure
+
+class AgainstContinuum(Struct):
+    """What K-means finds at one k, in the data and in tables with no groups."""
+
+    k: int
+    is_separated: bool
+    # The share of the variance that it leaves within the clusters.
+    left: float
+    left_in_continuum: float
+    # The log of their ratio, and its standard deviation over the tables that were drawn.
+    gain: float
+    spread: float
+    # The least distance between two clusters, in their standard deviations.
+    apart: float
 
 
 class Evidence(Struct):
-    """Whether the table holds clusters, against its columns shuffled."""
+    """Whether the table holds groups, by a test on so many of its rows."""
 
     verdict: Verdict
     rows: int
-    explained: Figure = None
-    shuffled: Figure = None
-    z: Figure = None
-    covariation: Figure = None
-    covariation_z: Figure = None
-    gap: Gap | None = None
+    straight_liners: int = 0
+    by_k: list[AgainstContinuum] = []
+    # The grounds in a folder of format 1, which had another test.
+    former_grounds: str = ""
+
+    def best(self) -> AgainstContinuum | None:
+        """Return the k at which the data beat the continuum most, if they clearly do at any."""
+        if separated := [own for own in self.by_k if own.is_separated]:
+            return max(separated, key=lambda own: own.gain)
+        beaten = [own for own in self.by_k if own.gain > Z_NEEDED * own.spread]
+        # Overlapping groups gain almost as much when they are cut further.
+        most = max((own.gain - own.spread for own in beaten), default=0.0)
+        return next((own for own in beaten if own.gain >= most), None)
 
 
 class ContraryItem(Struct):
@@ -229,6 +250,28 @@ class DroppedRows(Struct):
     profile: Profile
 
 
+class ClassItem(Struct):
+    """An item's answers and their probabilities by class, or its mean and variance."""
+
+    column: str
+    question: str
+    is_normal: bool
+    measures: list[str]
+    values: list[list[Figure]]
+
+
+class Classes(Struct):
+    """A mixture's classes. Their shares are the model's own, and not those of the rows assigned."""
+
+    shares: list[float]
+    # For the rows assigned to each class, their mean probability of each.
+    posteriors: list[list[Figure]]
+    # Whether a second start reached the best fit, where that is known.
+    found_again: bool | None
+    is_identified: bool
+    items: list[ClassItem] = []
+
+
 class ClusteringDetails(Details, kw_only=True):
     sizes: list[int]
     noise: int
@@ -253,21 +296,14 @@ class ClusteringDetails(Details, kw_only=True):
     # Each cluster's share of the rows' weight, noise included.
     shares: list[float] = []
     outcomes: Outcomes | None = None
+    classes: Classes | None = None
 
 
-class Vote(Struct):
-    """The indices' votes for k."""
+class Choice(Struct):
+    """Each index's pick of k within one method, which is named by its first cell."""
 
     dataset: str
     tried: list[int]
-    winners: list[int]
-    for_winner: int
-    cast: int
-
-
-class Choice(Vote):
-    """The vote within one method, by its first cell, with each index's pick."""
-
     cell: str
     picks: dict[str, int | None]
     jump: int | None
@@ -309,6 +345,5 @@ class MatchedClusters(Struct):
 
 class Comparisons(Struct):
     choices: list[Choice] = []
-    votes: list[Vote] = []
     agreement: list[Agreement] = []
     matched: list[MatchedClusters] = []

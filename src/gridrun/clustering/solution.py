@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from time import perf_counter
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
+from gridrun.clustering.likelihood import ModelFit
 from gridrun.core.arrays import Floats, Labels, RowWeights
 from gridrun.core.cell import Cell
 from gridrun.core.errors import DataError, Skipped
@@ -53,6 +55,21 @@ class Clustering:
     warnings: tuple[str, ...] = ()
     # The steps that were fitted without the rows' weights, since they take none.
     unweighted: tuple[str, ...] = ()
+    model_fit: ModelFit | None = None
+
+    @property
+    def statistics(self) -> dict[str, float]:
+        return self.model_fit.statistics if self.model_fit else {}
+
+    @cached_property
+    def probabilities(self) -> Floats:
+        """Each row's probability of each cluster, or no column if the algorithm gives none."""
+        own = getattr(self.estimators["algo"], "probabilities_", ())
+        shares = self.model_fit.probabilities if self.model_fit else own
+        # scikit-learn's HDBSCAN has one number a row under this name.
+        if np.shape(shares) != (len(self.labels), len(self.own_numbers)):
+            return np.empty((len(self.labels), 0))
+        return np.asarray(shares, dtype=float)[:, self.own_numbers]
 
 
 def represent(

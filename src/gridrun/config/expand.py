@@ -71,7 +71,7 @@ class Expander:
 
     def _expand(self, point: GridPoint, metrics: Json) -> Cell:
         k, seed = point["k"], point["seed"]
-        require(k == "auto" or (type(k) is int and k > 1), "k", k, "a whole number from 2, or auto")
+        require(k == "auto" or (type(k) is int and k > 0), "k", k, "a whole number from 1, or auto")
         check_whole("seed", seed, 0, 2**32 - 1)
         template = self._template(point, metrics)
         config = substituted(template.config, {SEED: seed})

@@ -38,6 +38,8 @@ class Facts:
     defaults: Mapping[str, str] = field(default_factory=dict)
     # One fit serves every k, so the cells that differ only in k run together.
     hierarchy: bool = False
+    # It skips gaps in the answers, so by default it is given every row that has any answer.
+    keeps_gaps: bool = False
     # Which way a metric improves.
     better: Literal["higher", "lower"] = "higher"
     # Its name in the report's sentences.

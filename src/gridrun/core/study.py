@@ -61,6 +61,9 @@ class StudyKind:
     # what they show together.
     predictor: str | None = None
     comparer: str | None = None
+    # A function that reorders a dataset's settings, if `ranked_by` alone must not decide. It also
+    # says whether the first is fit to recommend.
+    ranker: str | None = None
 
 
 class Study(Generic[FitT]):

@@ -23,6 +23,10 @@ def kind_of(column: "pd.Series[Any]") -> Kind:
     return "numeric" if pd.api.types.is_numeric_dtype(column.dtype) else "nominal"
 
 
+# The limit on gaps that only a row with no answer at all is over.
+ANY_ANSWER = 0.99999
+
+
 @dataclass(frozen=True)
 class Missing:
     """What a dataset asks to be done with gaps."""
@@ -30,6 +34,8 @@ class Missing:
     # Clustering drops a row with more than this share of its features missing.
     max_row_share: float = 0.1
     fill: Literal["draw", "mode", "zero", "level", "drop"] = "draw"
+    # Whether the user set the limit.
+    is_limited: bool = False
 
     def most_gaps(self, features: int) -> int:
         """Return how many gaps a row may have, and still be clustered."""

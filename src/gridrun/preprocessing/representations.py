@@ -30,7 +30,8 @@ class Representation(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
 
     def fit_transform(self, X: Any, y: Any = None, sample_weight: Any = None) -> Floats:
         codes = self._fit(X, sample_weight)
-        return self.transform(X) if len(codes) < len(X) else self._represent(codes)
+        is_whole = sample_weight is None or np.asarray(sample_weight).all()
+        return self._represent(codes) if is_whole else self.transform(X)
 
     def _fit(self, X: Any, sample_weight: Any) -> Floats:
         """Learn from the rows that have a weight, and return their codes."""

@@ -1,7 +1,7 @@
 """A report as plain data. The terminal, the tables' files and the page are all made from it."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from gridrun.report.figures.chart import Chart
@@ -77,7 +77,11 @@ class Document:
     @property
     def headlines(self) -> list[ReportTable]:
         """The tables that the terminal shows."""
-        return [table for table in self.tables if table.headline]
+        return [
+            replace(own.brief, cell=own.cell) if own.brief else own
+            for own in self.tables
+            if own.headline
+        ]
 
     def blocks(self) -> Iterator[Block]:
         """Yield every block, and the blocks of each part after it."""

@@ -46,6 +46,8 @@ class ReportTable:
     unfolded: bool = False
     # The form that its files have, if that differs: they hold no times, which vary between runs.
     saved: "ReportTable | None" = None
+    # The form for the terminal, if the whole would not fit there.
+    brief: "ReportTable | None" = None
 
 
 def by_columns(

@@ -18,6 +18,7 @@ _STEPS = {
     "weighted": "{} is over 0",
     "group": "{}",
     "no_gaps": "no gaps",
+    "any_answer": "an answer to any feature",
     "few_gaps": "at most {} of the features missing",
     "target_known": "{} is known",
     "inside_fences": "{} is inside the fences",

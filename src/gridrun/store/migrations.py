@@ -100,6 +100,7 @@ def migrate_details(details: Json, task: str, version: int) -> Json:
         profile["roles"] = [role.replace(" ", "_") for role in profile["roles"]]
         rows = sum(details["sizes"]) + details["noise"]
         details["shares"] = [size / rows for size in details["sizes"]]
+        details["evidence"]["former_grounds"] = _former_grounds(details["evidence"])
         if details["reliability"]:
             details["reliability"]["scales"][0]["scale"] = None
     elif version == 1:
@@ -113,6 +114,23 @@ def migrate_details(details: Json, task: str, version: int) -> Json:
         for line in details.get("coefficients", ()):
             line["fitted"] = dict(line)
     return details
+
+
+def _former_grounds(evidence: Json) -> str:
+    """Put format 1's test for clusters into words, since no code is kept for it."""
+    text = "This is the verdict of an earlier test; run the sweep again for today's."
+    if evidence.get("explained") is not None:
+        text += (
+            " On {rows:,} rows, K-means explains {explained:.1%} of the variance, and "
+            "{shuffled:.1%} with the columns shuffled independently; their squared covariances are "
+            "{covariation:.1f} times those of the shuffles."
+        ).format(**evidence)
+    if evidence["verdict"] == "separated":
+        text += (
+            " Midway between neighbouring centres lie {midway:,} rows, against {at_centres:,} at "
+            "the thinner of them."
+        ).format(**evidence["gap"])
+    return text
 
 
 def migrate_model(saved: Json, cell: Path) -> Json:

@@ -1,6 +1,7 @@
 """Which cells are best, by the only comparisons that are fair."""
 
-from collections.abc import Iterable, Sequence
+import pkgutil
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from gridrun.core.plain import grouped
@@ -54,14 +55,20 @@ def standing(seeds: Seeds[Any]) -> tuple[bool, bool, float]:
 
 
 def ranked_settings(cells: Iterable[CellRecord[DetailsT]]) -> list[list[CellRecord[DetailsT]]]:
-    """Return each setting's seeds, the best setting first."""
-    return sorted(over_seeds(cells), key=standing)
+    """Return each setting's seeds, dataset by dataset, with each dataset's best first."""
+    return [seeds for ranked, _ in _contests(cells) for seeds in ranked]
 
 
 def recommended(cells: Records) -> list[Record]:
     """Return the first seed of the best setting, for each kind of study and each dataset."""
-    contests = grouped(cells, lambda cell: (cell.task, cell.dataset))
-    return [ranked_settings(rivals)[0][0] for rivals in contests]
+    return [ranked[0][0] for ranked, has_winner in _contests(cells) if has_winner]
+
+
+def _contests(cells: Iterable[Record]) -> Iterator[tuple[list[list[Any]], bool]]:
+    by_score = sorted(over_seeds(cells), key=standing)
+    for rivals in grouped(by_score, lambda seeds: (seeds[0].task, seeds[0].dataset)):
+        ranker = study_kind(rivals[0][0].task).ranker
+        yield pkgutil.resolve_name(ranker)(rivals) if ranker else (rivals, True)
 
 
 def best_first(cells: Iterable[CellRecord[DetailsT]]) -> list[CellRecord[DetailsT]]:

@@ -1,7 +1,7 @@
 """How some groups of a table's rows differ in its outcomes and background."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
 from typing import Any
@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from gridrun.core.arrays import Flags, Floats, Labels, Positions, independent
+from gridrun.core.arrays import Flags, Floats, Labels, Positions, independent, or_ones
 from gridrun.core.privacy import hidden_cells, is_describable
+from gridrun.data.design import SampleDesign
 from gridrun.data.table import Table
 from gridrun.survey import results, significance
 from gridrun.survey.columns import Covariates, Variable
@@ -42,6 +43,15 @@ class Comparison:
     background: Background
     labels: Labels
     count: int
+    # Each row's part in each group, where its label may be wrong. Parts may be negative.
+    corrected: Floats | None = None
+
+    @cached_property
+    def _design(self) -> SampleDesign:
+        design = self.background.design
+        # Rows that count in several groups need the variances of a weighted sample.
+        needs_weights = self.corrected is not None and design.is_simple
+        return replace(design, weights=np.ones(len(self.labels))) if needs_weights else design
 
     @cached_property
     def _inside(self) -> Flags:
@@ -50,20 +60,23 @@ class Comparison:
     @cached_property
     def _members(self) -> Floats:
         """Each row's part in all the groups together, and in each."""
+        if self.corrected is not None:
+            return np.column_stack([np.ones(len(self.labels)), self.corrected[:, : self.count]])
         return np.column_stack([self._inside, self.labels[:, None] == np.arange(self.count)]) * 1.0
 
     def outcomes(self) -> tuple[Outcomes, list[tuple[str, Line]]]:
         """Return what may be shared, and each column's lines with no answer's share hidden."""
         sizes = np.bincount(self.labels[self._inside], minlength=self.count)
-        found = means(self.background.design, self._members[:, :1], [self._members[:, 1:]])
+        found = means(self._design, self._members[:, :1], [self._members[:, 1:]])
         shares = _cells(found, sizes, np.full(self.count, sizes.sum()))
         columns, lines = [], [(SHARE, Line(None, [None, *shares]))]
         for variable in self.background.outcomes:
             outcome, whole = self._outcome(variable)
             columns.append(outcome)
             lines += [(variable.name, line) for line in whole]
+        membership = list(self._membership())
         adjust = [variable.name for variable in self.background.adjust]
-        return Outcomes(shares, columns, adjust, list(self._membership())), lines
+        return Outcomes(shares, columns, adjust, membership, self.corrected is not None), lines
 
     def _counts(self, variable: Variable) -> Labels:
         """Count the rows with each code: in all the groups together, and in each."""
@@ -85,7 +98,7 @@ class Comparison:
         )
         if not names or too_few[0]:
             return outcome, []
-        found = means(self.background.design, self._members, variable.matrices)
+        found = means(self._design, self._members, variable.matrices)
         totals = None if answers is None else np.broadcast_to(answered, counts.shape).ravel()
         cells = np.array(_cells(found, counts.ravel(), totals)).reshape(counts.shape)
         outcome.lines = _lines(names, cells, hidden)
@@ -103,11 +116,11 @@ class Comparison:
         self, variable: Variable, found: Estimates, groups: Positions
     ) -> results.OverallTest | None:
         """Test the groups that have enough answers."""
-        design, width = self.background.design, variable.matrices[0].shape[1]
+        design, width = self._design, variable.matrices[0].shape[1]
         labels = np.where(np.isin(self.labels, groups), self.labels, -1)
         if len(groups) < 2:
             return None
-        if len(variable.copies) == 1 and variable.answers is not None:
+        if len(variable.copies) == 1 and variable.answers is not None and self.corrected is None:
             return significance.independence(design, labels, variable.codes)
         if len(variable.copies) == 1 and design.is_simple:
             return significance.anova(labels[labels >= 0], variable.matrices[0][labels >= 0, 0])
@@ -118,7 +131,7 @@ class Comparison:
         self, variable: Variable, names: list[str | None], counts: Labels, hidden: Flags
     ) -> list[Line]:
         design, groups = (
-            self.background.design,
+            self._design,
             np.where(self._members[:, :1], self._members, np.nan),
         )
         each = [means(design, np.nan_to_num(own), [groups[:, 1:]]) for own in variable.matrices]
@@ -143,11 +156,14 @@ class Comparison:
         copies, known = max(covariates.copies, len(variable.copies)), variable.matrices
         rows, matrices = self._matrices(covariates, copies, ~np.isnan(np.hstack(known)).any(axis=1))
         members = self._members[rows, 1:]
-        large = is_describable(members.sum(axis=0))
+        large = is_describable(np.bincount(self.labels[rows], minlength=self.count))
         pairs = [pair for pair in pairs if large[pair[2]] and large[pair[3]]]
         if not pairs:
             return []
-        design, each = self.background.design.take(rows), []
+        design, each = self._design.take(rows), []
+        if self.corrected is not None:
+            design, again, members = _row_for_each_group(design, members)
+            rows, matrices = rows[again], [own[again] for own in matrices]
         for copy, own in enumerate(matrices):
             matrix = np.hstack([members, own])
             kept = independent(matrix.T @ matrix)
@@ -163,10 +179,10 @@ class Comparison:
             return
         rows, matrices = self._matrices(covariates, covariates.copies, self._inside)
         members = self._members[rows, 1:]
-        if not is_describable(members.sum(axis=0)).all():
+        if not is_describable(np.bincount(self.labels[rows], minlength=self.count)).all():
             return
         matrices = [np.column_stack([np.ones(len(rows)), own]) for own in matrices]
-        kept, design = independent(matrices[0].T @ matrices[0]), self.background.design.take(rows)
+        kept, design = independent(matrices[0].T @ matrices[0]), self._design.take(rows)
         fit = Estimates.pooled([multinomial(design, own[:, kept], members) for own in matrices])
         terms = [term for term, is_kept in zip(covariates.terms, kept[1:], strict=True) if is_kept]
         hidden = {own: hidden_cells(self._counts(own))[1:] for own in covariates.variables}
@@ -197,6 +213,16 @@ def _pairs(answers: list[tuple[int, str | None]], hidden: Flags) -> Pairs:
         for first, second in combinations(groups, 2)
         if not hidden[[first, second], at].any()
     ]
+
+
+def _row_for_each_group(design: SampleDesign, parts: Floats) -> tuple[SampleDesign, Labels, Floats]:
+    """Repeat each row in every group, weighted by its part there. Its copies stay one unit."""
+    rows, count = parts.shape
+    if design.units is None and design.swings is None:
+        design = SampleDesign.of_groups(np.arange(rows), design.weights)
+    again = np.arange(rows).repeat(count)
+    weights = (or_ones(design.weights, rows)[:, None] * parts).ravel()
+    return replace(design.take(again), weights=weights), again, np.tile(np.eye(count), (rows, 1))
 
 
 def _side_by_side(by_answer: list[Estimates]) -> Estimates:

@@ -82,3 +82,5 @@ class Outcomes(Struct):
     # The columns that are held constant, and that predict membership.
     adjust: list[str]
     membership: list[OddsRatio]
+    # Whether the figures allow for rows that were assigned to the wrong group.
+    is_corrected: bool = False

@@ -90,9 +90,24 @@ class Mixture(ClusterMixin, BaseEstimator):
         return self
 
     def predict(self, X: Any) -> Labels:
+        return np.asarray(self._fitted.predict(self._checked(X)))
+
+    def predict_proba(self, X: Any) -> Floats:
+        return np.asarray(self._fitted.predict_proba(self._checked(X)))
+
+    def score_samples(self, X: Any) -> Floats:
+        return np.asarray(self._fitted.score_samples(self._checked(X)))
+
+    def bic(self, X: Any) -> float:
+        return float(self._fitted.bic(self._checked(X)))
+
+    @property
+    def _fitted(self) -> GaussianMixture:
         check_is_fitted(self)
-        labels: Labels = self.mixture_.predict(validate_data(self, X, dtype=float, reset=False))
-        return labels
+        return self.mixture_
+
+    def _checked(self, X: Any) -> Floats:
+        return np.asarray(validate_data(self, X, dtype=float, reset=False))
 
     def _precisions(self, variances: Any, k: int) -> Any:
         """Return the same pooled precisions for every component, in the shape that it needs."""

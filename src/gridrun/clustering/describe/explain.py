@@ -11,7 +11,7 @@ from msgspec.structs import astuple
 from numpy.typing import ArrayLike
 
 from gridrun.clustering.compare import adjusted_rand
-from gridrun.clustering.describe.evidence import weigh_evidence
+from gridrun.clustering.describe.classes import classes_of, corrected_members
 from gridrun.clustering.describe.geometry import Map, centres_of, distance_histogram
 from gridrun.clustering.describe.profile import Profiler, without_small_groups
 from gridrun.clustering.describe.scales import NAMING_RULES, Ratings
@@ -23,6 +23,7 @@ from gridrun.clustering.describe.stability import (
     order_agreement,
     take_rows,
 )
+from gridrun.clustering.evidence import weigh_evidence
 from gridrun.clustering.hierarchy import Agglomerative
 from gridrun.clustering.indices import Scatter
 from gridrun.clustering.results import (
@@ -77,9 +78,9 @@ class Explainer:
         self._last_hierarchy: _Hierarchy | None = None
 
     def explain(
-        self, clustering: Clustering, spread: Scatter
+        self, clustering: Clustering, spread: Scatter, evidence: Evidence | None = None
     ) -> tuple[ClusteringDetails, dict[str, File]]:
-        """Return the details, and files for the cell's folder."""
+        """Return the details, and files for the cell's folder. `evidence` may be other rows'."""
         resamples, shuffles, naming_rule = explain_settings(clustering.cell)
         space, labels, seed = clustering.space, clustering.labels, clustering.cell.seed
         counts, used = self._coded.counts_by(labels), self._columns_of(space)
@@ -91,7 +92,7 @@ class Explainer:
             sizes=np.bincount(labels + 1)[1:].tolist(),
             shares=_shares(labels, space.weights),
             noise=int((labels == NOISE).sum()),
-            evidence=self._evidence,
+            evidence=evidence or self.evidence,
             reliability=self._ratings.reliability,
             profile=profile,
             anova=self._anova(clustering, counts, used),
@@ -109,8 +110,13 @@ class Explainer:
             details.stability = bootstrap_jaccard(labels, refit, resamples, seed, design)
         if shuffles:
             details.order = order_agreement(labels, self._refit(clustering), shuffles, seed)
-        details.outcomes, outcomes_file = self._outcomes(labels, details.sizes)
-        files: dict[str, File] = {"profile.csv": profile_file, "outcomes.csv": outcomes_file}
+        files: dict[str, File] = {}
+        corrected = None
+        if clustering.model_fit and clustering.probabilities.size and not details.noise:
+            details.classes, files = classes_of(clustering, self._table.questions)
+            corrected = corrected_members(clustering) if len(details.sizes) > 1 else None
+        details.outcomes, outcomes_file = self._outcomes(labels, details.sizes, corrected)
+        files |= {"profile.csv": profile_file, "outcomes.csv": outcomes_file}
         if clustering.linkage is not None and len(clustering.linkage):
             schedule = self._hierarchy(clustering, clustering.linkage).schedule
             files["schedule.csv"] = schedule.table
@@ -136,12 +142,13 @@ class Explainer:
     def _background(self) -> Background:
         return Background(self._table, self._rows)
 
-    def _outcomes(self, labels: Labels, sizes: list[int]) -> tuple[Outcomes | None, Exact]:
+    def _outcomes(
+        self, labels: Labels, sizes: list[int], corrected: Floats | None
+    ) -> tuple[Outcomes | None, Exact]:
         """Compare the clusters that are large enough to describe, which come first."""
         count = min(sum(map(is_describable, sizes)), MOST_COMPARED)
-        outcomes, lines = (
-            Comparison(self._background, labels, count).outcomes() if count else (None, [])
-        )
+        comparison = Comparison(self._background, labels, count, corrected)
+        outcomes, lines = comparison.outcomes() if count else (None, [])
         rows = [
             (column, line.answer, str(cluster or "all"), *astuple(cell))
             for column, line in lines
@@ -161,10 +168,10 @@ class Explainer:
         return Ratings(self._coded, table.features, table.scales, table.reversed, table.mirrors)
 
     @cached_property
-    def _evidence(self) -> Evidence:
+    def evidence(self) -> Evidence:
         # On all the features: those selected for differing between clusters would beat any null.
         weights = {name: self._table.weights.get(name, 1.0) for name in self._table.features}
-        return weigh_evidence(self._coded, weights)
+        return weigh_evidence(self._coded, weights, self._table.reversed)
 
     @cached_property
     def _dropped(self) -> DroppedRows | None:

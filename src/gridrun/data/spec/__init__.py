@@ -305,7 +305,7 @@ def _missing(missing: Setting) -> dict[str, Any]:
     missing.section(("max_row_share", "fill"))
     fields: dict[str, Any] = {}
     if missing["max_row_share"]:
-        fields["max_row_share"] = missing["max_row_share"].number(0, 1)
+        fields |= {"max_row_share": missing["max_row_share"].number(0, 1), "is_limited": True}
     if missing["fill"]:
         fields["fill"] = missing["fill"].choice(("draw", "mode", "zero", "level", "drop"))
     return fields

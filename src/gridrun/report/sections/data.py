@@ -5,13 +5,13 @@ from dataclasses import replace
 from itertools import pairwise
 
 from gridrun.core.plain import Scalar, grouped
-from gridrun.core.result import Details, RowsLeft
+from gridrun.core.result import RowsLeft
 from gridrun.core.words import first_few
 from gridrun.data.summary import DataSummary
 from gridrun.report.sections.design import design_sentences
 from gridrun.report.table import Heading, ReportTable, headed
-from gridrun.report.words import step_words
-from gridrun.store.folder import CellRecord, Record, SweepFolder
+from gridrun.report.words import series, step_words
+from gridrun.store.folder import Record, SweepFolder
 
 # Past this share of the rows, what cleaning drops can change what a study is about.
 NOTABLE_LOSS = 0.2
@@ -96,10 +96,15 @@ def synthetic_datasets(folder: SweepFolder, cell: Record | None) -> tuple[str, b
 
 
 def _study_steps(folder: SweepFolder, dataset: str) -> dict[str, list[RowsLeft]]:
-    """Return each study's own steps. Its cells all drop the same rows, so one speaks for all."""
+    """Return each study's own steps, and those of any algorithm that keeps other rows."""
     done = (cell for cell in folder.cells if cell.dataset == dataset and cell.status == "ok")
-    firsts: list[CellRecord[Details]] = [own[0] for own in grouped(done, lambda cell: cell.task)]
-    return dict(sorted((cell.task, cell.details.steps) for cell in firsts))
+    found = {}
+    for cells in grouped(done, lambda cell: cell.task):
+        usual, *others = grouped(cells, lambda cell: tuple(own.step for own in cell.details.steps))
+        found[usual[0].task] = usual[0].details.steps
+        for own in others:
+            found[series(str(cell.axes["algo"]) for cell in own)] = own[0].details.steps
+    return dict(sorted(found.items()))
 
 
 def _filled(

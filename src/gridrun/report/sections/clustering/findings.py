@@ -2,23 +2,37 @@
 
 from collections.abc import Iterator, Sequence
 
-from gridrun.clustering.results import DOUBTFUL, STABLE, Bootstrap, ClusteringDetails, Vote
+from gridrun.clustering.recommend import Recommendation
+from gridrun.clustering.results import (
+    DOUBTFUL,
+    STABLE,
+    Bootstrap,
+    sets_few_apart,
+)
 from gridrun.core.privacy import is_describable
 from gridrun.core.words import counted
+from gridrun.report.sections.clustering.choice import NO_WINNER, choice_sentences
 from gridrun.report.sections.clustering.tables.outcomes import spec_of
 from gridrun.report.sections.clustering.words import evidence_sentence, order_sentences
 from gridrun.report.sections.study import Answer, runner_up, winner_words, with_spread
-from gridrun.report.words import alternatives, asked, number_list, p_words, sentence, series
-from gridrun.store.ranking import Seeds, mean_score
+from gridrun.report.words import asked, p_words, sentence, series
+from gridrun.store.ranking import mean_score
 from gridrun.survey.results import Contrast, Outcome
 
-_OUTLYING = 0.01
+# Silhouettes this close do not decide between two methods.
+_CLOSE = 0.005
 _MOST_OUTCOMES = 3
 _SILHOUETTES = ((0.7, "strong"), (0.5, "reasonable"), (0.25, "weak"), (-2, "very weak"))
 
 
-def headline(ranked: Sequence[Seeds[ClusteringDetails]]) -> str:
-    details = ranked[0][0].details
+def headline(choice: Recommendation) -> str:
+    ranked, details = choice.ranked, choice.ranked[0][0].details
+    if not choice.has_winner:
+        return NO_WINNER
+    if len(details.sizes) == 1:
+        return sentence(
+            f"{winner_words(ranked, 'settings')} has one class of {details.sizes[0]:,} rows."
+        )
     sizes = [f"{size:,}" for size in details.sizes]
     listing = f"{', '.join(sizes[:-1])} and {sizes[-1]}"
     rows = listing if len(sizes) <= 6 else f"{sizes[-1]} to {sizes[0]}"
@@ -36,22 +50,25 @@ def headline(ranked: Sequence[Seeds[ClusteringDetails]]) -> str:
     return sentence(found)
 
 
-def answers(ranked: Sequence[Seeds[ClusteringDetails]], votes: Sequence[Vote]) -> Iterator[Answer]:
-    details = ranked[0][0].details
+def answers(choice: Recommendation) -> Iterator[Answer]:
+    details = choice.ranked[0][0].details
     yield "Are they real?", evidence_sentence(details.evidence)
+    if choice.has_winner:
+        yield "How many?", " ".join(choice_sentences(choice))
+    if len(details.sizes) == 1:
+        return
+    ranked = [own for own in choice.ranked if len(own[0].details.sizes) == len(details.sizes)]
     if found := mean_score(ranked[0]):
         word = next(word for least, word in _SILHOUETTES if found[0] > least)
         text = f"The Gower silhouette is {with_spread(ranked[0], '.3f')}, on a scale from −1 to 1: "
         text += f"{word} separation, by the usual rule of thumb.{runner_up(ranked, '.3f')}"
+        rival = mean_score(ranked[1]) if ranked[1:] else None
+        if rival and 1e-9 < abs(found[0] - rival[0]) < _CLOSE:
+            text += " That is as good as a tie."
         yield "How far apart?", text
-    if not is_describable(least := min(details.sizes)) or least < _OUTLYING * sum(details.sizes):
+    if not is_describable(least := min(details.sizes)) or sets_few_apart(least, sum(details.sizes)):
         text = f"The smallest cluster has {counted(least, 'row')}. Setting a few outlying rows "
         yield "Any outliers?", text + "apart scores well, and says little about the others."
-    for vote in (vote for vote in votes if vote.dataset == ranked[0][0].dataset):
-        tried, best = number_list(vote.tried), alternatives(vote.winners)
-        text = f"Among k = {tried}, the indices favour {best}, "
-        text += f"with {vote.for_winner} of {vote.cast} votes. They name a k even where there are "
-        yield "How many?", text + "no clusters."
     yield "How stable?", " ".join([_stability(details.stability), *order_sentences(details)])
     profile = details.profile
     columns = zip(profile.columns, profile.questions, profile.roles, profile.effect, strict=True)

@@ -5,13 +5,16 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 from gridrun.clustering import CLUSTERS, INDICES
+from gridrun.clustering.recommend import Recommendation, recommend
 from gridrun.clustering.results import ClusteringDetails, Comparisons
 from gridrun.core.plain import grouped
 from gridrun.report.document import Block, Paragraph, Span
 from gridrun.report.figures.chart import Chart
 from gridrun.report.sections.clustering import ClusteringRecord, Clusterings, findings
+from gridrun.report.sections.clustering.choice import criterion_words
 from gridrun.report.sections.clustering.figures import (
     centres,
+    classes,
     dendrogram,
     distances,
     heat_map,
@@ -22,6 +25,7 @@ from gridrun.report.sections.clustering.figures import (
     sizes,
     tree,
 )
+from gridrun.report.sections.clustering.tables.classes import class_tables, fit_table
 from gridrun.report.sections.clustering.tables.groups import group_tables
 from gridrun.report.sections.clustering.tables.indices import ranking_table, table_one
 from gridrun.report.sections.clustering.tables.method import method_tables
@@ -29,6 +33,7 @@ from gridrun.report.sections.clustering.tables.outcomes import outcome_tables
 from gridrun.report.sections.clustering.tables.profile import profile_tables
 from gridrun.report.sections.clustering.tables.sweep import sweep_tables
 from gridrun.report.sections.clustering.tables.verdict import (
+    continuum_table,
     dropped_table,
     reliability_table,
     verdict_table,
@@ -39,12 +44,13 @@ from gridrun.report.sections.study import Answer, StudyReport
 from gridrun.report.table import Heading, ReportTable
 from gridrun.report.words import alternatives, number_list, option_words, series
 from gridrun.store.folder import Record
-from gridrun.store.ranking import Seeds, best_first, metrics_of
+from gridrun.store.ranking import Seeds, best_first, metrics_of, over_seeds, ranked_settings
 
 MOST_SPACES, MOST_SPACES_IN_FULL = 4, 24
 _OF_A_HIERARCHY = (dendrogram.charts, schedule.charts, tree.charts)
 _OF_ANY_CELL = (
     sizes.charts,
+    classes.charts,
     distances.charts,
     heat_map.charts,
     centres.charts,
@@ -88,6 +94,11 @@ class ClusteringReport(StudyReport[ClusteringDetails]):
         return self.folder.compared(Comparisons)
 
     @cached_property
+    def _choices(self) -> list[Recommendation]:
+        datasets = grouped(self.cells, lambda cell: cell.dataset)
+        return [recommend(ranked_settings(cells)) for cells in datasets]
+
+    @cached_property
     def _deepest_cut(self) -> list[ClusteringRecord]:
         """The best Ward tree at its largest k, whose splits take in those of every smaller one."""
         trees = (cell for cell in best_first(self.cells) if cell.value("jump_k"))
@@ -96,7 +107,8 @@ class ClusteringReport(StudyReport[ClusteringDetails]):
 
     def tables(self) -> Iterator[ReportTable]:
         yield from (table_one(self.folder), ranking_table(self.folder, self.cells))
-        yield verdict_table(self.cells, self.described, self._comparisons.votes)
+        yield fit_table(over_seeds(self.cells), self.folder.manifest.swept)
+        yield from (verdict_table(self._choices, self.described), continuum_table(self.cells))
         yield from group_tables(self._comparisons.matched, self.cells)
         yield from sweep_tables(self.folder, self.cells, self._comparisons)
         yield from (reliability_table(self.cells), dropped_table(self.cells))
@@ -107,14 +119,17 @@ class ClusteringReport(StudyReport[ClusteringDetails]):
     def cell_tables(self, cell: ClusteringRecord) -> list[ReportTable]:
         details, data = cell.details, self.folder.datasets[cell.dataset]
         tables = list(profile_tables(details, self.notes(cell)))
+        labels = cluster_labels(details, MOST_COLUMNS, word="")
+        if details.classes:
+            tables[1:1] = class_tables(details.classes, labels)
         if details.outcomes:
-            labels = cluster_labels(details, MOST_COLUMNS, word="")
             tables[1:1] = outcome_tables(details.outcomes, labels, data, cell is self.leading[0])
         return [*tables, *method_tables(details)]
 
     def charts(self, in_full: bool) -> Iterator[Chart]:
         most = MOST_SPACES_IN_FULL if in_full else MOST_SPACES
-        return indices.charts(self.folder, self.cells, most)
+        yield from classes.fit_charts(over_seeds(self.cells))
+        yield from indices.charts(self.folder, self.cells, most)
 
     def cell_charts(self, cell: ClusteringRecord) -> list[Chart]:
         kinds = (*_OF_ANY_CELL, *_OF_A_HIERARCHY)
@@ -137,7 +152,8 @@ class ClusteringReport(StudyReport[ClusteringDetails]):
         return {Heading(CLUSTERS.label): CLUSTERS.name, **super().overview()}
 
     def finding(self, ranked: Sequence[Seeds[ClusteringDetails]]) -> tuple[str, Iterator[Answer]]:
-        return findings.headline(ranked), findings.answers(ranked, self._comparisons.votes)
+        choice = recommend(ranked)
+        return findings.headline(choice), findings.answers(choice)
 
     def input_words(self, cell: Record) -> str:
         prepared = super().input_words(cell)
@@ -146,16 +162,22 @@ class ClusteringReport(StudyReport[ClusteringDetails]):
     def methods(self) -> Iterator[str]:
         cells = self.cells
         fills = {(c.config["dataset"].get("missing") or {}).get("fill", "draw") for c in cells}
-        unfilled = [c for c in cells if _fact(c, "preprocessing", "output") == "distances"]
-        if (ways := [way for fill, way in _FILLS.items() if fill in fills]) and unfilled != cells:
-            but = " (Gower distances skip them)" if unfilled else ""
+        skipping = {c.name: skips for c in cells if (skips := _what_skips_gaps(c))}
+        ways = [way for fill, way in _FILLS.items() if fill in fills]
+        if len(skipping) == len(cells):
+            yield f"Any remaining gaps were skipped by {series(skipping.values())}."
+        elif ways:
+            but = f" (but were skipped by {series(skipping.values())})" if skipping else ""
             yield f"Any remaining gaps {', or '.join(ways)}{but}."
         yield f"The data were represented as {options_used(cells, 'preprocessing')}."
         yield from selection_used(cells)
         ks = sorted({k for cell in cells if isinstance(k := cell.axes["k"], int)})
         counts = [f"with k = {number_list(ks)}"] if ks else []
-        if any(cell.axes["k"] == "auto" for cell in cells):
+        chose = [cell for cell in cells if cell.axes["k"] == "auto"]
+        if any(not cell.details.classes for cell in chose):
             counts.append("with the k at which the costs of Ward's merges jump most")
+        if any(cell.details.classes for cell in chose):
+            counts.append("with the k that BIC points to")
         with_k = f", {', and '.join(counts)}" if counts else ""
         yield f"The rows were clustered by {options_used(cells, 'algo')}{with_k}."
         if direct := [option_words(cell, "algo") for cell in cells if _reads_answers(cell)]:
@@ -163,12 +185,21 @@ class ClusteringReport(StudyReport[ClusteringDetails]):
         own = series(metric.label for metric in metrics_of(cells) if metric not in INDICES)
         yield (
             "Solutions were scored by the Davies-Bouldin, silhouette and Calinski-Harabasz indices"
-            f"{f' and by {own}' if own else ''} in their own space, and ranked by the silhouette "
-            "on Gower distances over all the features."
+            f"{f' and by {own}' if own else ''} in their own space, and at one k ranked by the "
+            "silhouette on Gower distances over all the features."
         )
-        if any(cell.details.evidence.verdict != "untested" for cell in cells):
-            against = "data with each column shuffled on its own"
-            yield f"Evidence of clusters was weighed against {against}."
+        tested = [c.details.evidence for c in cells if c.details.evidence.verdict != "untested"]
+        if tested and tested[0].former_grounds:
+            yield "Evidence of clusters was weighed against data with each column shuffled."
+        elif tested:
+            yield (
+                "Evidence of clusters was weighed against data with each column shuffled, and by a "
+                "parametric bootstrap from a Gaussian copula with the same items and correlations "
+                "(Hennig and Lin, 2015)."
+            )
+        deciding = (own.pointers[0] for own in self._choices if own.pointers and own.tried[1:])
+        if criteria := series(map(criterion_words, deciding)):
+            yield f"The number of clusters was chosen by {criteria}."
         yield from _outcome_methods(cells)
         if self._comparisons.matched:
             yield (
@@ -190,6 +221,8 @@ def _outcome_methods(cells: Clusterings) -> Iterator[str]:
             f"The clusters were compared on {series(own.column for own in columns)} by {tests}, "
             "taking the clusters as given, with pairwise tests corrected by Holm's method."
         )
+    if any(own.is_corrected and own.columns for own in found):
+        yield "For mixture models, misclassification was allowed for by the BCH method."
     if adjust := series(name for own in found for name in own.adjust):
         yield (
             f"Differences were adjusted for {adjust} by linear regression, and membership was "
@@ -199,6 +232,12 @@ def _outcome_methods(cells: Clusterings) -> Iterator[str]:
 
 def _fact(cell: Record, group: str, name: str) -> Any:
     return (cell.config[group].get("gridrun") or {}).get(name)
+
+
+def _what_skips_gaps(cell: Record) -> str:
+    if _fact(cell, "algo", "keeps_gaps"):
+        return option_words(cell, "algo")
+    return "Gower distances" if _fact(cell, "preprocessing", "output") == "distances" else ""
 
 
 def _reads_answers(cell: Record) -> bool:

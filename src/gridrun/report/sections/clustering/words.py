@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from gridrun.clustering.results import ClusteringDetails, Evidence, Profile
 from gridrun.core.privacy import TOO_FEW, is_describable
+from gridrun.report.words import sentence
 
 EVIDENCE_LABELS = {
     "none": "no evidence of clusters",
@@ -17,27 +18,29 @@ MOST_COLUMNS = 12
 
 
 def evidence_sentence(evidence: Evidence) -> str:
-    """Say whether the data hold clusters, and on what grounds."""
+    """Say whether the data hold groups, and on what grounds. No figure in it is a cell's."""
     if evidence.verdict == "untested":
         return "There are too few rows or varying features to test for evidence of clusters."
-    grounds = (
-        f"On {evidence.rows:,} rows, K-means explains {evidence.explained:.1%} of the "
-        f"variance, and {evidence.shuffled:.1%} with the columns shuffled independently; their "
-        f"squared covariances are {evidence.covariation:.1f} times those of the shuffles."
-    )
-    if evidence.verdict == "separated" and (gap := evidence.gap):
+    if evidence.former_grounds:
+        return f"{sentence(EVIDENCE_LABELS[evidence.verdict])}. {evidence.former_grounds}"
+    best, test = evidence.best(), f"In a test of the data themselves, on {evidence.rows:,} rows,"
+    if evidence.verdict == "none":
         return (
-            f"The data hold separated groups: {gap.midway:,} rows lie midway between neighbouring "
-            f"centres, against {gap.at_centres:,} at the thinner of them. {grounds}"
+            f"There is no evidence of clusters. {test} the answers go together no more than "
+            "shuffled ones do. Any algorithm cuts noise into groups, and can do so stably."
         )
-    if evidence.verdict == "structure":
+    continuum = "one continuum with the same items and correlations (Hennig and Lin, 2015)"
+    if best is None:
         return (
-            "The answers go together, but no gap between groups was found: the clusters may be "
-            f"overlapping groups, or slices of one continuum. {grounds}"
+            f"The answers go together, but show no groups. {test} they cluster no more tightly "
+            f"than {continuum}, so any clusters are slices of it."
         )
+    grounds = f"{test} they cluster more tightly than {continuum}"
+    if best.is_separated:
+        return f"The data hold separated groups. {grounds}, and the rows thin out between them."
     return (
-        f"There is no evidence of clusters. {grounds} Any algorithm cuts noise into groups, "
-        "and can do so stably."
+        f"The answers go together, but no gap between groups was found. {grounds}, as overlapping "
+        "groups would, and also a trait that is skewed or flat."
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from gridrun.clustering import CLUSTERS, GOWER_SILHOUETTE, NOISE_ROWS, STUDY
+from gridrun.clustering import CLUSTERS, FIT, GOWER_SILHOUETTE, NOISE_ROWS, STUDY
 from gridrun.core.cell import GROUP, differing_axes
 from gridrun.core.plain import Scalar, grouped
 from gridrun.core.study import Metric
@@ -30,14 +30,19 @@ def table_one(folder: SweepFolder, with_times: bool = True) -> ReportTable:
     indices = ranking.metrics_of(cells)
     best = {(first.name, index) for index in indices for first in ranking.winners(cells, index)}
     own = dict.fromkeys(name for cell in cells if cell.rows for name in cell.details.statistics)
-    indices += [Metric(name, name, None, ".4g") for name in own]
+    named = {metric.name: metric for metric in FIT}
+    # The table of fit has a mixture's other figures.
+    wanted = [name for name in own if name not in named or name in ("bic", "entropy")]
+    indices += [named.get(name) or Metric(name, name, None, ".4g") for name in wanted]
     indices += [_TIME] if with_times else []
     rows: list[list[Entry | Scalar]] = []
     for block in _groups(cells, down):
         by_column = {str(axis_texts(seeds[0], across)): seeds for seeds in over_seeds(block)}
         for place, index in enumerate([*_counts(block), *indices]):
             entries = [_entry(by_column.get(str(key)), index, best, place == 0) for key in keys]
-            rows.append([*_stubs(block[0], down), index.label, *entries])
+            # One class has no distances between clusters.
+            if any(entries) or block[0].axes["k"] != 1:
+                rows.append([*_stubs(block[0], down), index.label, *entries])
     headings = headed(*map(axis_label, down), "Index")
     for *over, label in (map(_heading, across, key) for key in keys):
         headings.append(Heading(label, over=tuple(over)))
@@ -57,7 +62,10 @@ def ranking_table(folder: SweepFolder, finished: Clusterings) -> ReportTable:
         for place, seeds in enumerate(sorted(over_seeds(dataset), key=standing)[:MOST_RANKED], 1)
     ]
     headings = headed("Rank", *map(axis_label, axes), GOWER_SILHOUETTE.label)
-    notes = ["The Gower silhouette is measured on all of a dataset's features, whatever the space."]
+    notes = [
+        "The Gower silhouette is measured on all of a dataset's features, whatever the space. It "
+        "leans to few clusters, so it picks the method at the recommended k, and not k itself."
+    ]
     if any(map(leaves_out_rows, cells)):
         notes.append("Clusterings that leave rows out as noise come last.")
     title = "The best clusterings across spaces"

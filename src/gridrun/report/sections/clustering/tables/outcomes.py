@@ -13,9 +13,10 @@ from gridrun.survey.results import Contrast, Estimate, Line, Outcome, Outcomes, 
 
 _TESTS = {"anova": "F", "pearson": "χ²", "wald": "Wald F", "rao_scott": "Rao-Scott F"}
 _AS_GIVEN = "They treat the clusters as given."
+_BCH = "The figures allow for rows in the wrong class (BCH), and treat the model as given."
 _HIDDEN = f"A figure is left out if it rests on {TOO_FEW}, or would give such a figure away."
 # The terminal shows the table if it is no longer.
-_MOST_HEADLINE_ROWS = 30
+_MOST_HEADLINE_ROWS = 20
 
 Rows = list[list[Entry | Scalar]]
 
@@ -24,13 +25,12 @@ def outcome_tables(
     found: Outcomes, labels: Sequence[str], data: DataSummary, is_best: bool
 ) -> Iterator[ReportTable]:
     """Yield the outcomes by cluster, their differences, the prevalences and the odds ratios."""
-    labels, design = (
-        labels[: len(found.shares)],
-        [weighting(data), standard_errors(data), _AS_GIVEN],
-    )
+    labels = labels[: len(found.shares)]
+    design = [weighting(data), standard_errors(data), _BCH if found.is_corrected else _AS_GIVEN]
     table = _outcomes(found, labels, design)
-    is_shown = is_best and bool(found.columns) and len(table.rows) <= _MOST_HEADLINE_ROWS
-    yield replace(table, headline=is_shown, unfolded=bool(found.columns))
+    brief = _brief(found, labels, design[0])
+    is_shown = is_best and bool(found.columns) and len(brief.rows) <= _MOST_HEADLINE_ROWS
+    yield replace(table, headline=is_shown, unfolded=bool(found.columns), brief=brief)
     yield from (_differences(found, design), _prevalence(found, labels, design))
     yield _membership(found, design)
 
@@ -85,6 +85,27 @@ def _outcomes(found: Outcomes, labels: Sequence[str], design: list[str]) -> Repo
     if pooled := series(own.column for own in found.columns if own.values > 1):
         notes.append(f"The plausible values of {pooled} are pooled by Rubin's rules.")
     return ReportTable("outcomes", "Outcomes by cluster", headings, rows, notes, 3)
+
+
+def _brief(found: Outcomes, labels: Sequence[str], weighted: str) -> ReportTable:
+    def texts(cells: Sequence[Estimate | None], spec: str) -> Iterator[str | None]:
+        for cell in cells[: len(labels) + 1]:
+            is_known = cell and cell.value is not None
+            yield (
+                f"{cell.value:{spec}} ({cell.se or 0:{spec}})".replace("%)", ")")
+                if cell and is_known
+                else None
+            )
+
+    rows: Rows = [["Share", *texts([None, *found.shares], ".1%"), None]]
+    for outcome in found.columns:
+        p = p_entry(outcome.test.p) if outcome.test else None
+        for at, line in enumerate(outcome.lines):
+            name = outcome.column if line.answer is None else f"{outcome.column}: {line.answer}"
+            rows.append([name, *texts(line.cells, spec_of(outcome)), None if at else p])
+    headings = [*headed("Column", "All"), *headed(*labels, over="Cluster"), Heading("p")]
+    notes = ["Standard errors are in brackets.", weighted, "Its file has intervals and pairs too."]
+    return ReportTable("outcomes", "Outcomes by cluster", headings, rows, notes)
 
 
 def _test_words(test: OverallTest) -> str:

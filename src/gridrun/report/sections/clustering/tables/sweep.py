@@ -8,7 +8,7 @@ from gridrun.clustering.results import STABLE, Agreement, Choice, Comparisons
 from gridrun.core.cell import differing_axes
 from gridrun.core.plain import Scalar
 from gridrun.report.table import ReportTable, headed
-from gridrun.report.words import alternatives, axis_label, axis_texts, number_list
+from gridrun.report.words import axis_label, axis_texts, number_list
 from gridrun.store.folder import Record, Records, SweepFolder
 from gridrun.store.ranking import FEW_CELLS
 
@@ -55,14 +55,14 @@ def _choices(choices: Sequence[Choice], cells: ByName, swept: Sequence[str]) -> 
     rows: list[list[Scalar]] = []
     for choice in choices:
         picks = [choice.picks[index.name] for index in INDICES]
-        stubs, vote = axis_texts(cells[choice.cell], axes), alternatives(choice.winners)
-        rows.append([*stubs, number_list(choice.tried), *picks, vote, choice.jump])
+        stubs = axis_texts(cells[choice.cell], axes)
+        rows.append([*stubs, number_list(choice.tried), *picks, choice.jump])
     headings = headed(*map(axis_label, axes), "k tried")
     headings += headed(*(index.label for index in INDICES), over="Best k by")
-    headings += headed("Vote", "Ward's jump", format=".0f")
+    headings += headed("Ward's jump", format=".0f")
     note = (
-        "Each index has one vote, among the k that were tried, on its mean over seeds. Ward's "
-        "jump chooses among 2 to 10, and does not vote."
+        "Each index chooses among the k that were tried, on its mean over seeds, and Ward's jump "
+        "among 2 to 10. They lean to 2, even where there are more groups, and decide nothing here."
     )
     return ReportTable("choice_of_k", "Each index's choice of k", headings, rows, [note], len(axes))
 

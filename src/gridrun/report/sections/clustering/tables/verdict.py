@@ -3,41 +3,65 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from gridrun.clustering.results import Reliability, Vote
+from gridrun.clustering.recommend import Recommendation
+from gridrun.clustering.results import Reliability
 from gridrun.core.plain import Scalar, grouped
 from gridrun.core.words import first_few
 from gridrun.report.sections.clustering import Clusterings
+from gridrun.report.sections.clustering.choice import choice_sentences
 from gridrun.report.sections.clustering.tables.profile import measured
 from gridrun.report.sections.clustering.words import EVIDENCE_LABELS, evidence_sentence
 from gridrun.report.table import Entry, Heading, ReportTable, by_columns, headed
-from gridrun.report.words import alternatives, number_list
+from gridrun.report.words import alternatives
 from gridrun.store.ranking import FEW_CELLS
 
 _MOST_ITEMS_NAMED = 8
 
 
-def verdict_table(cells: Clusterings, described: Clusterings, votes: Sequence[Vote]) -> ReportTable:
-    """Give each dataset's evidence of clusters, and the votes for k."""
-    datasets, vote_of = grouped(cells, lambda cell: cell.dataset), {v.dataset: v for v in votes}
+def verdict_table(choices: Sequence[Recommendation], described: Clusterings) -> ReportTable:
+    """Give each dataset's evidence of clusters, and the k and the cell to take."""
     rows: list[list[Scalar]] = []
     notes = []
-    for own in datasets:
-        name, evidence = own[0].dataset, own[0].details.evidence
-        voted: list[Scalar] = [None, None, None]
-        if vote := vote_of.get(name):
-            share = f"{vote.for_winner} of {vote.cast}"
-            voted = [alternatives(vote.winners), share, number_list(vote.tried)]
+    for choice in choices:
+        best, own = choice.ranked[0][0], [cell for seeds in choice.ranked for cell in seeds]
+        evidence = best.details.evidence
+        taken: list[Scalar] = [len(best.details.sizes), best.name]
+        taken = taken if choice.has_winner else [None, None]
         jumps = alternatives(sorted(k for cell in own if (k := cell.value("jump_k"))))
-        rows.append([name, EVIDENCE_LABELS[evidence.verdict], *voted, jumps or None])
-        if len(datasets) <= FEW_CELLS:
-            notes.append((f"{name}: " if len(datasets) > 1 else "") + evidence_sentence(evidence))
-    if any(row[2] or row[5] for row in rows):
-        notes.append("The vote and the jump name a k even where there are no clusters.")
-    headings = headed("Dataset", "Evidence", "Voted k", "Votes", "k tried", "Ward's jump")
+        rows.append([best.dataset, EVIDENCE_LABELS[evidence.verdict], *taken, jumps or None])
+        if len(choices) <= FEW_CELLS:
+            name = f"{best.dataset}: " if len(choices) > 1 else ""
+            notes += [name + evidence_sentence(evidence), name + " ".join(choice_sentences(choice))]
+    headings = headed("Dataset", "Evidence", "k", "Recommended cell", "Ward's jump")
     columns = {h: own for h, own in zip(headings, zip(*rows, strict=True), strict=True) if any(own)}
-    notes += _cautions(cells, described)
+    notes += _cautions([c for own in choices for seeds in own.ranked for c in seeds], described)
     table = by_columns("verdict", "Are there clusters, and how many?", columns, *notes)
     return replace(table, headline=True)
+
+
+def continuum_table(cells: Clusterings) -> ReportTable:
+    """Give the figures behind each dataset's verdict."""
+    firsts = [own[0] for own in grouped(cells, lambda cell: cell.dataset)]
+    rows: list[list[Scalar]] = [
+        [
+            *(cell.dataset, own.k, own.left, own.left_in_continuum),
+            *(own.gain / own.spread, own.apart, "yes" if own.is_separated else "no"),
+        ]
+        for cell in firsts
+        for own in cell.details.evidence.by_k
+    ]
+    headings = headed("Dataset", "k") + headed(
+        "Data", "Continuum", format=".1%", over="Variance left"
+    )
+    headings += headed("z", "Closest pair, in sd", "Separated", format=".1f")
+    notes = [
+        "K-means on the leading principal axes of the standardised features, in the data and in "
+        "tables drawn from a Gaussian copula. These are figures of the test, and of no cell. Every "
+        "row counts once, whatever its weight."
+    ]
+    if any(cell.details.evidence.straight_liners for cell in firsts):
+        notes.append("Rows that gave one answer throughout take no part.")
+    return ReportTable("continuum", "The data against one continuum", headings, rows, notes, 2)
 
 
 def _cautions(cells: Clusterings, described: Clusterings) -> Iterator[str]:

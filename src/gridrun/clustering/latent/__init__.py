@@ -1,0 +1,1 @@
+"""Latent classes and profiles: mixtures whose items are independent within each class."""
