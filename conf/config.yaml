@@ -19,7 +19,10 @@ stability:
   shuffles: 0    # row orders over which a hierarchy is compared with itself; 0 is off
 
 profile:
-  names: mean    # how clusters are named: mean, or all_items as in the beliefs paper
+  names: distinct   # by what sets each cluster apart; or by its rating: mean, all_items
+
+privacy:
+  smallest_group: 5   # shared files describe no fewer rows
 
 # Who a classifier flags: prevalence (more likely than average), 0.3, top:15% or recall:0.8.
 threshold: prevalence

@@ -5,5 +5,6 @@ threshold: null        # the largest radius of a subcluster; null follows the da
 branching_factor: 50   # subclusters a node
 gridrun:
   label: BIRCH
+  cite: Zhang et al., 1996
   tasks: [clustering]
   hierarchy: true

@@ -9,4 +9,5 @@ early_stopping: false   # it would split the rows again, whatever their groups
 random_state: ${seed}
 gridrun:
   label: gradient-boosted trees
+  cite: Friedman, 2001
   tasks: [classification]

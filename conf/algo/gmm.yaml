@@ -7,4 +7,5 @@ max_iter: 200
 random_state: ${seed}
 gridrun:
   label: a Gaussian mixture
+  cite: McLachlan and Peel, 2000
   tasks: [clustering]

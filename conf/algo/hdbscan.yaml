@@ -5,6 +5,7 @@ min_samples: 3                  # neighbours behind a row's density; more leaves
 cluster_selection_method: eom   # eom: the most persistent clusters; or leaf: the smallest
 gridrun:
   label: HDBSCAN
+  cite: Campello et al., 2013
   tasks: [clustering]
   input: [features, distances]
   on_distances: {metric: precomputed}

@@ -6,4 +6,5 @@ max_iter: 300   # iterations a start, unless no row moves sooner
 random_state: ${seed}
 gridrun:
   label: K-means
+  cite: Lloyd, 1982
   tasks: [clustering]

@@ -5,4 +5,5 @@ init: spss     # spss: well-spread cases, which depend on the rows' order; or wa
 max_iter: 10   # SPSS's limit; a cell says so if it had not converged
 gridrun:
   label: SPSS-style K-means
+  cite: Hartigan, 1975
   tasks: [clustering]

@@ -5,6 +5,7 @@ n_init: 5   # starts; the best is kept
 random_state: ${seed}
 gridrun:
   label: K-medoids
+  cite: Schubert and Rousseeuw, 2021
   tasks: [clustering]
   input: [features, distances]
   on_distances: {metric: precomputed}

@@ -5,6 +5,7 @@ n_init: 10   # starts; the best is kept
 random_state: ${seed}
 gridrun:
   label: K-modes
+  cite: Huang, 1998
   tasks: [clustering]
   input: [answers]
   given: [fill, weights]

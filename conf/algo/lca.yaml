@@ -6,6 +6,7 @@ max_iter: 1000
 random_state: ${seed}
 gridrun:
   label: latent class analysis
+  cite: Goodman, 1974
   tasks: [clustering]
   input: [answers]
   keeps_gaps: true

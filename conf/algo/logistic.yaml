@@ -3,5 +3,6 @@ _target_: gridrun.classification.logistic.Logistic
 penalty: auto   # shrunk only where rows are too few; 0 is always maximum likelihood
 gridrun:
   label: logistic regression
+  cite: Cox, 1958
   tasks: [classification]
   input: [groups, features]

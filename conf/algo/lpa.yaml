@@ -7,6 +7,7 @@ max_iter: 1000
 random_state: ${seed}
 gridrun:
   label: latent profile analysis
+  cite: Lazarsfeld and Henry, 1968
   tasks: [clustering]
   input: [answers]
   keeps_gaps: true

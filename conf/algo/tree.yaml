@@ -7,4 +7,5 @@ ccp_alpha: 0.0    # above 0, prunes the splits that gain least
 random_state: ${seed}
 gridrun:
   label: a decision tree
+  cite: Breiman et al., 1984
   tasks: [classification]

@@ -2,6 +2,7 @@
 _target_: gridrun.clustering.gower_rows.GowerDistance
 gridrun:
   label: Gower distances
+  cite: Gower, 1971
   input: [answers]
   output: distances
   tasks: [clustering]

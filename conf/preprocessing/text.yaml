@@ -3,5 +3,6 @@ _target_: gridrun.preprocessing.text.Text
 tokens: answers   # a term for each answer; or paper: split at punctuation, as in the ERCE paper
 gridrun:
   label: TF-IDF weights of questions and answers
+  cite: Salton and Buckley, 1988
   input: [answers]
   given: [fill, weights, questions]

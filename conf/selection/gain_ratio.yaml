@@ -4,4 +4,5 @@ max_features: 20   # null: no limit
 alpha: 0.05        # only features with a smaller p in the G test
 gridrun:
   label: gain ratio
+  cite: Quinlan, 1986
   input: [answers]

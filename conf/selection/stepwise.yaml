@@ -5,4 +5,5 @@ alpha: 0.01           # groups merge until every Wald p is under this; null is o
 max_cramers_v: null   # the most that two kept features may be associated, such as 0.25
 gridrun:
   label: stepwise selection
+  cite: Venables and Ripley, 2002
   tasks: [classification]

@@ -75,7 +75,7 @@ class Sweep:
     def details(self, cell: str) -> Json:
         """Return all that a cell's tables and figures are made from."""
         record = self._folder.cell(cell)
-        return dict(msgspec.to_builtins(record.details)) if record.file("details.json") else {}
+        return dict(msgspec.to_builtins(record.details)) if record.has_details else {}
 
     def predict(self, cell: str, data: Data, keep: str | Sequence[str] = ()) -> pd.DataFrame:
         """Apply a cell's model to new rows, as `gridrun predict` does, and copy those in `keep`."""

@@ -74,7 +74,7 @@ class RiskBands(Grouper):
         kept = set(self.get_feature_names_out())
         for feature, units in self.units_.items():
             if len(units) == 1:
-                yield Removal(feature, "banding", Note("large_levels", [self.min_rows]), 1)
+                yield Removal(feature, "banding", Note("one_level", [self.min_rows]), None)
             elif feature not in kept:
                 is_risk = self.ratio == "risk"
                 ratios = np.array([u.relative_risk if is_risk else u.credit_ratio for u in units])

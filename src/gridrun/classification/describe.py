@@ -1,6 +1,8 @@
 """What a fitted classifier's tables, figures and calculator are made from."""
 
 from collections.abc import Iterator, Mapping
+from copy import copy
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -19,8 +21,8 @@ from gridrun.classification.predict import most_unknown, saved_model
 from gridrun.classification.results import ClassifierDetails, Grouped, GroupErrors, Removal, Unseen
 from gridrun.classification.stepwise import Stepwise
 from gridrun.core.arrays import Positions, taken
-from gridrun.core.plain import Json
-from gridrun.core.privacy import shareable
+from gridrun.core.plain import Json, grouped
+from gridrun.core.privacy import hidden_shares, shareable
 from gridrun.core.result import Note
 from gridrun.data.table import UNITS, Table
 from gridrun.preprocessing.weights import metric_weights
@@ -45,7 +47,7 @@ def details_of(fit: Classification) -> ClassifierDetails:
         balance=fit.sampling.balance,
         samples=[sample.summary() for sample in fit.samples.values()],
         tuned=fit.cell.selection is not None or is_banded,
-        candidates=fit.own.answers.shape[1],
+        candidates=sum(own.nunique(dropna=False) > 1 for _, own in fit.own.answers.items()),
         features=pipeline.used,
         questions={name: text for name, text in table.questions.items() if name in asked},
         profiles=list(profiles),
@@ -61,6 +63,21 @@ def details_of(fit: Classification) -> ClassifierDetails:
     _add_model(details, fit)
     details.notes = [*pipeline.notes, *_notes(details, fit)]
     return details
+
+
+def hide_small_counts(details: ClassifierDetails) -> None:
+    """Take out of a model's lines the shares of positives that would tell of too few rows."""
+    counted = (line for line in details.coefficients or () if line.rows and line.share is not None)
+    for lines in grouped(counted, lambda line: line.feature):
+        rows = [line.rows or 0 for line in lines]
+        positives = [round((line.share or 0) * (line.rows or 0)) for line in lines]
+        for line in compress(lines, hidden_shares(rows, positives)):
+            line.share = None
+    details.bands = list(map(copy, details.bands))
+    for units in grouped(details.bands, lambda unit: unit.feature):
+        rows, positives = [own.rows for own in units], [own.positives or 0 for own in units]
+        for unit in compress(units, hidden_shares(rows, positives)):
+            unit.positives = unit.relative_risk = unit.credit_ratio = None
 
 
 def _scored_tables(fit: Classification) -> Iterator[tuple[str, Table, ScoredSample]]:

@@ -8,7 +8,9 @@ import pandas as pd
 
 from gridrun.classification.grouping.levels import GAP, NO_GROUP, Grouper, Grouping, Levels
 from gridrun.core.errors import ConfigError, check_choice, check_keys, is_number, require, suggest
-from gridrun.core.privacy import TOO_FEW, is_describable
+from gridrun.core.privacy import (
+    SMALLEST_GROUP,
+)
 from gridrun.data.table import kind_of
 from gridrun.preprocessing.coding import as_text
 
@@ -122,10 +124,11 @@ class _Statement:
                 f'{self.key}: no group has {words}. List them, or make one group "{REST}".'
             )
         for group, name in enumerate(names):
-            if not is_describable(rows[group_of == group].sum()):
+            if rows[group_of == group].sum() < SMALLEST_GROUP:
                 group_of[group_of == group] = NO_GROUP
                 self.notes.append(
-                    f'{self.feature}: the group "{name}" has {TOO_FEW}, and joins the largest.'
+                    f'{self.feature}: the group "{name}" has under {SMALLEST_GROUP} rows, and '
+                    "joins the largest."
                 )
         return tuple(names)
 

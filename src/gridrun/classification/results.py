@@ -81,7 +81,7 @@ class Grouped(Struct):
 
 class GroupShare(AboutGroup):
     group: str
-    share: float
+    share: Figure
     mean_score: Figure
 
 
@@ -155,6 +155,8 @@ class Condition(Struct):
 class Rule(AboutGroup):
     conditions: list[Condition | str]
     probability: float
+    # Set if the probability is only a bound, since the exact one would give a small count away.
+    bound: Literal["under", "over"] | None = None
 
 
 class BandedUnit(Struct):
@@ -163,7 +165,7 @@ class BandedUnit(Struct):
     feature: str
     answers: str
     rows: int
-    positives: int
+    positives: int | None
     relative_risk: Figure
     credit_ratio: Figure
     band: str

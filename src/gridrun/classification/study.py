@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from gridrun.classification.compare import PAIRED_SAMPLES, deviations_file
 from gridrun.classification.decision import Threshold
-from gridrun.classification.describe import details_of, model_of
+from gridrun.classification.describe import details_of, hide_small_counts, model_of
 from gridrun.classification.fit import Classification, Labelled
 from gridrun.classification.grouping.levels import Grouper
 from gridrun.classification.logistic.coefficients import coefficients_file
@@ -121,6 +121,7 @@ class ClassificationStudy(Study[Classification]):
         files: dict[str, File] = {"test_rows.csv": self._test_rows(fit)}
         if details.coefficients is not None:
             files["coefficients.csv"] = coefficients_file(pipeline, details.coefficients)
+        hide_small_counts(details)
         for name in filter(fit.samples.__contains__, PAIRED_SAMPLES):
             if (deviations := fit.samples[name].auc.deviations) is not None:
                 np.save(stream := io.BytesIO(), deviations.astype("<f4"))

@@ -12,7 +12,7 @@ from gridrun.report.diff import Tolerance, compare
 from gridrun.report.render.text import to_markdown
 from gridrun.report.table import ReportTable
 from gridrun.run.saved.agreement import label_agreement
-from gridrun.store.folder import open_folder
+from gridrun.store.folder import SweepFolder, open_folder
 
 TERMINAL_ROWS = 40
 
@@ -31,8 +31,12 @@ def run(arguments: Sequence[str]) -> int:
     if not (flags.rtol >= 0 and flags.atol >= 0):
         raise ConfigError("--rtol and --atol must be numbers from 0.")
     a, b = (open_folder(path.expanduser()) for path in (flags.a, flags.b))
-    difference = compare(a, b, Tolerance(flags.rtol, flags.atol), label_agreement)
-    if flags.markdown:
+    return show_difference(a, b, Tolerance(flags.rtol, flags.atol), flags.markdown)
+
+
+def show_difference(a: SweepFolder, b: SweepFolder, tolerance: Tolerance, as_markdown: bool) -> int:
+    difference = compare(a, b, tolerance, label_agreement)
+    if as_markdown:
         parts = [f"{difference.summary}\n", *map(to_markdown, difference.tables)]
         print_document("".join(f"{part}\n" for part in parts))
     else:

@@ -18,9 +18,11 @@ MISTAKE = 2
 CLOSED_PIPE = 141
 COMMANDS = {
     "init": ("init FILE", "write conf/dataset/NAME.yaml for a data file, to edit"),
-    "report": ("report DIR", "rebuild a sweep's tables, figures and page"),
+    "report": ("report DIR", "name the clusters, and write Word, Excel and PNG files"),
     "diff": ("diff A B", "compare two sweeps"),
     "predict": ("predict CELL FILE", "apply a cell's model to new rows"),
+    "export": ("export CELL FILE", "save your data with a cell's clusters or scores added"),
+    "rerun": ("rerun DIR --data FILE", "repeat a sweep that was shared, and compare"),
     "cache": ("cache [clear]", "show the cache's size, or empty it"),
 }
 

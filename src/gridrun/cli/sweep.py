@@ -63,14 +63,14 @@ def _sweep(overrides: Sequence[str], options: Options, multirun: bool) -> int:
             show_forecast(forecast_sweep(plan))
             return 0
         outcome = run_sweep(plan, progress_bar)
-    _show(outcome)
+    show_outcome(outcome)
     if outcome.stopped:
         return 128 + outcome.stopped.signal_number
     failed = any(cell.status == "failed" for cell in outcome.folder.cells)
     return int(failed or not outcome.is_published)
 
 
-def _show(outcome: "SweepEnd") -> None:
+def show_outcome(outcome: "SweepEnd") -> None:
     from gridrun.cli.terminal import say, short, show_kept, show_tables
     from gridrun.run.aggregate import NOT_RUN
     from gridrun.store.checksums import read_checksums

@@ -1,6 +1,7 @@
 """Matching the clusters that one setting finds in the groups of `by`, by their centres."""
 
 from collections.abc import Iterator, Sequence
+from copy import deepcopy
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -28,8 +29,21 @@ def matched_across_groups(
     for own in grouped(in_groups, lambda cell: repr({**cell.axes, GROUP: None, "seed": None})):
         own = [cell for cell in own if cell.axes["seed"] == own[0].axes["seed"]]
         own = [cell for cell in own if is_describable(cell.details.sizes[0])]
-        if len(own) > 1 and (found := _matched([cell.details for cell in own])):
+        if len(own) > 1 and (found := _matched(list(map(_with_whole_profile, own)))):
             yield MatchedClusters([cell.name for cell in own], *found)
+
+
+def _with_whole_profile(cell: "CellRecord[ClusteringDetails]") -> ClusteringDetails:
+    """Put back the figures that are not for sharing, which are often the most telling."""
+    details = deepcopy(cell.details)
+    names = ["all", *(f"cluster_{at + 1}" for at in range(len(details.sizes)))]
+    overall, *by_cluster = (
+        [float(text) if text else None for text in cell.column("profile.csv", name) or ()]
+        for name in names
+    )
+    details.profile.lines.overall = overall
+    details.profile.lines.values = list(map(list, zip(*by_cluster, strict=True)))
+    return details
 
 
 def _matched(

@@ -88,8 +88,11 @@ def _pointers(settings: Sequence[Setting]) -> list[Pointer]:
         by_continuum = [Pointer("separated" if best.is_separated else "overlapping", best.k)]
     only_models = all(seeds[0].value("bic") is not None for seeds in settings)
 
+    # With few rows BIC merges classes, even where a gap lies between them.
+    least = best.k if best and best.is_separated else 2
+
     def precedence(pointer: Pointer) -> tuple[bool, bool, bool]:
-        is_plain_minimum = only_models and pointer.criterion == "bic" and pointer.k > 1
+        is_plain_minimum = only_models and pointer.criterion == "bic" and pointer.k >= least
         kind = pointer.criterion
         return not is_plain_minimum, kind != "separated", kind == "overlapping"
 

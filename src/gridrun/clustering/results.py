@@ -43,7 +43,7 @@ class Evidence(Struct):
 
     verdict: Verdict
     rows: int
-    straight_liners: int = 0
+    without_straight_liners: bool = False
     by_k: list[AgainstContinuum] = []
     # The grounds in a folder of format 1, which had another test.
     former_grounds: str = ""
@@ -51,7 +51,9 @@ class Evidence(Struct):
     def best(self) -> AgainstContinuum | None:
         """Return the k at which the data beat the continuum most, if they clearly do at any."""
         if separated := [own for own in self.by_k if own.is_separated]:
-            return max(separated, key=lambda own: own.gain)
+            # Halving four levels gains about as much as parting them all, and has a gap too.
+            most = max(own.gain for own in separated)
+            return [own for own in separated if own.gain >= 0.9 * most][-1]
         beaten = [own for own in self.by_k if own.gain > Z_NEEDED * own.spread]
         # Overlapping groups gain almost as much when they are cut further.
         most = max((own.gain - own.spread for own in beaten), default=0.0)
@@ -77,7 +79,8 @@ class ScaleAlpha(Struct):
 
 
 class StraightLiners(Struct):
-    rows: int
+    # None if they are too few to count in a shared file.
+    rows: int | None
     of: int
     items: int
 
@@ -284,8 +287,9 @@ class ClusteringDetails(Details, kw_only=True):
     map: Plane
     scale_means: ScaleMeans | None = None
     rating: Rating | None = None
-    # Each cluster's place on the rating, such as "high", if there is a rating.
+    # Such as "high support". A cluster that is too small to describe has None.
     names: list[str | None] = []
+    has_given_names: bool = False
     solutions: Solutions | None = None
     stability: Bootstrap | None = None
     order: RowOrder | None = None

@@ -13,8 +13,9 @@ from gridrun.config.options import AXES, GROUPS, RUN_KEYS
 from gridrun.config.overrides import Override
 from gridrun.config.steps import make_cell, make_step, read_facts
 from gridrun.core.cell import Cell
-from gridrun.core.errors import ConfigError, check_whole, require, suggest
+from gridrun.core.errors import ConfigError, check_keys, check_whole, require, suggest
 from gridrun.core.plain import Json, substituted
+from gridrun.core.privacy import SMALLEST_GROUP
 from gridrun.core.step import K, Step
 from gridrun.core.study import study_kind, study_kinds
 
@@ -112,8 +113,10 @@ class Expander:
                 self._used.add(change.key)
                 if change.key.endswith("._target_"):
                     # The option's name in prose was that of another class.
-                    label = change.key.replace("_target_", "gridrun.label")
-                    config = with_value(config, label, "") if has_key(config, label) else config
+                    for fact in ("label", "cite", "variants"):
+                        key = change.key.replace("_target_", f"gridrun.{fact}")
+                        if has_key(config, key):
+                            config = with_value(config, key, None, delete=True)
             else:
                 self._unused[change.key] = None
         known = _top_keys()
@@ -132,6 +135,10 @@ class Expander:
         config |= {key: {} if whole.get(key) is None else whole[key] for key in kind.sections}
         if whole["by"] is not None:
             config["dataset"] |= {"by": whole["by"]}
+        check_keys("privacy", whole["privacy"], ["smallest_group"])
+        least = check_whole("privacy.smallest_group", whole["privacy"].get("smallest_group"))
+        if least != SMALLEST_GROUP:
+            config["dataset"] |= {"smallest_group": least}
         nodes = whole["metrics"].items()
         metrics = {name: n for name, n in nodes if make_step("metric", name, n).facts.serves(task)}
         config |= {"metrics": metrics} if metrics else {}
@@ -159,7 +166,7 @@ class Expander:
 
 def _top_keys() -> list[str]:
     sections = (section for kind in study_kinds().values() for section in kind.sections)
-    return [*AXES, *RUN_KEYS, *EXPERIMENT_KEYS, *sections, "by", "metric", "metrics"]
+    return [*AXES, *RUN_KEYS, *EXPERIMENT_KEYS, *sections, "by", "privacy", "metric", "metrics"]
 
 
 def _distinct(cells: Iterable[Cell]) -> list[Cell]:

@@ -32,12 +32,14 @@ def check_grid_size(size: int) -> None:
 class Options:
     """Finds options without composing anything."""
 
-    def __init__(self, config_dirs: Sequence[str | Path] = ()) -> None:
+    def __init__(self, config_dirs: Sequence[str | Path] = (), with_own: bool = True) -> None:
         given = [Path(folder).expanduser().resolve() for folder in config_dirs]
         for folder in given:
             if not folder.is_dir():
                 raise ConfigError(f"The config folder {folder} does not exist (--config-dir).")
-        own = [folder for folder in (*given, Path("conf").resolve()) if folder.is_dir()]
+        own = [
+            folder for folder in (*given, Path("conf").resolve()) if with_own and folder.is_dir()
+        ]
         self.folders = [*(folder for folder in own if folder != BUILT_IN), BUILT_IN]
 
     def of(self, group: str) -> dict[str, Path]:

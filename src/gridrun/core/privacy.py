@@ -1,18 +1,22 @@
-"""The privacy rule: nothing meant for sharing describes a group of under five rows.
+"""The privacy rule: nothing meant for sharing describes a small group, or gives its count away.
 
 Every shared file is made from cells' results, and every result passes through `shareable`. A
-statistic of a group of people only has to be an `AboutGroup`. One that is held in an array, or
-that a total could give away, asks `is_describable` or `masked`.
+statistic of a group of people only has to be an `AboutGroup`. One that is held in an array asks
+`is_describable` or `masked`, and a table of counts or shares asks `hidden_cells`.
 """
 
 import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, TypeVar
 
 import msgspec
 from msgspec import Struct
 
+# The default. Guesses and fits go by this one, so that the setting changes no result.
 SMALLEST_GROUP = 5
-TOO_FEW = f"under {SMALLEST_GROUP} rows"
+_smallest = ContextVar("smallest_group", default=SMALLEST_GROUP)
 
 Shared = TypeVar("Shared", bound=Struct)
 
@@ -23,9 +27,32 @@ class AboutGroup(Struct):
     rows: int | None
 
 
+@contextmanager
+def privacy_of(rows: int) -> Iterator[None]:
+    """Apply `privacy.smallest_group` to whatever is described meanwhile."""
+    token = _smallest.set(rows)
+    try:
+        yield
+    finally:
+        _smallest.reset(token)
+
+
+def smallest_group() -> int:
+    return _smallest.get()
+
+
+def too_few() -> str:
+    return f"under {smallest_group()} rows"
+
+
+def is_small_count(rows: Any) -> Any:
+    """Say whether a count may not be shown. That nobody did something tells of no one."""
+    return (rows > 0) & (rows < smallest_group())
+
+
 def is_describable(rows: Any) -> Any:
     """Say whether a group of so many rows may be described. Takes a count, or an array of them."""
-    return rows >= SMALLEST_GROUP
+    return rows >= smallest_group()
 
 
 def masked(values: Any, rows: Any, blank: float = math.nan) -> Any:
@@ -42,16 +69,30 @@ def hidden_cells(counts: Any) -> Any:
     """
     import numpy as np
 
-    hidden = (counts > 0) & ~is_describable(counts)
-    lines = [*zip(counts, hidden, strict=True), *zip(counts.T, hidden.T, strict=True)]
-    is_settled = not hidden.any()
+    if not (hidden := is_small_count(counts)).any():
+        return hidden
+    # The tables are tiny, and plain lists are then quicker than arrays.
+    sizes, unshown, width = counts.ravel().tolist(), hidden.ravel().tolist(), counts.shape[1]
+    lines = [range(first, first + width) for first in range(0, len(sizes), width)]
+    lines += [range(first, len(sizes), width) for first in range(width)]
+    is_settled = False
     while not is_settled:
         is_settled = True
-        for rows, unshown in lines:
-            is_exposed = unshown.sum() == 1 or 0 < rows[unshown].sum() < SMALLEST_GROUP
-            if is_exposed and len(shown := np.flatnonzero(~unshown & (rows > 0))):
-                unshown[shown[rows[shown].argmin()]], is_settled = True, False
-    return hidden
+        for line in lines:
+            own = [sizes[at] for at in line if unshown[at]]
+            if len(own) == 1 or is_small_count(sum(own)):
+                shown = [at for at in line if sizes[at] and not unshown[at]]
+                if shown:
+                    unshown[min(shown, key=sizes.__getitem__)], is_settled = True, False
+    return np.reshape(unshown, counts.shape)
+
+
+def hidden_shares(rows: Sequence[int], marked: Sequence[int]) -> list[bool]:
+    """Say which groups' shares of marked rows may not be shown beside their sizes and the total."""
+    import numpy as np
+
+    counts = np.column_stack([marked, np.subtract(rows, marked)])
+    return list(hidden_cells(counts).any(axis=1).tolist())
 
 
 def shareable(result: Shared) -> Shared:

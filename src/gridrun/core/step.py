@@ -44,6 +44,10 @@ class Facts:
     better: Literal["higher", "lower"] = "higher"
     # Its name in the report's sentences.
     label: str = ""
+    # Whom the methods cite for it, as in "Lloyd, 1982".
+    cite: str = ""
+    # Another `label` and `cite` for some values of a parameter: {parameter: {value: facts}}.
+    variants: Mapping[str, Any] = field(default_factory=dict)
 
     def serves(self, task: str) -> bool:
         """Say whether it can be used in a kind of study."""

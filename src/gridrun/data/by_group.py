@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from gridrun.core.errors import DataError
-from gridrun.core.privacy import TOO_FEW, is_describable
+from gridrun.core.privacy import is_describable, too_few
 from gridrun.core.result import RowsLeft
 from gridrun.data.summary import DataSummary
 from gridrun.data.table import Table
@@ -26,11 +26,11 @@ def by_group(table: Table, summary: DataSummary) -> Iterator[tuple[Table, DataSu
     if not 0 < len(large) <= MOST_GROUPS or 2 * large.sum() < counts.sum():
         raise DataError(
             f'"{column}" (by) has {len(counts):,} answers, of which {len(counts) - len(large):,} '
-            f"have {TOO_FEW}. Name a column with up to {MOST_GROUPS} larger groups."
+            f"have {too_few()}. Name a column with up to {MOST_GROUPS} larger groups."
         )
     notes = list(summary.notes)
     if left := len(table.frame) - int(large.sum()):
-        notes.append(f'Rows in no group of "{column}", or in one of {TOO_FEW}: {left:,}.')
+        notes.append(f'Rows in no group of "{column}", or in one of {too_few()}: {left:,}.')
     for answer, rows in large.items():
         steps = [*summary.steps, RowsLeft("group", int(rows), f"{column} is {answer}")]
         own = msgspec.structs.replace(summary, steps=steps, notes=notes, group=(column, answer))

@@ -40,6 +40,7 @@ def summarise(spec: DatasetSpec, table: Table, roles: Roles, files: SampleFiles)
         no_answers=[_shared(mark) for mark in _marks_in_use(roles) if mark.why != "doubtful"],
         title=spec.title,
         unit=spec.unit,
+        smallest_group=spec.smallest_group,
         design=summary_of(roles.plan.design, table.design) if roles.plan.design else None,
         plausible={name: list(own.columns) for name, own in table.plausible.items()},
     )

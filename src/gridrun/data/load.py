@@ -103,7 +103,8 @@ def _load_main(
     )
     if file := spec.sample.file:
         schema = replace(schema, reader=reader_of(file.path), read=file.read.stated())
-    table = _with_design(replace(_table(rows, schema, roles), patchy=patchy), design, plan.design)
+    table = _with_design(_table(rows, schema, roles), design, plan.design)
+    table = replace(table, patchy=patchy, smallest_group=spec.smallest_group, places=rows.places)
     return table, schema, summarise(spec, table, roles, files), roles
 
 
@@ -239,5 +240,5 @@ def _load_external(
         gaps = np.full(len(rows.places), -1, dtype=np.int8)
         rows.columns[name] = RawColumn(name, files.file, gaps, pa.array([], pa.string()))
     frame = schema.frame(rows, ids, [str(name) for name in table.frame if name not in table.ids])
-    own = replace(table, frame=frame, ids=tuple(ids), groups=_row_groups(groups, rows))
+    own = replace(table, frame=frame, ids=tuple(ids), groups=_row_groups(groups, rows), places=None)
     return _with_design(replace(own, plausible=plausible), design, way)

@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from gridrun.core.privacy import SMALLEST_GROUP
 from gridrun.core.result import RowsLeft
 
 # Why a column is left out. Errors and `gridrun init` say it too, so the words are kept here.
@@ -94,6 +95,7 @@ class DataSummary(Struct):
     plausible: dict[str, list[str]] = {}
     # If it is one group of `by`: that column, and the group's answer.
     group: tuple[str, str] | None = None
+    smallest_group: int = SMALLEST_GROUP
 
 
 @dataclass

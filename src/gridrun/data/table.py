@@ -7,6 +7,7 @@ from typing import Any, Literal
 import pandas as pd
 
 from gridrun.core.arrays import Labels, Positions
+from gridrun.core.privacy import SMALLEST_GROUP
 from gridrun.data.design import SampleDesign
 
 Kind = Literal["nominal", "ordinal", "numeric", "asymmetric"]
@@ -104,6 +105,10 @@ class Table:
     # Every value of each set of plausible values. The frame has the first, under the set's name.
     plausible: Mapping[str, pd.DataFrame] = field(default_factory=dict)
 
+    smallest_group: int = SMALLEST_GROUP
+    # Where each row is among its file's rows of data, from 0.
+    places: Positions | None = None
+
     @property
     def parameters(self) -> dict[str, Any]:
         """What an option can ask for with `gridrun: {given: [...]}`."""
@@ -138,6 +143,7 @@ class Table:
                 key: replace(own, numbers=own.numbers[rows]) for key, own in self.groups.items()
             },
             design=self.design.take(rows),
+            places=None if self.places is None else self.places[rows],
             plausible={
                 name: own.take(rows).reset_index(drop=True) for name, own in self.plausible.items()
             },

@@ -135,7 +135,7 @@ class CodedAnswers:
             sums[:, at] = np.bincount(groups, weighted)[1:]
             squares[:, at] = np.bincount(groups, weighted * values)[1:]
         sizes = np.bincount(groups)[1:].astype(float)
-        return GroupCounts(self, sizes, self.by_column(rows), answers, sums, squares)
+        return GroupCounts(self, sizes, rows, answers, sums, squares)
 
 
 def _observed_range(column: CodedColumn) -> tuple[float, float]:
@@ -152,19 +152,23 @@ class GroupCounts:
     coded: CodedAnswers
     # These two count rows, and the others weigh them.
     sizes: Floats
-    rows_answered: Floats
+    rows_by_answer: Floats
     by_answer: Floats
     sums: Floats
     squares: Floats
 
     def merged(self, members: Flags) -> "GroupCounts":
         """Return the counts of unions of the groups: `members` has a line for each union."""
-        parts = (self.sizes, self.rows_answered, self.by_answer, self.sums, self.squares)
+        parts = (self.sizes, self.rows_by_answer, self.by_answer, self.sums, self.squares)
         return GroupCounts(self.coded, *(members @ part for part in parts))
 
     @cached_property
     def total(self) -> "GroupCounts":
         return self.merged(np.ones((1, len(self.sizes)), dtype=bool))
+
+    @cached_property
+    def rows_answered(self) -> Floats:
+        return self.coded.by_column(self.rows_by_answer)
 
     @cached_property
     def answered(self) -> Floats:

@@ -23,7 +23,7 @@ Prose = Sequence[str | Span]
 @dataclass(frozen=True)
 class Paragraph:
     prose: Prose
-    style: Literal["", "headline", "warning", "note", "methods", "heading"] = ""
+    style: Literal["", "headline", "warning", "note", "methods", "reference", "heading"] = ""
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,8 @@ class Part:
     title: str
     blocks: "Sequence[Block]"
     unfolded: bool = True
+    # Whether a manuscript has it: the recommended cell, and those that were asked for.
+    is_chosen: bool = False
 
 
 Block = Paragraph | Definitions | Figures | ReportTable | Part
@@ -76,12 +78,14 @@ class Document:
 
     @property
     def headlines(self) -> list[ReportTable]:
-        """The tables that the terminal shows."""
-        return [
-            replace(own.brief, cell=own.cell) if own.brief else own
-            for own in self.tables
-            if own.headline
-        ]
+        """The tables that the terminal shows, with each note only once."""
+        shown, said = [], set[str]()
+        for table in (table for table in self.tables if table.headline):
+            own = replace(table.brief or table, cell=table.cell)
+            notes = [*filter(None, [self.notice]), *own.notes]
+            shown.append(replace(own, notes=[n for n in dict.fromkeys(notes) if n not in said]))
+            said.update(notes)
+        return shown
 
     def blocks(self) -> Iterator[Block]:
         """Yield every block, and the blocks of each part after it."""

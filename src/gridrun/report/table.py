@@ -5,6 +5,9 @@ from dataclasses import dataclass
 
 from gridrun.core.plain import Scalar
 
+# The format of a p-value, which has three decimals or is "< 0.001".
+P_VALUE = "p"
+
 
 @dataclass(frozen=True)
 class Heading:
@@ -15,6 +18,8 @@ class Heading:
     format: str = ".3f"
     # Headings above this one, outermost first. Neighbours with equal ones are spanned.
     over: tuple[str, ...] = ()
+    # Whether its entries are the data's columns, which are shown with their questions.
+    names_columns: bool = False
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,10 @@ class Entry:
     sd: float | None = None
     best: bool = False
     format: str | None = None
+    # The upper end, if the value is the lower end of an interval.
+    to: float | None = None
+    # The cell whose figure it is, to which the page links it.
+    cell: str | None = None
 
 
 @dataclass(frozen=True)
@@ -48,6 +57,8 @@ class ReportTable:
     saved: "ReportTable | None" = None
     # The form for the terminal, if the whole would not fit there.
     brief: "ReportTable | None" = None
+    # The form for CSV, in which columns keep their bare names.
+    plain: "ReportTable | None" = None
 
 
 def by_columns(
@@ -61,5 +72,8 @@ def headed(*labels: str, format: str = ".3f", over: str = "") -> list[Heading]:
 
 
 def p_entry(p: float | None) -> Entry:
-    """Show a very small p with an exponent."""
-    return Entry(p, format=".1e" if p is not None and p < 0.001 else None)
+    return Entry(p, format=P_VALUE)
+
+
+def column_heading(label: str = "Column") -> Heading:
+    return Heading(label, names_columns=True)

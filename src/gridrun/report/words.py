@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from gridrun.core.cell import differing_axes
 from gridrun.core.plain import Scalar
+from gridrun.core.privacy import too_few
 from gridrun.core.result import Note, RowsLeft
 from gridrun.store.folder import Record, Records
 
@@ -41,8 +42,18 @@ def note_words(note: Note | str, wordings: Mapping[str, str]) -> str:
 
 def option_words(cell: Record, group: str) -> str:
     """Name a cell's preprocessing, selection or algorithm: by its label, or else by its class."""
+    return option_fact(cell, group, "label") or str(
+        (cell.config.get(group) or {}).get("_target_", "")
+    )
+
+
+def option_fact(cell: Record, group: str, name: str) -> str:
+    """Return an option's `label` or `cite`, as its parameters have it."""
     node = cell.config.get(group) or {}
-    return str((node.get("gridrun") or {}).get("label") or node.get("_target_", ""))
+    facts = node.get("gridrun") or {}
+    for parameter, by_value in (facts.get("variants") or {}).items():
+        facts = facts | by_value.get(str(node.get(parameter)), {})
+    return str(facts.get(name) or "")
 
 
 def axis_label(axis: str) -> str:
@@ -137,3 +148,7 @@ def digits_for(errors: Iterable[float]) -> str:
 
 def p_words(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
+def hidden_words() -> str:
+    return f"A figure is left out if it rests on {too_few()}, or would give such a count away."

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from gridrun.core.plain import Json, Scalar
+from gridrun.core.privacy import privacy_of
 from gridrun.core.study import study_kinds
 from gridrun.run import fingerprints
 from gridrun.store.cache import Cache
@@ -24,7 +25,8 @@ def aggregate(path: Path, cells: Path, cache: Cache, cached: Collection[str] = (
     folder, comparisons = open_folder(path, cells), Json()
     for kind in study_kinds().values():
         if kind.comparer and (finished := folder.finished(kind.name)):
-            comparisons |= _compared(kind.comparer, finished, cache)
+            with privacy_of(folder.smallest_group):
+                comparisons |= _compared(kind.comparer, finished, cache)
     finished = [cell for cell in folder.cells if cell.status == "ok"]
     write_results(path, cells, cached, {cell.name for cell in recommended(finished)})
     if comparisons:

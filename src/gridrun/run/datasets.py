@@ -14,6 +14,7 @@ from gridrun.config.keys import with_file_names
 from gridrun.core.cell import Cell
 from gridrun.core.errors import DataError
 from gridrun.core.plain import Json
+from gridrun.core.privacy import privacy_of
 from gridrun.core.study import study_kind
 from gridrun.data.spec import DatasetSpec
 from gridrun.data.spec.locate import locate
@@ -22,6 +23,9 @@ from gridrun.run import fingerprints
 from gridrun.run.users_code import code_names, users_modules
 from gridrun.store.cache import digest, file_digest
 from gridrun.store.files import writing
+
+# These facts of an option change no result.
+_IN_WORDS_ONLY = dict.fromkeys(("label", "cite", "variants"))
 
 
 @dataclass(frozen=True)
@@ -77,8 +81,7 @@ def with_keys(cells: Sequence[Cell], datasets: Mapping[str, DatasetFiles]) -> li
     for cell in cells:
         modules = modules_of(code_names([cell]))
         data = datasets[cell.dataset].identity(study_kind(cell.task).reads_external)
-        # An option's label changes no result.
-        steps = [(step.name, step.config, vars(step.facts) | {"label": ""}) for step in cell.steps]
+        steps = [(step.name, step.config, vars(step.facts) | _IN_WORDS_ONLY) for step in cell.steps]
         key = digest([data, cell.task, steps, cell.k, cell.seed, cell.options, modules])
         keyed.append(replace(cell, key=key, modules=modules))
     return keyed
@@ -92,11 +95,12 @@ def read_dataset(dataset_files: DatasetFiles, folder: Path) -> tuple[list[DataSu
     from gridrun.data.by_group import by_group
     from gridrun.data.load import load_dataset
 
-    dataset, summaries = load_dataset(dataset_files.spec, dataset_files.external), []
+    with privacy_of(dataset_files.spec.smallest_group):
+        dataset, summaries = load_dataset(dataset_files.spec, dataset_files.external), []
     if _stamps(dataset_files.files) != dataset_files.stamps:
         names = ", ".join(file.name for file in dataset_files.files.values())
         raise DataError(f"{names} changed while being read. Run the command again.")
-    with writing(folder):
+    with writing(folder), privacy_of(dataset_files.spec.smallest_group):
         folder.mkdir(exist_ok=True)
         for number, (table, summary) in enumerate(by_group(dataset.table, dataset.summary)):
             with (folder / str(number)).open("wb") as stream:

@@ -11,10 +11,11 @@ from gridrun.report.document import Document
 from gridrun.run.aggregate import aggregate
 from gridrun.run.plan import Plan
 from gridrun.store.files import json_bytes, write_file
-from gridrun.store.folder import SweepFolder
+from gridrun.store.folder import SweepFolder, write_shared_details
 from gridrun.store.manifest import Manifest
 from gridrun.store.publish import publish
 from gridrun.store.records import outcome_files, read_cell, write_cell
+from gridrun.store.wishes import read_wishes, write_wishes
 from gridrun.store.workspace import finished_cells
 
 
@@ -39,6 +40,7 @@ class Draft:
         self._path = workspace / "new"
         self._is_rerun = (folder / "manifest.json").exists()
         self._earlier = finished_cells(folder)
+        self._wishes = plan.wishes or read_wishes(folder)
         self._cached: set[str] = set()
         self._manifest = b""
         # Where the cells' records go.
@@ -72,7 +74,9 @@ class Draft:
         """Make the results and the report, and publish them unless earlier ones would be lost."""
         settings, cache = self._plan.settings, self._plan.cache
         write_file(self._path / "manifest.json", self._manifest)
+        write_wishes(self._path, self._wishes)
         sweep = aggregate(self._path, self.cells, cache, self._cached)
+        write_shared_details(sweep)
         page = settings.report and is_whole
         document = write_report(sweep, page=page, cache=cache, jobs=settings.jobs)
         finished = {cell.key for cell in sweep.cells if cell.status == "ok"}

@@ -20,6 +20,7 @@ from gridrun.data.spec import DatasetSpec
 from gridrun.run.checks import task_of
 from gridrun.run.datasets import DatasetFiles, find_dataset_files, with_keys
 from gridrun.store.cache import Cache
+from gridrun.store.wishes import Wishes
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,8 @@ class Plan:
     # The command, and each dataset's files once they have been looked for.
     arguments: Arguments
     files: Mapping[str, DatasetFiles] = field(default_factory=dict)
+    # What the report of the sweep that this repeats was asked for.
+    wishes: Wishes | None = None
 
     def fingerprinted(self) -> "Plan":
         """Find the data files, and give each cell its key."""

@@ -23,7 +23,7 @@ from gridrun.core.study import StudyKind, register, study_kind, study_kinds
 from gridrun.store.cache import digest, file_digest
 
 _LIBRARY_FOLDERS = ("site-packages", "dist-packages")
-_DOTTED_NAME = re.compile(r"[^\W\d]\w*([.:]\w+)+")
+DOTTED_NAME = re.compile(r"[^\W\d]\w*([.:]\w+)+")
 
 # In a worker, the user's modules that it reads from their source.
 _from_source: set[str] = set()
@@ -57,7 +57,7 @@ def dotted_names(steps: Iterable[Step]) -> tuple[str, ...]:
     """Return every text of some steps that could name code: a `_target_`, or a parameter."""
     texts: list[str] = []
     map_texts([dict(step.config) for step in steps], texts.append)
-    return tuple(filter(_DOTTED_NAME.fullmatch, dict.fromkeys(texts)))
+    return tuple(filter(DOTTED_NAME.fullmatch, dict.fromkeys(texts)))
 
 
 def code_names(cells: Sequence[Cell]) -> tuple[str, ...]:

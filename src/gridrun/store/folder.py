@@ -1,9 +1,9 @@
 """A sweep folder, opened as data: nothing in it is unpickled, imported or run."""
 
 import pkgutil
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any, Generic, Literal, cast
 
@@ -11,15 +11,27 @@ import msgspec
 
 from gridrun.core.errors import StorageError, suggest
 from gridrun.core.plain import Item, Json, Scalar
+from gridrun.core.privacy import SMALLEST_GROUP
 from gridrun.core.result import DetailsT
 from gridrun.core.study import study_kind
 from gridrun.data.summary import DataSummary
 from gridrun.store.checksums import read_checksums, require_unchanged
-from gridrun.store.files import DAMAGE, csv_text, csv_value, long_path, read_csv, read_json
+from gridrun.store.files import (
+    DAMAGE,
+    csv_text,
+    csv_value,
+    long_path,
+    read_csv,
+    read_json,
+    write_file,
+)
 from gridrun.store.manifest import Manifest, read_manifest
 from gridrun.store.migrations import migrate_details
+from gridrun.store.wishes import GivenNames, Wishes, read_wishes
 
 COMPARISONS = "comparisons.json"
+# Every cell's details again, so that a folder which is shared without cells/ can be reported.
+DETAILS = "details.json"
 
 Status = Literal["ok", "skipped", "failed"]
 
@@ -43,17 +55,27 @@ class CellRecord(Generic[DetailsT]):
     # Its `Result.rows`; empty unless the status is "ok".
     rows: list[dict[str, Scalar]]
     seconds: float | None
+    # Reads the folder's own copy of all the cells' details.
+    shared_details: Callable[[], Json] = dict
+    given_names: GivenNames | None = None
 
     @cached_property
     def details(self) -> DetailsT:
         """Its `Result.details`, with None for NaN."""
         typed = pkgutil.resolve_name(study_kind(self.task).details)
-        stored = read_json(self.file("details.json") or self.path / "details.json")
+        stored = None if self.path.is_dir() else self.shared_details().get(self.name)
+        stored = stored or read_json(self.file(DETAILS) or self.path / DETAILS)
         try:
+            if self.given_names and self.given_names.sizes == stored.get("sizes"):
+                stored = stored | {"names": self.given_names.names, "has_given_names": True}
             migrated = migrate_details(stored, self.task, self.format)
             return cast(DetailsT, msgspec.convert(migrated, typed))
         except DAMAGE as error:
             raise StorageError(f"{self.path} is damaged ({error!r}). Run it again.") from None
+
+    @property
+    def has_details(self) -> bool:
+        return bool(self.file(DETAILS)) or self.name in self.shared_details()
 
     def value(self, column: str, sample: str | None = None) -> float | None:
         """Return a number of its results: on a sample, or else on the one that is reported."""
@@ -98,10 +120,24 @@ class SweepFolder:
     cells: list[Record]
     # What each study found by comparing its cells with each other.
     comparisons: Json
+    wishes: Wishes = field(default_factory=Wishes)
+
+    @property
+    def asked_for(self) -> list[Record]:
+        done = {cell.name: cell for cell in self.cells if cell.status == "ok"}
+        return [done[name] for name in self.wishes.cells if name in done]
+
+    def wishing(self, wishes: Wishes) -> "SweepFolder":
+        cells = [replace(cell, given_names=wishes.names.get(cell.name)) for cell in self.cells]
+        return replace(self, cells=cells, wishes=wishes)
 
     @cached_property
     def datasets(self) -> dict[str, DataSummary]:
         return {name: dataset.summary for name, dataset in self.manifest.datasets.items()}
+
+    @property
+    def smallest_group(self) -> int:
+        return max((own.smallest_group for own in self.datasets.values()), default=SMALLEST_GROUP)
 
     def compared(self, kind: type[Item]) -> Item:
         """Return one study's part of the comparisons, as its own type."""
@@ -127,14 +163,14 @@ class SweepFolder:
 
 
 def open_folder(folder: Path, cells: Path | None = None) -> SweepFolder:
-    """Open a sweep. A folder that was shared without its cells/ has results but no details.
+    """Open a sweep, which may have been shared without its cells/.
 
     `cells` is where the cells' folders are, if that is not in this one.
     """
     folder = long_path(folder)
     manifest = read_manifest(folder)
     try:
-        return _open(folder, cells or folder / "cells", manifest)
+        return _open(folder, cells or folder / "cells", manifest).wishing(read_wishes(folder))
     except (KeyError, TypeError, ValueError) as error:
         raise StorageError(
             f"{folder} is damaged: its manifest.json and results.csv do not fit ({error!r})."
@@ -149,6 +185,7 @@ def _open(folder: Path, cells_folder: Path, manifest: Manifest) -> SweepFolder:
     seconds = {line["cell"]: float(line["seconds"]) for line in timings if line["seconds"]}
     not_results = {"cell", "status", "reason", "recommended", "data", *manifest.axes}
     cells: list[Record] = []
+    shared_details = cache(partial(_shared_details, folder))
     for cell in (cell for cell in manifest.cells if cell.name in lines):
         own, config = lines[cell.name], {"dataset": manifest.datasets[cell.dataset].config}
         rows = [{k: csv_value(line[k]) for k in line if k not in not_results} for line in own]
@@ -160,10 +197,22 @@ def _open(folder: Path, cells_folder: Path, manifest: Manifest) -> SweepFolder:
             reason=csv_text(own[0]["reason"]),
             rows=rows if own[0]["status"] == "ok" else [],
             seconds=seconds.get(cell.name),
+            shared_details=shared_details,
         )
         cells.append(record)
     compared = folder / COMPARISONS
     return SweepFolder(folder, manifest, cells, read_json(compared) if compared.is_file() else {})
+
+
+def _shared_details(folder: Path) -> Json:
+    require_unchanged(folder, DETAILS)
+    return dict(read_json(folder / DETAILS)) if (folder / DETAILS).is_file() else {}
+
+
+def write_shared_details(folder: SweepFolder) -> None:
+    files = ((cell.name, cell.file(DETAILS)) for cell in folder.cells if cell.status == "ok")
+    details = {name: msgspec.Raw(file.read_bytes()) for name, file in files if file}
+    write_file(folder.path / DETAILS, msgspec.json.encode(details))
 
 
 def read_table(path: Path, column: str) -> list[list[str]]:

@@ -14,7 +14,12 @@ from gridrun.classification.grouping.levels import Levels
 from gridrun.classification.pipeline import Pipeline
 from gridrun.classification.results import Breakdown, GroupErrors, GroupShare
 from gridrun.core.arrays import Flags, Floats, Positions, RowWeights, or_ones
-from gridrun.core.privacy import SMALLEST_GROUP, is_describable
+from gridrun.core.privacy import (
+    hidden_shares,
+    is_describable,
+    is_small_count,
+    smallest_group,
+)
 from gridrun.core.result import Figure
 from gridrun.data.design import SampleDesign
 from gridrun.data.table import AnswerWords
@@ -35,7 +40,9 @@ def _parts(
     codes = levels.codes(column)
     rows = levels.count(codes)
     ordered = levels.reading != "nominal"
-    least = max(SMALLEST_GROUP, np.sort(rows)[-MOST_PARTS - 1] + 1 if len(rows) > MOST_PARTS else 0)
+    least = max(
+        smallest_group(), np.sort(rows)[-MOST_PARTS - 1] + 1 if len(rows) > MOST_PARTS else 0
+    )
     units = units_of(rows, least, in_order=ordered)
     part = np.zeros(len(rows), dtype=np.intp)
     for position, unit in enumerate(units):
@@ -50,11 +57,21 @@ def _shares(
     weights = or_ones(weights, len(part))
     amounts = (None, weights, weights * outcome, None if score is None else weights * score)
     rows, sizes, positives, sums = (np.bincount(part, own, len(names)) for own in amounts)
+    hidden = _hidden(part, outcome, len(names))
     return [
-        GroupShare(int(n), name, yes / size, None if score is None else total / size)
-        for name, n, size, yes, total in zip(names, rows, sizes, positives, sums, strict=True)
-        if n
+        GroupShare(
+            int(rows[at]),
+            names[at],
+            None if hidden[at] else positives[at] / sizes[at],
+            None if score is None else sums[at] / sizes[at],
+        )
+        for at in np.flatnonzero(rows)
     ]
+
+
+def _hidden(part: Positions, marked: Flags, count: int) -> list[bool]:
+    rows, own = (np.bincount(each, minlength=count).tolist() for each in (part, part[marked]))
+    return hidden_shares(rows, own)
 
 
 def profiles(
@@ -89,27 +106,33 @@ def errors_by_group(
     is_wrong = sample.scale.flags(sample.scores) != sample.outcome
     for feature, column in described.items():
         groups, part, _ = _parts(column, 4, words.get(str(feature), {}))
+        hidden = _hidden(part, sample.outcome, len(groups))
         for position, group in enumerate(groups):
             rows = np.flatnonzero(part == position)
             outcome, design = sample.outcome[rows], sample.design.take(rows)
             ranking = RankedScores.of(sample.scores[rows], outcome, design.weights)
             flagged = sample.scale.flags(ranking.scores)
             alarms, misses = (
-                _rate(is_wrong[rows[members]], design.take(np.flatnonzero(members)))
+                (None, None)
+                if hidden[position]
+                else _rate(is_wrong[rows[members]], design.take(np.flatnonzero(members)))
                 for members in (~outcome, outcome)
             )
+            # With the share of positives, these two would give away the count of each error.
+            is_whole = not any(_is_lopsided(is_wrong[rows[own]]) for own in (outcome, ~outcome))
+            is_whole = is_whole and not hidden[position]
             yield GroupErrors(
                 rows=ranking.size,
                 feature=str(feature),
                 group=group,
-                share=ranking.prevalence,
+                share=None if hidden[position] else ranking.prevalence,
                 predicted=ranking.mean_probability(sample.shift),
-                accuracy=ranking.share_right(flagged),
+                accuracy=ranking.share_right(flagged) if is_whole else None,
                 false_positive_rate=alarms[0],
                 false_negative_rate=misses[0],
-                auc=None if None in (alarms[0], misses[0]) else ranking.auc(),
+                auc=None if hidden[position] or not ranking.has_both_classes else ranking.auc(),
                 sample=name,
-                flagged=ranking.rates(flagged)["flagged"],
+                flagged=ranking.rates(flagged)["flagged"] if is_whole else None,
                 false_positive_interval=alarms[1],
                 false_negative_interval=misses[1],
             )
@@ -117,7 +140,7 @@ def errors_by_group(
 
 def _rate(marked: Flags, design: SampleDesign) -> tuple[Figure, tuple[float, float] | None]:
     """Return the share of marked rows, and its interval, as wide as the design makes it."""
-    if not is_describable(len(marked)):
+    if not is_describable(len(marked)) or _is_lopsided(marked):
         return None, None
     share, df = float(np.average(marked, weights=design.weights)), design.units_less_one
     rows = effective_rows(design.weights, np.ones_like(marked))
@@ -127,3 +150,7 @@ def _rate(marked: Flags, design: SampleDesign) -> tuple[Figure, tuple[float, flo
         if variance := float(deviations @ deviations):
             rows = min(rows, share * (1 - share) / variance)
     return share, None if df == 0 else share_interval(share, rows, df)
+
+
+def _is_lopsided(marked: Flags) -> bool:
+    return bool(is_small_count(marked.sum()) or is_small_count((~marked).sum()))

@@ -7,7 +7,10 @@ from scipy.special import expit
 
 from gridrun.classification.results import CalibrationBin, Curve
 from gridrun.core.arrays import Flags, Floats, Labels, Positions, RowWeights
-from gridrun.core.privacy import SMALLEST_GROUP, is_describable
+from gridrun.core.privacy import (
+    is_describable,
+    smallest_group,
+)
 from gridrun.preprocessing.coding import DECIMALS
 
 
@@ -101,7 +104,9 @@ class RankedScores:
         """The ROC and KS curves, in steps that are too coarse to show any one row."""
         if not self.has_both_classes or not is_describable(self.size):
             return None
-        _, weight, positives, _ = (values[::-1] for values in self._bins(100, SMALLEST_GROUP, 0.0))
+        _, weight, positives, _ = (
+            values[::-1] for values in self._bins(100, smallest_group(), 0.0)
+        )
         parts = (weight, positives, weight - positives)
         return Curve(*([0.0, *_cumulative(rows).round(5).tolist()] for rows in parts))
 

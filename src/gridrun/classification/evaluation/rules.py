@@ -8,6 +8,7 @@ from scipy.special import expit, logit
 
 from gridrun.classification.grouping.encoders import Input
 from gridrun.classification.results import Condition, Rule
+from gridrun.core.privacy import is_small_count, smallest_group
 
 MOST_RULES = 256
 # For each input that a path has asked about, the range (above, up to] that it leaves.
@@ -25,8 +26,14 @@ def rules_of(classifier: Any, inputs: Sequence[Input], shift: float) -> list[Rul
     leaves = sorted(_leaves(tree), key=lambda leaf: -tree.n_node_samples[leaf[0]])
     for node, ranges in leaves[:MOST_RULES]:
         conditions = (_condition(inputs[column], inputs, *ends) for column, ends in ranges.items())
-        probability = float(expit(logit(tree.value[node, 0, 1]) + shift))
-        rules.append(Rule(int(tree.n_node_samples[node]), [*conditions], probability))
+        rows, share = int(tree.n_node_samples[node]), tree.value[node, 0, 1]
+        rule = Rule(rows, [*conditions], 0.0)
+        if is_small_count(round(share * rows)):
+            rule.bound, share = "under", min(smallest_group() / rows, 1.0)
+        elif is_small_count(round((1 - share) * rows)):
+            rule.bound, share = "over", 1 - smallest_group() / rows
+        rule.probability = float(expit(logit(share) + shift))
+        rules.append(rule)
     return sorted(rules, key=lambda rule: -round(rule.probability, 9))
 
 

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from gridrun.clustering.compare import adjusted_rand
 from gridrun.clustering.describe.classes import classes_of, corrected_members
 from gridrun.clustering.describe.geometry import Map, centres_of, distance_histogram
+from gridrun.clustering.describe.names import Namer
 from gridrun.clustering.describe.profile import Profiler, without_small_groups
 from gridrun.clustering.describe.scales import NAMING_RULES, Ratings
 from gridrun.clustering.describe.schedule import Schedule
@@ -57,7 +58,7 @@ def explain_settings(cell: Cell) -> tuple[int, int, str]:
         check_whole(f"stability.{key}", stability.get(key, 0), 0)
         for key in ("resamples", "shuffles")
     )
-    rule = cell.options.get("profile", {}).get("names", "mean")
+    rule = cell.options.get("profile", {}).get("names", "distinct")
     return resamples, shuffles, check_choice("profile.names", rule, NAMING_RULES)
 
 
@@ -103,6 +104,8 @@ class Explainer:
             dropped=self._dropped,
         )
         details.rating, details.names = self._ratings.rate(shown, used, naming_rule)
+        if naming_rule == "distinct" or not details.names:
+            details.names = self._names(shown, used)
         if clustering.before_selection is not None:
             details.solutions = _crossed(clustering.before_selection.labels, labels)
         if resamples:
@@ -156,6 +159,15 @@ class Explainer:
             if cell
         ]
         return outcomes, Exact(pd.DataFrame(rows, columns=_OUTCOME_COLUMNS))
+
+    def _names(self, counts: GroupCounts, used: Flags) -> list[str | None]:
+        table, count = self._table, int(np.count_nonzero(counts.sizes))
+        if count < 2:
+            return []
+        deviations, answers = self._profiler.deviations(counts)
+        namer = Namer(self._coded, table.questions, table.scales, table.reversed)
+        names = namer.names(deviations[:count], answers, used, self._ratings.items)
+        return [*names, *[None] * (len(counts.sizes) - count)]
 
     @cached_property
     def _profiler(self) -> Profiler:

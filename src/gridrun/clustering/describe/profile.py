@@ -7,7 +7,7 @@ import numpy as np
 
 from gridrun.clustering.results import Profile, ProfileLines, ScaleEnds, Separator
 from gridrun.core.arrays import Flags, Floats, Labels
-from gridrun.core.privacy import is_describable, masked
+from gridrun.core.privacy import hidden_cells, is_describable, is_small_count, masked
 from gridrun.core.result import Columns, Figure
 from gridrun.preprocessing import group_counts
 
@@ -78,7 +78,7 @@ class Profiler:
         self._lines = np.flatnonzero(shown)
 
     def profile(self, counts: group_counts.GroupCounts, used: Flags) -> tuple[Profile, Columns]:
-        """Return the profile as data and as a table. `used` marks the columns clustered on."""
+        """Return the profile for sharing, and whole. `used` marks the columns clustered on."""
         coded = self._coded
         order = group_counts.falling_order(counts.effect - 2 * self._describes)
         rank = np.argsort(order)
@@ -89,7 +89,10 @@ class Profiler:
         roles = np.where(self._describes, "describe", np.where(used, "feature", "not_selected"))
         effect = masked(counts.effect, counts.total.rows_answered[0])
         spread = self._spread(counts.total, key)
-        deviations = group_counts.ratio(values[:, key] - overall[key], spread)
+        shared = np.where(self._hidden(counts), np.nan, np.vstack([overall, values]))
+        deviations = group_counts.ratio(shared[1:, key] - overall[key], spread)
+        # The spread of two values gives their counts away, as their mean does.
+        lopsided = self._hidden(counts.total)[1, key]
         details = Profile(
             columns=self._names[order].tolist(),
             questions=self._questions[order].tolist(),
@@ -98,15 +101,15 @@ class Profiler:
             reversed=[self._reversed[at] for at in order],
             effect=effect[order].tolist(),
             answer=self._answers[key[order]].tolist(),
-            values=values[:, key[order]].T.tolist(),
+            values=shared[1:, key[order]].T.tolist(),
             z=deviations[:, order].T.round(3).tolist(),
             lines=ProfileLines(
                 rank[owners].tolist(),
                 self._answers[lines].tolist(),
-                overall[lines].tolist(),
-                values[:, lines].T.tolist(),
+                shared[0, lines].tolist(),
+                shared[1:, lines].T.tolist(),
             ),
-            spread=masked(spread, counts.total.rows_answered[0])[order].tolist(),
+            spread=masked(spread, (counts.total.rows_answered[0] * ~lopsided))[order].tolist(),
         )
         table: dict[str, Any] = {
             "column": self._names[owners],
@@ -120,6 +123,21 @@ class Profiler:
         table |= {f"cluster_{at}": line[lines] for at, line in enumerate(values, start=1)}
         return details, table
 
+    def deviations(self, counts: group_counts.GroupCounts) -> tuple[Floats, list[str | None]]:
+        """Return each group's distance from all the rows, in sds, by slot; and the slots' answers.
+
+        An ordered column has it in its first slot, as the question was asked. A nominal one has it
+        for each answer that enough of the group gave. Other slots are 0.
+        """
+        coded, total = self._coded, counts.total
+        spread = np.sqrt(total.shares[0] * (1 - total.shares[0]))
+        spread[coded.starts] = self._spread(total, coded.starts)
+        found = group_counts.ratio(self._values(counts) - self._values(total), spread)
+        is_used = coded.nominal[coded.owner] & self._common & is_describable(counts.rows_by_answer)
+        is_used[:, coded.starts] = ~coded.nominal
+        found[:, coded.starts] *= np.where(self._reversed, -1, 1)
+        return np.where(is_used, np.nan_to_num(found), 0.0), self._answers.tolist()
+
     def separators(self, pair: group_counts.GroupCounts, used: Flags) -> list[Separator]:
         """Return the columns that differ most between two groups, with each group's value."""
         values = self._values(pair)
@@ -127,12 +145,16 @@ class Profiler:
         effect = np.where(used & np.isfinite(values[:, key]).all(axis=0), pair.effect, 0.0)
         names, questions = self._names, self._questions
         return [
-            Separator(names[at], questions[at], effect[at], *self._contrast(values, at, key[at]))
+            Separator(
+                names[at], questions[at], effect[at], *self._contrast(pair, values, at, key[at])
+            )
             for at in group_counts.falling_order(effect)[:SEPARATORS]
             if effect[at] > 1e-9
         ]
 
-    def _contrast(self, values: Floats, at: int, key: int) -> tuple[str | None, list[Figure]]:
+    def _contrast(
+        self, pair: group_counts.GroupCounts, values: Floats, at: int, key: int
+    ) -> tuple[str | None, list[Figure]]:
         """Return two groups' values. For ordered words, the share above the most telling cut."""
         column = self._coded.columns[at]
         if column.worded and column.points is not None:
@@ -142,8 +164,37 @@ class Profiler:
                 above = own[:, ::-1].cumsum(axis=1)[:, ::-1][:, slots[1:] - slots[1]]
                 cut = group_counts.falling_order(abs(above[0] - above[1]))[0]
                 ends = self._answers[[slots[1 + cut], key + len(column.levels)]]
-                return " … ".join(dict.fromkeys(ends)), above[:, cut].tolist()
-        return self._answers[key], values[:, key].tolist()
+                rows = pair.rows_by_answer[:, slots[1 + cut] : key + 1 + len(column.levels)].sum(1)
+                hidden = is_small_count(rows) | is_small_count(pair.rows_answered[:, at] - rows)
+                shares = np.where(hidden, np.nan, above[:, cut])
+                return " … ".join(dict.fromkeys(ends)), shares.tolist()
+        hidden = self._hidden_in(pair, at)[1:, key - self._coded.starts[at]]
+        return self._answers[key], np.where(hidden, np.nan, values[:, key]).tolist()
+
+    def _hidden(self, counts: group_counts.GroupCounts) -> Flags:
+        """Mark the figures that would give a small count away: all the rows', then each group's."""
+        coded = self._coded
+        hidden = np.zeros((len(counts.sizes) + 1, len(coded.owner)), dtype=bool)
+        small = is_small_count(counts.rows_by_answer).any(axis=0)
+        for at in np.unique(coded.owner[small]):
+            own = self._hidden_in(counts, at)
+            hidden[:, coded.starts[at] : coded.starts[at] + own.shape[1]] = own
+        return hidden
+
+    def _hidden_in(self, counts: group_counts.GroupCounts, at: int) -> Flags:
+        """As `_hidden`, for one column's mean and then its answers."""
+        column, first = self._coded.columns[at], self._coded.starts[at] + 1
+        own = counts.rows_by_answer[:, first : first + column.n_codes]
+        rows = np.vstack([own.sum(axis=0), own])
+        shares = hidden_cells(rows) if column.levels else np.zeros(rows.shape, dtype=bool)
+        # A mean tells how many differ, where nearly all gave one answer or there are only two.
+        is_binary = np.count_nonzero(rows[0]) <= 2
+        means = is_small_count(rows.sum(axis=1) - rows.max(axis=1, initial=0))
+        means &= is_binary or not column.is_quantity
+        means |= is_binary & is_small_count(rows.max(axis=1, initial=0))
+        # With the mean of all the rows, the other groups' would give it away.
+        means[0] |= is_binary and means.any()
+        return np.column_stack([means, shares])
 
     def _values(self, counts: group_counts.GroupCounts) -> Floats:
         values = counts.shares.copy()

@@ -10,10 +10,10 @@ from gridrun.clustering import results
 from gridrun.clustering.describe.rating_range import RatingRange
 from gridrun.clustering.results import Rating, Reliability, ScaleAlpha, ScaleMeans
 from gridrun.core.arrays import Flags, Floats, RowWeights, taken
-from gridrun.core.privacy import is_describable, masked
+from gridrun.core.privacy import is_describable, is_small_count, masked
 from gridrun.preprocessing.group_counts import CodedAnswers, GroupCounts, ratio
 
-NAMING_RULES = ("mean", "all_items")
+NAMING_RULES = ("distinct", "mean", "all_items")
 # Shares of the way up the scale: 3.5 and 2.5 on 1..5.
 HIGH, LOW = 5 / 8, 3 / 8
 # With fewer items, one answer throughout is no sign of carelessness.
@@ -111,7 +111,7 @@ class Ratings:
 
     def _name(self, mean: float, item_means: Floats, rule: str) -> str:
         positions = ((np.append(item_means, mean) - self.low) / (self.high - self.low)).round(9)
-        if rule == "mean":
+        if rule != "all_items":
             return "high" if positions[-1] >= HIGH else "low" if positions[-1] <= LOW else "middle"
         high = positions[np.isfinite(positions)] >= HIGH
         return "high" if high.all() else "hybrid" if high.any() else "undecided"
@@ -144,7 +144,9 @@ class Ratings:
         ticked = np.where(np.isin(names, list(self._reversed)), mirrors - values, values)
         enough = np.isfinite(ticked).sum(axis=1) >= FEWEST_FOR_STRAIGHT_LINE
         same = np.fmin.reduce(ticked, axis=1) == np.fmax.reduce(ticked, axis=1)
-        return results.StraightLiners(int((enough & same).sum()), len(ticked), len(names))
+        count = int((enough & same).sum())
+        shown = None if is_small_count(count) else count
+        return results.StraightLiners(shown, len(ticked), len(names))
 
 
 def _mean_over(counts: GroupCounts, members: Flags) -> Floats:

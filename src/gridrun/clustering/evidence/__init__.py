@@ -41,10 +41,10 @@ def weigh_evidence(
     rows = min(sample.rows, ROWS_AGAINST_CONTINUUM)
     by_k = _against_continuum(sample.scores[:rows], sample.weights, rng)
     if any(own.is_separated for own in by_k):
-        return Evidence("separated", rows, sample.straight_liners, by_k)
+        return Evidence("separated", rows, sample.without_straight_liners, by_k)
     if _go_together(sample, rng):
-        return Evidence("structure", rows, sample.straight_liners, by_k)
-    return Evidence("none", sample.rows, sample.straight_liners)
+        return Evidence("structure", rows, sample.without_straight_liners, by_k)
+    return Evidence("none", sample.rows, sample.without_straight_liners)
 
 
 def _go_together(sample: Sample, rng: Generator) -> bool:

@@ -8,7 +8,9 @@ import numpy as np
 from numpy.random import Generator
 
 from gridrun.core.arrays import Flags, Floats, Labels
-from gridrun.core.privacy import is_describable
+from gridrun.core.privacy import (
+    SMALLEST_GROUP,
+)
 from gridrun.preprocessing.group_counts import CodedAnswers, CodedColumn
 
 MOST_ROWS = 5000
@@ -23,8 +25,8 @@ _SAME, _FAR_BEYOND_CHANCE = 0.97, 25
 @dataclass(frozen=True)
 class Sample:
     rows: int
-    # How many rows were left out for giving one answer throughout.
-    straight_liners: int
+    # Whether any rows were left out for giving one answer throughout.
+    without_straight_liners: bool
     weights: Floats
     # A column for each ordered column and each other answer, 0 in a gap; and whose each is.
     indicators: Floats
@@ -56,7 +58,7 @@ def sample_of(
         )
     kept = ~_echoes(scores)
     indicators, owners = indicators[:, kept[owners]], (kept.cumsum() - 1)[owners[kept[owners]]]
-    return Sample(len(rows), int(straight.sum()), sizes[kept], indicators, owners, scores[:, kept])
+    return Sample(len(rows), bool(straight.any()), sizes[kept], indicators, owners, scores[:, kept])
 
 
 def _echoes(scores: Floats) -> Flags:
@@ -109,7 +111,7 @@ def _block(column: CodedColumn, rows: Labels) -> Floats:
         varies = np.nanmin(values) < np.nanmax(values)
         return _standard(values)[:, None] if varies else np.empty((len(rows), 0))
     counts = np.bincount(codes[answered])
-    common = np.flatnonzero(is_describable(counts) & (counts >= RARE * len(rows)))
+    common = np.flatnonzero(counts >= max(SMALLEST_GROUP, RARE * len(rows)))
     shares = counts[common] / counts.sum()
     block = np.where(answered[:, None], ((codes[:, None] == common) - shares) / shares**0.5, np.nan)
     block = block[:, shares < 1]

@@ -5,7 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 
-from gridrun.core.privacy import is_describable
+from gridrun.core.privacy import (
+    SMALLEST_GROUP,
+)
 from gridrun.data.text import answer_key, tidy
 
 SEPARATORS = (";", "|", ",")
@@ -58,7 +60,9 @@ def options_in(cells: Mapping[str, int], separator: str) -> list[str]:
                 options.append(second)
         rows.update(dict.fromkeys(options, cells[cell]))
         lists_with.update(set(options))
-    offered = [option for option in rows if lists_with[option] > 2 or is_describable(rows[option])]
+    offered = [
+        option for option in rows if lists_with[option] > 2 or rows[option] >= SMALLEST_GROUP
+    ]
     in_order = sorted(
         offered, key=lambda option: (int(option) if option.isdecimal() else 0, option)
     )

@@ -12,7 +12,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from gridrun.core.plain import Item
-from gridrun.core.privacy import is_describable
+from gridrun.core.privacy import (
+    SMALLEST_GROUP,
+)
 from gridrun.data.columns.raw import RawColumn
 from gridrun.data.inference.design import is_design, is_plausible_value
 from gridrun.data.inference.kinds import fully_labelled
@@ -190,14 +192,14 @@ class _Texts:
         return bool(mostly or often)
 
     def is_sparse_write_in(self) -> bool:
-        is_rare = self.single >= 2 and not is_describable(self.counts.max())
+        is_rare = self.single >= 2 and self.counts.max() < SMALLEST_GROUP
         return bool(is_rare and 2 * self.filled < self.rows)
 
     def is_named_comment(self) -> bool:
         return _has_word(self.name, _COMMENT_WORD) and self.words >= 3
 
     def has_too_many_answers(self) -> bool:
-        rare = self.counts[~is_describable(self.counts)].sum()
+        rare = self.counts[self.counts < SMALLEST_GROUP].sum()
         return bool(self.distinct > MOST_LEVELS or (self.distinct > 30 and 2 * rare > self.filled))
 
 

@@ -8,7 +8,7 @@ import zipfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import IO, cast
 
@@ -70,7 +70,8 @@ def open_file(file: File) -> Source:
             f"{name} has such words as {listed(words, 4)}. If they are garbled, name its encoding, "
             f"as in {read.key}.encoding=cp1250 (or cp1251, gbk)."
         )
-    return Source(name, head.names, table.batches, head.meta, head.decimal, notes, table.decode)
+    source = Source(name, head.names, table.batches, head.meta, head.decimal, notes, table.decode)
+    return replace(source, separator=None if sep == _NO_SEPARATOR else sep)
 
 
 def _encoding(sample: bytes, file: File) -> str:

@@ -35,6 +35,8 @@ class Source:
     # Turns bytes into text. Only the distinct values of the kept rows go through it.
     decode: Callable[[pa.Array], pa.Array] = lambda values: values
     read_key: str = "dataset.read"
+    # What parts the columns of a text file.
+    separator: str | None = None
 
 
 def open_source(file: File) -> Source:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from gridrun.core.errors import ConfigError
+from gridrun.core.privacy import SMALLEST_GROUP
 from gridrun.data.spec.design import DesignChoice, design_choice
 from gridrun.data.spec.files import FILE_KEYS, File
 from gridrun.data.spec.setting import Names, Setting
@@ -15,7 +16,7 @@ KEYS = (
     *("questions", "na", "join", "keep", "id", "features", "exclude", "describe"),
     *("nominal", "numeric", "asymmetric", "ordinal", "scales", "reverse", "weights", "multiple"),
     *("derive", "missing", "target", "positive", "external", "layouts", "demo"),
-    *("title", "unit", "answers", "design", "plausible", "adjust", "by"),
+    *("title", "unit", "answers", "design", "plausible", "adjust", "by", "smallest_group"),
 )
 OPERATIONS = ("mean", "sum", "ratio", "recode", "copy")
 # What a key that can name a column may hold instead.
@@ -138,6 +139,7 @@ class DatasetSpec:
     adjust: Names
     # The column within whose groups each cell is run.
     by: str | None
+    smallest_group: int
     # The columns by which cells group the rows, each with the key that named it.
     groups: Mapping[str, str] = field(default_factory=dict)
 
@@ -188,6 +190,7 @@ class DatasetSpec:
             plausible={name: values.texts() for name, values in plausible.items() if values},
             adjust=node["adjust"].texts(),
             by=None if node["by"].value in NO_COLUMN else node["by"].text(),
+            smallest_group=node["smallest_group"].whole(1) or SMALLEST_GROUP,
         )
 
 

@@ -36,6 +36,7 @@ LEFT = 44.0
 
 # Text is measured in the first font, which comes with matplotlib. The others are narrower.
 _FONTS = ["DejaVu Sans", "Arial", "Helvetica"]
+_DPI = {"png": 300}
 _TICKS = {"color": SOFT, "labelsize": SMALL, "major.size": 2.5, "major.width": 0.6, "major.pad": 2}
 _STYLE: dict[Any, Any] = {
     "font.sans-serif": _FONTS,
@@ -76,10 +77,13 @@ def draw_chart(chart: Chart, formats: Sequence[str]) -> dict[str, bytes]:
         about: dict[str, Json] = {
             "svg": {"Title": title, "Description": caption, "Date": None, "Creator": None},
             "pdf": {"Title": title, "Subject": caption, "CreationDate": None},
+            "png": {"Title": title, "Description": caption, "Software": None},
         }
         files = {suffix: io.BytesIO() for suffix in formats}
         for suffix, file in files.items():
-            figure.savefig(file, format=suffix, metadata=about[suffix])
+            figure.savefig(
+                file, format=suffix, metadata=about[suffix], dpi=_DPI.get(suffix, "figure")
+            )
     return {suffix: file.getvalue() for suffix, file in files.items()}
 
 

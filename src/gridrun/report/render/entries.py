@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from gridrun.core.plain import Scalar
-from gridrun.report.table import Entry, Heading, ReportTable
+from gridrun.report.table import P_VALUE, Entry, Heading, ReportTable
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]+")
 
@@ -33,10 +33,13 @@ def show(entry: Entry | Scalar, heading: Heading) -> Shown:
     if value is None or isinstance(value, str):
         return Shown(one_line(value or ""), entry.best)
     text = f"{value:,}" if isinstance(value, int) and not entry.format else _number(value, spec)
+    text += "" if entry.to is None else f" to {_number(entry.to, spec)}"
     return Shown(text if entry.sd is None else f"{text} ± {entry.sd:{spec}}", entry.best, True)
 
 
 def _number(value: float, spec: str) -> str:
+    if spec == P_VALUE:
+        return "< 0.001" if value < 0.001 else f"{value:.3f}"
     text = format(value, spec)
     return text.removeprefix("-") if re.fullmatch(r"-[0.]+%?", text) else text
 

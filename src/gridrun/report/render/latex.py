@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from gridrun.report.render.entries import Shown, full_title, number_columns, spans, thinned
+from gridrun.report.render.entries import Shown, number_columns, spans, thinned
 from gridrun.report.render.latex_text import FONT_SIZE, escape_latex, tenths_wide
 from gridrun.report.render.layout import Medium, TablePart, fit, wrap
 from gridrun.report.table import ReportTable
@@ -36,9 +36,11 @@ _PAGE = Medium(PAGE_WIDTH, _GAP, tenths_wide, _entry_width)
 
 def to_latex(table: ReportTable) -> str:
     """Return a table as floats that each fit a page. Those after the first keep its number."""
-    title = full_title(table).removeprefix("Table 1. ")
+    title = table.title.removeprefix("Table 1. ")
     room = PAGE_LINES - 1.4 * len(wrap(f"Table 00: {title}, continued", _CAPTION, tenths_wide))
-    notes = list(_notes(" ".join(table.notes)))
+    notes = list(
+        _notes(" ".join([*table.notes, *([f"Cell: {table.cell}."] if table.cell else [])]))
+    )
     # The notes stay with the last rows.
     for_rows = room - (notes[0].height if len(notes) == 1 else 0)
     pages: list[list[_Piece]] = [[]]
@@ -47,7 +49,8 @@ def to_latex(table: ReportTable) -> str:
             pages.append([])
         pages[-1].append(piece)
     caption = _breakable(title, PAGE_WIDTH // 2)
-    return "\n".join(_float(caption, page, number > 0) for number, page in enumerate(pages))
+    label = ":".join(filter(None, ("tab", table.name, table.cell)))
+    return "\n".join(_float(caption, page, "" if at else label) for at, page in enumerate(pages))
 
 
 def _notes(text: str) -> Iterator[_Piece]:
@@ -58,12 +61,13 @@ def _notes(text: str) -> Iterator[_Piece]:
         yield _Piece([rf"\parbox{{\linewidth}}{{\raggedright {words}}}"], len(own))
 
 
-def _float(caption: str, pieces: Sequence[_Piece], continued: bool) -> str:
+def _float(caption: str, pieces: Sequence[_Piece], label: str) -> str:
+    """Only a table's first float has a label."""
     lines = [_MAKE_ROOM, r"\begin{table}[!htbp]"]
-    if continued:
+    if not label:
         lines.append(r"\addtocounter{table}{-1}")
         caption += ", continued"
-    lines += [rf"\sloppy\caption{{{caption}}}", _SETUP]
+    lines += [rf"\sloppy\caption{{{caption}}}", *([rf"\label{{{label}}}"] if label else []), _SETUP]
     lines += [line for piece in pieces for line in (r"\par\medskip", *piece.source)]
     return "\n".join([*lines, r"\end{table}"]) + "\n"
 

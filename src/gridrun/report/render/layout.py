@@ -102,6 +102,9 @@ def _side_by_side(table: ReportTable, widths: Sequence[int], room: int) -> list[
     for over, run in groupby(rest, key=lambda column: table.headings[column].over[:1]):
         group = list(run)
         whole = over and sum(widths[column] for column in group) <= room
+        # A part with no grouped column, such as one with no cluster, would say nothing by itself.
+        is_lead_in = parts[-1] and not any(table.headings[column].over for column in parts[-1])
+        whole = whole and not (is_lead_in and sum(widths[at] for at in parts[-1] + group) > room)
         for unit in [group] if whole else [[column] for column in group]:
             if parts[-1] and sum(widths[column] for column in parts[-1] + unit) > room:
                 parts.append([])

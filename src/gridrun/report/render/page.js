@@ -6,7 +6,7 @@ const collator = new Intl.Collator(undefined, { numeric: true });
 function sortKey(cell, isNumber) {
   const text = cell.textContent.trim();
   if (!isNumber) return text || null;
-  const number = parseFloat(text.replaceAll(",", "").replace(/^(-?)inf/, "$1Infinity"));
+  const number = parseFloat(text.replaceAll(",", "").replace("< ", "-").replace(/^(-?)inf/, "$1Infinity"));
   return Number.isNaN(number) ? null : number;
 }
 
@@ -26,9 +26,15 @@ function makeSortable(table) {
   if (rows.length < 2) return;
   for (const [column, heading] of headings.entries()) {
     if (!heading.textContent) continue;
-    const button = Object.assign(document.createElement("button"), { type: "button", title: "Sort" });
+    // Browsers do not repeat a real button at the top of each printed page.
+    const button = Object.assign(document.createElement("span"), { role: "button", tabIndex: 0, title: "Sort" });
     button.append(...heading.childNodes);
     heading.append(button);
+    button.addEventListener("keydown", (event) => {
+      if (event.key !== "Enter" && event.key !== " ") return;
+      event.preventDefault();
+      heading.click();
+    });
     heading.addEventListener("click", () => {
       const order = { null: "ascending", ascending: "descending" }[heading.getAttribute("aria-sort")];
       for (const other of headings) other.removeAttribute("aria-sort");
@@ -42,9 +48,14 @@ function makeSortable(table) {
 
 document.querySelectorAll("table").forEach(makeSortable);
 
-for (const link of document.querySelectorAll('a[href^="#cell-"]')) {
-  link.addEventListener("click", () => (document.getElementById(link.hash.slice(1)).open = true));
+function openLinkedCell(hash) {
+  const part = hash.startsWith("#cell-") && document.getElementById(hash.slice(1));
+  if (part) part.open = true;
 }
+
+openLinkedCell(location.hash);
+addEventListener("hashchange", () => openLinkedCell(location.hash));
+addEventListener("click", (event) => openLinkedCell(event.target.closest("a")?.hash ?? ""));
 
 const unfold = document.getElementById("unfold");
 unfold.hidden = false;
@@ -52,10 +63,12 @@ unfold.addEventListener("click", () => {
   for (const details of document.querySelectorAll("details")) details.open = true;
 });
 
-// Paper cannot scroll. A table of this many pixels on the screen just fits a page.
-const PRINTABLE = 920;
+// Paper cannot scroll. A table of this many pixels on the screen just fits a page, upright or turned.
+const UPRIGHT = 920, TURNED = 1360, SMALLEST = 0.8;
 addEventListener("beforeprint", () => {
   for (const table of document.querySelectorAll("table")) {
-    table.style.setProperty("--fit", Math.min(1, PRINTABLE / table.offsetWidth));
+    const isTurned = UPRIGHT / table.offsetWidth < SMALLEST;
+    table.closest("details").classList.toggle("turned", isTurned);
+    table.style.setProperty("--fit", Math.min(1, (isTurned ? TURNED : UPRIGHT) / table.offsetWidth));
   }
 });

@@ -1,6 +1,7 @@
 """Tables as Markdown and CSV."""
 
 import re
+from dataclasses import replace
 
 from tabulate import tabulate
 
@@ -42,21 +43,27 @@ def to_markdown(table: ReportTable) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
+def spread_out(table: ReportTable) -> list[tuple[Heading, list[Entry]]]:
+    """Return a table's columns with one value an entry: sds and upper ends get their own."""
+    columns = []
+    for heading, values in zip(table.headings, zip(*table.rows, strict=True), strict=False):
+        entries = [one if isinstance(one, Entry) else Entry(one) for one in values]
+        columns.append((heading, entries))
+        for part in ("sd", "to"):
+            others = [Entry(getattr(one, part), format=one.format) for one in entries]
+            if any(one.value is not None for one in others):
+                columns.append((replace(heading, label=f"{heading.label} {part}"), others))
+    return columns
+
+
 def to_csv(table: ReportTable) -> str:
-    """Return a table of plain values. Its sds, best marks and notes get columns of their own."""
-    rows = [[one if isinstance(one, Entry) else Entry(one) for one in row] for row in table.rows]
-    labels = [full_label(heading) for heading in table.headings]
-    columns: list[tuple[str, list[Scalar]]] = []
-    for position, label in enumerate(labels):
-        columns.append((label, [row[position].value for row in rows]))
-        if any(row[position].sd is not None for row in rows):
-            columns.append((f"{label} sd", [row[position].sd for row in rows]))
-    best = [
-        "; ".join(label for label, one in zip(labels, row, strict=True) if one.best) for row in rows
-    ]
-    if any(best):
-        columns.append(("best", list(best)))
+    """Return a table of plain values. Its best marks and notes get columns of their own."""
+    table = table.plain or table
+    spread = [(full_label(heading), entries) for heading, entries in spread_out(table)]
+    columns: list[list[Scalar]] = [[label, *(one.value for one in own)] for label, own in spread]
+    rows = range(len(table.rows))
+    if any(best := ["; ".join(label for label, own in spread if own[at].best) for at in rows]):
+        columns.append(["best", *best])
     if table.notes:
-        notes = " ".join(table.notes)
-        columns.append(("notes", [None if number else notes for number in range(len(rows))]))
-    return csv_table(zip(*([label, *values] for label, values in columns), strict=True))
+        columns.append(["notes", *(None if at else " ".join(table.notes) for at in rows)])
+    return csv_table(zip(*columns, strict=True))

@@ -5,13 +5,13 @@ from dataclasses import replace
 from itertools import pairwise
 
 from gridrun.core.plain import Scalar, grouped
-from gridrun.core.result import RowsLeft
+from gridrun.core.result import Details, RowsLeft
 from gridrun.core.words import first_few
 from gridrun.data.summary import DataSummary
-from gridrun.report.sections.design import design_sentences
+from gridrun.report.sections.design import design_sentences, weighting
 from gridrun.report.table import Heading, ReportTable, headed
 from gridrun.report.words import series, step_words
-from gridrun.store.folder import Record, SweepFolder
+from gridrun.store.folder import CellRecord, Record, SweepFolder
 
 # Past this share of the rows, what cleaning drops can change what a study is about.
 NOTABLE_LOSS = 0.2
@@ -56,6 +56,17 @@ def _notes(summary: DataSummary) -> Iterator[str]:
         yield from design_sentences(summary)
     if summary.design and summary.design.programme:
         yield "dataset.design=none ignores the design."
+
+
+def who_words(folder: SweepFolder, cell: CellRecord[Details]) -> str:
+    """Say who a cell's rows are."""
+    data = folder.datasets[cell.dataset]
+    first, *steps = *data.steps, *cell.details.steps
+    left = (steps or [first])[-1].rows
+    rows = f"{left:,} of the {first.rows:,}" if left < first.rows else f"All {left:,}"
+    chosen = [own.about for own in steps if own.step in ("keep", "group")]
+    where = f", where {series(chosen)}" if chosen else ""
+    return f"{rows} {data.unit} of {data.title or data.name}{where}. {weighting(data)}"
 
 
 def data_warnings(folder: SweepFolder) -> list[str]:

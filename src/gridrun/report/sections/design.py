@@ -51,5 +51,5 @@ def design_sentences(summary: DataSummary) -> Iterator[str]:
     for name, values in summary.plausible.items():
         yield (
             f"The {len(values)} plausible values of {name} ({values[0]} to {values[-1]}) are "
-            "analysed one by one and pooled by Rubin's rules."
+            "analysed one by one and pooled by Rubin's rules (Rubin, 1987)."
         )

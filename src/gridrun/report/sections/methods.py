@@ -5,12 +5,15 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from gridrun.core.plain import grouped
 from gridrun.core.result import Details
+from gridrun.core.step import K
 from gridrun.core.words import counted, plural
 from gridrun.data.summary import DataSummary
 from gridrun.report.sections.design import design_sentences, weighting
+from gridrun.report.sections.preparation import preparation_sentences, setting_words
 from gridrun.report.words import (
     alternatives,
     number_list,
+    option_fact,
     option_words,
     sentence,
     series,
@@ -18,14 +21,19 @@ from gridrun.report.words import (
 )
 from gridrun.store.folder import CellRecord, Records, SweepFolder
 
-# These repeat k and the seed, or are no settings of the method.
-_UNSAID = ("_target_", "gridrun", "n_clusters", "random_state")
+_UNSAID = ("_target_", "gridrun")
+# These parameters usually repeat an axis.
+_AXIS_OF = {"n_clusters": "k", "n_components": "k", "random_state": "seed"}
 _LIBRARIES = ("NumPy", "SciPy", "pandas", "scikit-learn")
 
 
 def methods_paragraph(folder: SweepFolder, cells: Records, own: Iterable[str]) -> str:
     """Put a study's `own` sentences between those on its data and on its seeds."""
-    texts = [_data(folder, first) for first, *_ in grouped(cells, lambda cell: cell.dataset)]
+    texts = [_data(folder, own) for own in grouped(cells, lambda cell: cell.dataset)]
+    configs = grouped(cells, lambda cell: repr(cell.config["dataset"]))
+    for first, *_ in configs:
+        said = list(preparation_sentences(first.config["dataset"], folder.datasets[first.dataset]))
+        texts += [f"For {first.dataset}:", *said] if configs[1:] and said else said
     for summary in (folder.datasets[name] for name in dict.fromkeys(c.dataset for c in cells)):
         texts += [text for text in _design(summary) if text not in texts]
     texts += own
@@ -65,18 +73,23 @@ def options_used(cells: Records, group: str) -> str:
         if words := option_words(own[0], group):
             # The tables name a preprocessing by its option, which its words do not give away.
             names = [series(cell.axes[group] for cell in own)] if group == "preprocessing" else []
-            settings = "; ".join([*names, *_parameters(own, group)])
+            cited = filter(None, [option_fact(own[0], group, "cite")])
+            settings = "; ".join([*cited, *names, *parameters_used(own, group)])
             named.append(f"{words} ({settings})" if settings else words)
     return series(named, most=30)
 
 
-def _parameters(cells: Records, group: str) -> Iterator[str]:
+def parameters_used(cells: Records, group: str) -> Iterator[str]:
+    """Yield each parameter of a group, with the values that it took."""
     nodes = [cell.config[group] for cell in cells]
     for key in dict.fromkeys(key for node in nodes for key in node):
         values = [node.get(key) for node in nodes]
-        is_k = group == "algo" and key == "n_components"
-        if key not in _UNSAID and not is_k and not all(isinstance(v, dict | None) for v in values):
-            yield f"{key} = {_values(cells, ['default' if v is None else v for v in values])}"
+        follows = _AXIS_OF.get(key) if group == "algo" or key == "random_state" else None
+        repeats = follows and all(
+            v in (c.axes[follows], K) for c, v in zip(cells, values, strict=True)
+        )
+        if key not in _UNSAID and not repeats and any(value is not None for value in values):
+            yield f"{key} = {_values(cells, list(map(setting_words, values)))}"
 
 
 def _values(cells: Records, values: Sequence[object]) -> str:
@@ -90,14 +103,20 @@ def _values(cells: Records, values: Sequence[object]) -> str:
     )
 
 
-def _data(folder: SweepFolder, cell: CellRecord[Details]) -> str:
+def _data(folder: SweepFolder, cells: Sequence[CellRecord[Details]]) -> str:
+    cell, *others = (own[0] for own in grouped(cells, lambda cell: repr(cell.details.steps)))
     summary = folder.datasets[cell.dataset]
     first, *steps = *summary.steps, *cell.details.steps
     kinds = Counter(column.kind for column in summary.columns if column.role == "feature")
     features = series(f"{count} {kind}" for kind, count in kinds.most_common())
-    text = f"The {'synthetic dataset' if summary.synthetic else 'dataset'} {cell.dataset} had "
-    text += f"{first.rows:,} rows and {counted(kinds.total(), 'feature')} ({features})"
-    if not steps or steps[-1].rows == first.rows:
-        return f"{text}."
-    rules = "; ".join(map(step_words, steps))
-    return f"{text}; {steps[-1].rows:,} rows were left after cleaning ({rules})."
+    name = cell.dataset
+    name = f"“{summary.title}” ({name})" if summary.title else name
+    text = f"The {'synthetic dataset' if summary.synthetic else 'dataset'} {name} had "
+    text += f"{first.rows:,} {summary.unit} and {counted(kinds.total(), 'feature')} ({features})"
+    if steps and steps[-1].rows < first.rows:
+        rules = "; ".join(map(step_words, steps))
+        text += f"; {steps[-1].rows:,} {summary.unit} were left after cleaning ({rules})"
+    for other in others:
+        last = other.details.steps[-1]
+        text += f", and {last.rows:,} for {option_words(other, 'algo')} ({step_words(last)})"
+    return f"{text}."

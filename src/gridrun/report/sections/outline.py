@@ -24,10 +24,13 @@ from gridrun.report.sections.data import (
     data_tables,
     data_warnings,
     synthetic_datasets,
+    who_words,
     whole_datasets,
 )
 from gridrun.report.sections.design import design_sentences, weighting
 from gridrun.report.sections.methods import methods_paragraph, software
+from gridrun.report.sections.questions import Wording
+from gridrun.report.sections.references import references_in
 from gridrun.report.sections.study import StudyReport
 from gridrun.report.table import ReportTable
 from gridrun.report.words import axis_label, sentence, series
@@ -44,7 +47,7 @@ _TERMS = {
 }
 _HOW_TO_DRAW: Prose = (
     *("In the sweep's folder, ", Span("gridrun report .", "code")),
-    " draws the figures of all these cells, as SVG and PDF, and ",
+    " draws the figures of all these cells, writes Word and Excel files, and ",
     *(Span("gridrun report . CELL", "code"), " adds any other."),
 )
 
@@ -64,8 +67,14 @@ def make_document(
     """Return a sweep's report. Without `page`, it has only its tables and calculators."""
     reports, tables = study_reports(folder, asked_for), list[ReportTable]()
 
+    wordings = {
+        name: Wording({own.name: own.question for own in data.columns if own.question})
+        for name, data in folder.datasets.items()
+    }
+
     def kept(found: Iterable[ReportTable], cell: Record | None = None) -> list[ReportTable]:
         own = [_labelled(folder, table, cell) for table in found if table.rows]
+        own = list(map(wordings[cell.dataset].applied, own)) if cell else own
         tables.extend(own)
         return own
 
@@ -79,7 +88,10 @@ def make_document(
         )
     notes, unfinished = kept([notes_table(folder, reports)]), kept([unfinished_table(folder)])
     pages = {path: text for report in reports for path, text in report.pages().items()}
-    document = Document("", "", [], tables, data_warnings(folder), pages)
+    # The terminal ends with the answer.
+    first = set(map(id, (*of_columns, rows, *notes, *unfinished)))
+    tables.sort(key=lambda table: id(table) not in first)
+    document = Document("", _notice(folder, None), [], tables, data_warnings(folder), pages)
     if not page:
         return document
 
@@ -89,21 +101,32 @@ def make_document(
         Section("summary", "What came out", "What came out", [*summary, *unfinished, rows, *notes]),
     ]
     parts: list[Block] = []
+    briefs: list[Block] = []
     for report, its_tables, its_cells in zip(reports, compared, details, strict=True):
-        drawn = report.tabled() if in_full else _cells_to_draw(report.described)
+        drawn = report.tabled() if in_full else [*_cells_to_draw(report.leading), *report.asked_for]
         blocks = [report.figures(report.charts(in_full)), *its_tables, *report.closing(drawn)]
         name, plain = report.kind.name, sentence(report.kind.name)
         sections.append(Section(name, report.title or plain, report.short_title or plain, blocks))
         parts += [_cell_part(report, cell, own, drawn) for cell, own in its_cells]
+        for cell in report.in_brief():
+            found = (_labelled(folder, own, cell) for own in report.brief_tables(cell) if own.rows)
+            worded = [replace(wordings[cell.dataset].applied(own), unfolded=True) for own in found]
+            briefs.append(
+                Part("cell", cell.name, [Paragraph([report.recipe(cell)]), *worded], False)
+            )
     if parts:
         others: list[Block] = [Paragraph(_HOW_TO_DRAW, "note"), cells_table(folder, reports)]
         parts += others if len(folder.cells) > 1 else []
         sections.append(Section("leading", "The leading cells in detail", "In detail", parts))
+    if briefs:
+        sections.append(Section("others", "The other cells in brief", "Other cells", briefs))
     sections.append(Section("data", "The data", "Data", [*of_columns, columns]))
     sections.append(Section("methods", "Methods", "Methods", list(_methods(folder, reports))))
     tasks = series(name for name in study_kinds() if any(c.task == name for c in folder.cells))
-    title = sentence(f"{tasks} of {series((data.name for data in folder.datasets.values()), 3)}")
-    return replace(document, title=title, notice=_notice(folder, None), sections=sections)
+    title = sentence(
+        f"{tasks} of {series((own.title or own.name for own in folder.datasets.values()), 3)}"
+    )
+    return replace(document, title=title, sections=sections)
 
 
 def _weighted(
@@ -146,8 +169,8 @@ def _what_was_run(folder: SweepFolder) -> list[Block]:
     for name, data in whole_datasets(folder).items():
         files = f" ({', '.join(data.files)})" if data.files else ""
         features = counted(sum(column.role == "feature" for column in data.columns), "feature")
-        rows = counted(data.steps[0].rows, "row")
-        tried.append(("Data", [f"{name}{files}: {rows} read, {features}"]))
+        rows = f"{data.steps[0].rows:,} {data.unit}"
+        tried.append(("Data", [f"{data.title or name}{files}: {rows} read, {features}"]))
         tried.append(("Weights", [" ".join(design_sentences(data))]))
     for axis in folder.manifest.axes:
         values = [cell.axes[axis] for cell in folder.cells if cell.axes[axis] is not None]
@@ -167,7 +190,12 @@ def _findings(reports: Reports) -> Iterator[Block]:
         best, (headline, answers) = ranked[0][0], report.finding(ranked)
         said = [*answers, *(("Note", note) for note in report.notes(best))]
         which: Prose = [f"{report.recipe(best)} ", Span(best.name, "name")]
-        entries = [("Which cell?", which), *((question, [answer]) for question, answer in said)]
+        who: Prose = [who_words(report.folder, best)]
+        entries = [
+            ("Of whom?", who),
+            ("Which cell?", which),
+            *((question, [answer]) for question, answer in said),
+        ]
         dataset = f": {best.dataset}" if len(report.folder.datasets) > 1 else ""
         title = sentence(best.task) + dataset
         blocks: list[Block] = [Paragraph([headline], "headline"), Definitions(entries)]
@@ -188,7 +216,7 @@ def _cell_part(
     figures = report.figures(report.cell_charts(cell) if cell in drawn else (), cell)
     recipe = Paragraph([report.recipe(cell)])
     blocks: list[Block] = [recipe, *warnings, *tables[:1], figures, *tables[1:]]
-    return Part("cell", cell.name, blocks, cell in report.unfolded(drawn))
+    return Part("cell", cell.name, blocks, cell in report.unfolded(drawn), cell in report.chosen)
 
 
 def _methods(folder: SweepFolder, reports: Reports) -> Iterator[Block]:
@@ -196,6 +224,10 @@ def _methods(folder: SweepFolder, reports: Reports) -> Iterator[Block]:
     texts = [methods_paragraph(folder, report.cells, report.methods()) for report in reports]
     texts[-1:] = [" ".join([*texts[-1:], software(manifest.versions)])]
     yield from (Paragraph([text], "methods") for text in texts)
+    if cited := references_in(" ".join(texts)):
+        yield Paragraph(["References"], "heading")
+        yield from (Paragraph([text], "reference") for text in cited)
+    yield Paragraph(["To repeat it"], "heading")
     run: list[tuple[str, Prose]] = [("Command", [Span(manifest.command, "code")])]
     for file in (file for dataset in manifest.datasets.values() for file in dataset.files.values()):
         run.append(("File", [f"{file.name} ", Span(f"SHA-256 {file.sha256}", "small")]))

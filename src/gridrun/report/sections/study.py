@@ -40,6 +40,9 @@ class StudyReport(Generic[DetailsT]):
         self.leading = self._leading()
         chosen = (*self.leading, *(cell for cell in asked_for if cell.task == kind.name))
         self.described = list({cell.name: cell for cell in chosen}.values())
+        self.asked_for = [cell for cell in asked_for if cell.task == kind.name]
+        best = [own[0] for own in grouped(self.leading, lambda cell: cell.dataset)]
+        self.chosen = list({cell.name: cell for cell in (*best, *self.asked_for)}.values())
 
     def tables(self) -> Iterable[ReportTable]:
         """Return the tables that compare the cells. Any without rows is left out."""
@@ -57,6 +60,13 @@ class StudyReport(Generic[DetailsT]):
         """Return one cell's tables, the chief one first."""
         return ()
 
+    def in_brief(self) -> list[CellRecord[DetailsT]]:
+        """Return the further cells of which only the page shows a little."""
+        return []
+
+    def brief_tables(self, cell: CellRecord[DetailsT]) -> Iterable[ReportTable]:
+        return ()
+
     def charts(self, in_full: bool) -> Iterable[Chart]:
         """Return the figures that compare the cells."""
         return ()
@@ -71,7 +81,7 @@ class StudyReport(Generic[DetailsT]):
 
     def unfolded(self, drawn: Sequence[CellRecord[DetailsT]]) -> list[CellRecord[DetailsT]]:
         """Return the cells whose parts start unfolded: the best, and those that were asked for."""
-        return [self.leading[0], *self.described[len(self.leading) :]]
+        return [self.leading[0], *self.asked_for]
 
     def closing(self, drawn: Sequence[CellRecord[DetailsT]]) -> Iterable[Block]:
         """Return what follows its tables. `drawn` are the cells with figures in their own parts."""

@@ -31,7 +31,7 @@ class Prediction:
 
 def predict_file(cell: Path, file: Path, read: Json, keep: Sequence[str] = ()) -> Prediction:
     """Apply a cell's model to a file, which is read as `read` says. `keep` are columns to copy."""
-    saved = _saved_model(long_path(cell))
+    saved = saved_model(long_path(cell))
     try:
         model = migrate_model(saved, long_path(cell))["model"]
         new = load_new_rows(saved["schema"], file, model["features"], read, keep)
@@ -56,7 +56,7 @@ def predict_file(cell: Path, file: Path, read: Json, keep: Sequence[str] = ()) -
     return Prediction(rows, list(model.get("notes") or []), warnings)
 
 
-def _saved_model(cell: Path) -> Json:
+def saved_model(cell: Path) -> Json:
     require_unchanged(cell, "model.json", "record.json")
     if (cell / "model.json").is_file():
         return read_json(cell / "model.json")  # type: ignore[no-any-return]

@@ -16,6 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from gridrun.core.cell import Cell
 from gridrun.core.errors import GridrunError, StorageError
+from gridrun.core.privacy import privacy_of
 from gridrun.core.system.processes import report_progress
 from gridrun.run.checks import open_study
 from gridrun.run.users_code import code_names, import_quietly, importable_from, users_modules
@@ -57,7 +58,7 @@ class _Worker:
 
     def run(self, together: bool) -> None:
         # The count of threads changes the last digits of a result.
-        with threadpool_limits(1):
+        with threadpool_limits(1), privacy_of(self._study.table.smallest_group):
             since = time.monotonic()
             for cell in self._cells:
                 # The user's own code may hang or crash, and should hold up no finished fit.

@@ -84,10 +84,12 @@ def _rivals(ranked: Ranked, differences: Sequence[Difference]) -> str:
     if own:
         ahead = sum((line.low or 0) > 0 for line in own)
         behind = sum((line.high or 0) < 0 for line in own)
-        text += (
-            f" On the held-out rows it is surely ahead of {ahead} of {counted(len(own), 'other')}"
-        )
-        text += f", and surely behind {behind}." if behind else "."
+        others = counted(len(own), "other")
+        if ahead or behind:
+            text += f" On the held-out rows it is surely ahead of {ahead} of the {others}"
+            text += f", and surely behind {behind}." if behind else "."
+        else:
+            text += f" On the held-out rows it cannot be told from the {others}."
     return text
 
 

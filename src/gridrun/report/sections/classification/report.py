@@ -7,6 +7,7 @@ from typing import ClassVar
 from gridrun.classification import AUC
 from gridrun.classification.results import ClassifierDetails, Difference, Differences
 from gridrun.core.plain import Json, grouped
+from gridrun.data.summary import DataSummary
 from gridrun.report.document import Block, Paragraph
 from gridrun.report.figures.chart import Chart
 from gridrun.report.sections.classification import ClassifierRecord, Classifiers, findings
@@ -19,7 +20,7 @@ from gridrun.report.sections.classification.tables.performance import (
 )
 from gridrun.report.sections.classification.tables.selection import selection_tables
 from gridrun.report.sections.classification.words import WORDINGS, interval_words
-from gridrun.report.sections.methods import options_used, selection_used
+from gridrun.report.sections.methods import options_used, parameters_used, selection_used
 from gridrun.report.sections.study import Answer, StudyReport
 from gridrun.report.table import Heading, ReportTable
 from gridrun.report.words import alternatives, series
@@ -99,17 +100,38 @@ class ClassifierReport(StudyReport[ClassifierDetails]):
         return findings.headline(ranked), findings.answers(ranked, self._differences, external)
 
     def methods(self) -> Iterator[str]:
-        firsts = [own[0].details for own in grouped(self.cells, lambda cell: cell.dataset)]
-        for target in (details.target for details in firsts):
-            share = f"{target.positives:,} of {target.rows:,} rows"
-            yield f"The outcome was whether {target} ({share})."
+        for first, *_ in grouped(self.cells, lambda cell: cell.dataset):
+            yield from _outcome(first, self.folder.datasets[first.dataset])
         yield from _sampling([cell.config["sampling"] for cell in self.cells])
+        yield from _sizes(self.cells)
         yield f"The features were given as {options_used(self.cells, 'preprocessing')}."
         yield from selection_used(self.cells)
         yield f"The outcome was modelled by {options_used(self.cells, 'algo')}."
         yield from _judging(self.cells)
         if self._differences:
             yield "Differences in AUC were tested by DeLong's paired method (DeLong et al., 1988)."
+
+
+def _outcome(cell: ClassifierRecord, data: DataSummary) -> Iterator[str]:
+    target, stated = cell.details.target, cell.config["dataset"].get("target")
+    quantile = stated.get("quantile") if isinstance(stated, dict) and target.is_score else None
+    rule = (
+        f"its top {100 * (1 - quantile):.4g}%; " if quantile and not stated.get("threshold") else ""
+    )
+    yield f"The outcome was whether {target} ({rule}{target.positives:,} of {target.rows:,} rows)."
+    if (other := cell.details.external_target) and data.external:
+        cut = f", whose own cut was that {other}" if str(other) != str(target) else ""
+        yield f"The external sample was {data.external.name}, with {other.rows:,} rows{cut}."
+
+
+def _sizes(cells: Classifiers) -> Iterator[str]:
+    fitted, tested = (
+        alternatives(f"{rows:,.0f}" for cell in cells if (rows := cell.value("n", sample)))
+        for sample in ("development", None)
+    )
+    if fitted and tested:
+        yield f"Models were fitted to {fitted} rows, and tested on {tested}."
+    yield f"In full, the sampling had {'; '.join(parameters_used(cells, 'sampling'))}."
 
 
 def _judging(cells: Classifiers) -> Iterator[str]:

@@ -1,8 +1,10 @@
 """A classifier's codes in words."""
 
+from collections.abc import Mapping
+
 from gridrun.classification.results import ClassifierDetails, Condition, Decision
 from gridrun.report.sections.classification import ClassifierRecord
-from gridrun.report.words import option_words
+from gridrun.report.words import asked, option_words
 
 SAMPLES = {
     "development": "development",
@@ -90,10 +92,11 @@ def grouping_words(details: ClassifierDetails) -> str:
     return f", allowing for the groups of {details.grouped.column}" if details.grouped else ""
 
 
-def condition_words(condition: Condition | str) -> str:
+def condition_words(condition: Condition | str, questions: Mapping[str, str]) -> str:
     if isinstance(condition, str):
         return condition
-    feature, answers = condition.feature, condition.answers
+    feature = asked(condition.feature, questions.get(condition.feature))
+    answers = condition.answers
     if condition.kind == "range":
         ends = ((">", condition.above), ("≤", condition.up_to))
         bounds = (f"{sign} {end:.5g}" for sign, end in ends if end is not None)

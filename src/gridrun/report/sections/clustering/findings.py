@@ -1,19 +1,29 @@
 """The best clustering of a dataset, and how sure that is, for the top of the page."""
 
 from collections.abc import Iterator, Sequence
+from statistics import fmean
 
 from gridrun.clustering.recommend import Recommendation
 from gridrun.clustering.results import (
     DOUBTFUL,
     STABLE,
+    Agreement,
     Bootstrap,
+    ClusteringDetails,
     sets_few_apart,
 )
 from gridrun.core.privacy import is_describable
 from gridrun.core.words import counted
+from gridrun.report.sections.clustering import ClusteringRecord
 from gridrun.report.sections.clustering.choice import NO_WINNER, choice_sentences
 from gridrun.report.sections.clustering.tables.outcomes import spec_of
-from gridrun.report.sections.clustering.words import evidence_sentence, order_sentences
+from gridrun.report.sections.clustering.words import (
+    apart_words,
+    cluster_labels,
+    cluster_name,
+    evidence_sentence,
+    order_sentences,
+)
 from gridrun.report.sections.study import Answer, runner_up, winner_words, with_spread
 from gridrun.report.words import asked, p_words, sentence, series
 from gridrun.store.ranking import mean_score
@@ -21,17 +31,18 @@ from gridrun.survey.results import Contrast, Outcome
 
 # Silhouettes this close do not decide between two methods.
 _CLOSE = 0.005
-_MOST_OUTCOMES = 3
+_MOST_OUTCOMES, _MOST_DESCRIBED = 3, 8
+_AGREEMENTS = ((0.8, "Yes"), (0.5, "In part"), (-2, "Little"))
 _SILHOUETTES = ((0.7, "strong"), (0.5, "reasonable"), (0.25, "weak"), (-2, "very weak"))
 
 
-def headline(choice: Recommendation) -> str:
+def headline(choice: Recommendation, unit: str) -> str:
     ranked, details = choice.ranked, choice.ranked[0][0].details
     if not choice.has_winner:
         return NO_WINNER
     if len(details.sizes) == 1:
         return sentence(
-            f"{winner_words(ranked, 'settings')} has one class of {details.sizes[0]:,} rows."
+            f"{winner_words(ranked, 'settings')} has one class of {details.sizes[0]:,} {unit}."
         )
     sizes = [f"{size:,}" for size in details.sizes]
     listing = f"{', '.join(sizes[:-1])} and {sizes[-1]}"
@@ -41,7 +52,7 @@ def headline(choice: Recommendation) -> str:
     is_weighted = any(
         abs(share - size / total) > 1e-6 for share, size in zip(shares, details.sizes, strict=True)
     )
-    rows += " rows"
+    rows += f" {unit}"
     if is_weighted and len(sizes) <= 6:
         rows += f" (weighted, {', '.join(f'{share:.0%}' for share in shares)})"
     found = f"{winner_words(ranked, 'settings')} gives {len(sizes)} clusters of {rows}{noise}."
@@ -50,8 +61,11 @@ def headline(choice: Recommendation) -> str:
     return sentence(found)
 
 
-def answers(choice: Recommendation) -> Iterator[Answer]:
+def answers(choice: Recommendation, agreement: Sequence[Agreement]) -> Iterator[Answer]:
     details = choice.ranked[0][0].details
+    labels = cluster_labels(details, _MOST_DESCRIBED) if details.sizes[1:] else []
+    for at, label in enumerate(labels):
+        yield label, f"{details.shares[at]:.0%}. {sentence(apart_words(details.profile, at))}."
     yield "Are they real?", evidence_sentence(details.evidence)
     if choice.has_winner:
         yield "How many?", " ".join(choice_sentences(choice))
@@ -69,6 +83,10 @@ def answers(choice: Recommendation) -> Iterator[Answer]:
     if not is_describable(least := min(details.sizes)) or sets_few_apart(least, sum(details.sizes)):
         text = f"The smallest cluster has {counted(least, 'row')}. Setting a few outlying rows "
         yield "Any outliers?", text + "apart scores well, and says little about the others."
+    if others := _others_agree([own[0].name for own in ranked], agreement):
+        yield "Do other methods agree?", others
+    if details.solutions:
+        yield "On which features?", _selection(choice.ranked[0][0])
     yield "How stable?", " ".join([_stability(details.stability), *order_sentences(details)])
     profile = details.profile
     columns = zip(profile.columns, profile.questions, profile.roles, profile.effect, strict=True)
@@ -76,11 +94,36 @@ def answers(choice: Recommendation) -> Iterator[Answer]:
     if apart:
         yield "On what?", f"The clusters differ most on: {'; '.join(apart[:3])}."
     for outcome in details.outcomes.columns[:_MOST_OUTCOMES] if details.outcomes else ():
-        if text := _outcome_words(outcome, details.outcomes.adjust if details.outcomes else []):
+        if text := _outcome_words(outcome, details):
             yield f"And in {outcome.column}?", text
 
 
-def _outcome_words(outcome: Outcome, adjust: Sequence[str]) -> str:
+def _others_agree(names: Sequence[str], agreement: Sequence[Agreement]) -> str:
+    """Say how far the first of some cells agrees with the others, which have as many clusters."""
+    for group in (own for own in agreement if names[0] in own.cells and names[1:]):
+        at = group.cells.index(names[0])
+        mean = group.mean[at]
+        if group.matrix:
+            mean = fmean(
+                x for x, n in zip(group.matrix[at], group.cells, strict=True) if n in names[1:]
+            )
+        word = next(word for least, word in _AGREEMENTS if mean >= least)
+        return (
+            f"{word}: its adjusted Rand index with the others at this k averages {mean:.2f}, where "
+            "1 is the same clusters and 0 is chance."
+        )
+    return ""
+
+
+def _selection(cell: ClusteringRecord) -> str:
+    anova, most = cell.details.anova, cell.config["selection"].get("max_features")
+    removed = [name for name, kept in zip(anova.columns, anova.kept, strict=True) if not kept]
+    text = f"The selection kept {sum(anova.kept)} of {len(anova.kept)}"
+    text += ", the most that selection.max_features allows." if most == sum(anova.kept) else "."
+    return f"{text} It removed {series(removed)}." if removed else text
+
+
+def _outcome_words(outcome: Outcome, details: ClusteringDetails) -> str:
     """Say whether the clusters differ in a column, and give the widest gap that is sure."""
     if outcome.test is None or outcome.test.p is None:
         return ""
@@ -98,7 +141,7 @@ def _outcome_words(outcome: Outcome, adjust: Sequence[str]) -> str:
     )
     sign = 1 if (pair.difference or 0) > 0 else -1
     higher, lower = (
-        f"{cell.value:{spec}} in cluster {cluster}"
+        f"{cell.value:{spec}} in {cluster_name(details, cluster)}"
         for cluster in (pair.first, pair.second)[::sign]
         if (cell := line.cells[cluster])
     )
@@ -106,6 +149,7 @@ def _outcome_words(outcome: Outcome, adjust: Sequence[str]) -> str:
     text += f" The {measure} is {higher} and {lower}: a gap of {_gap(pair, sign, spec)}."
     for own in outcome.adjusted:
         if (own.answer, own.first, own.second) == (pair.answer, pair.first, pair.second):
+            adjust = details.outcomes.adjust if details.outcomes else []
             held = series(name for name in adjust if name != outcome.column)
             text += f" With {held} held constant, it is {_gap(own, sign, spec)}."
     return text

@@ -1,6 +1,7 @@
 """The clusterings' part of a report: which tables and figures it has, and its methods."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -30,7 +31,11 @@ from gridrun.report.sections.clustering.tables.groups import group_tables
 from gridrun.report.sections.clustering.tables.indices import ranking_table, table_one
 from gridrun.report.sections.clustering.tables.method import method_tables
 from gridrun.report.sections.clustering.tables.outcomes import outcome_tables
-from gridrun.report.sections.clustering.tables.profile import profile_tables
+from gridrun.report.sections.clustering.tables.profile import (
+    brief_tables,
+    profile_tables,
+    who_table,
+)
 from gridrun.report.sections.clustering.tables.sweep import sweep_tables
 from gridrun.report.sections.clustering.tables.verdict import (
     continuum_table,
@@ -38,7 +43,7 @@ from gridrun.report.sections.clustering.tables.verdict import (
     reliability_table,
     verdict_table,
 )
-from gridrun.report.sections.clustering.words import MOST_COLUMNS, cluster_labels
+from gridrun.report.sections.clustering.words import MOST_COLUMNS, cluster_labels, key_words
 from gridrun.report.sections.methods import options_used, selection_used
 from gridrun.report.sections.study import Answer, StudyReport
 from gridrun.report.table import Heading, ReportTable
@@ -47,6 +52,9 @@ from gridrun.store.folder import Record
 from gridrun.store.ranking import Seeds, best_first, metrics_of, over_seeds, ranked_settings
 
 MOST_SPACES, MOST_SPACES_IN_FULL = 4, 24
+MOST_IN_BRIEF = 200
+# The terminal describes so many cells' clusters.
+_MOST_SHOWN = 3
 _OF_A_HIERARCHY = (dendrogram.charts, schedule.charts, tree.charts)
 _OF_ANY_CELL = (
     sizes.charts,
@@ -61,7 +69,7 @@ _TESTS = {
     "anova": "one-way ANOVA",
     "pearson": "Pearson's χ² test",
     "wald": "Wald tests",
-    "rao_scott": "Rao and Scott's second-order F test",
+    "rao_scott": "the second-order F test of Rao and Scott (1984)",
 }
 _FILLS = {
     "draw": "were filled with the answers of another row, drawn at random",
@@ -123,8 +131,23 @@ class ClusteringReport(StudyReport[ClusteringDetails]):
         if details.classes:
             tables[1:1] = class_tables(details.classes, labels)
         if details.outcomes:
-            tables[1:1] = outcome_tables(details.outcomes, labels, data, cell is self.leading[0])
-        return [*tables, *method_tables(details)]
+            tables[1:1] = outcome_tables(
+                details.outcomes,
+                labels,
+                data,
+                key_words(details),
+                cell is (self.asked_for or self.leading)[0],
+            )
+        who = replace(who_table(details), headline=cell in self.chosen[:_MOST_SHOWN])
+        return [tables[0], who, *tables[1:], *method_tables(details)]
+
+    def in_brief(self) -> list[ClusteringRecord]:
+        tabled = {cell.name for cell in self.tabled()}
+        firsts = (seeds[0] for seeds in ranked_settings(self.cells))
+        return [cell for cell in firsts if cell.name not in tabled][:MOST_IN_BRIEF]
+
+    def brief_tables(self, cell: ClusteringRecord) -> Iterator[ReportTable]:
+        return brief_tables(cell.details)
 
     def charts(self, in_full: bool) -> Iterator[Chart]:
         most = MOST_SPACES_IN_FULL if in_full else MOST_SPACES
@@ -144,7 +167,8 @@ class ClusteringReport(StudyReport[ClusteringDetails]):
         if trees and (cell := trees[0]) not in drawn:
             title = f"The best hierarchy, cut into {len(cell.details.sizes)} clusters"
             yield Paragraph([title], "heading")
-            yield Paragraph([f"{self.recipe(cell)} ", Span(cell.name, "name")])
+            why = "Not the recommended cell: it shows how groups nest, down to the last k."
+            yield Paragraph([f"{why} {self.recipe(cell)} ", Span(cell.name, "name")])
             found = (chart for charts in _OF_A_HIERARCHY for chart in charts(cell.details))
             yield self.figures(found, cell)
 
@@ -153,7 +177,9 @@ class ClusteringReport(StudyReport[ClusteringDetails]):
 
     def finding(self, ranked: Sequence[Seeds[ClusteringDetails]]) -> tuple[str, Iterator[Answer]]:
         choice = recommend(ranked)
-        return findings.headline(choice), findings.answers(choice)
+        unit = self.folder.datasets[ranked[0][0].dataset].unit
+        agreement = self._comparisons.agreement
+        return findings.headline(choice, unit), findings.answers(choice, agreement)
 
     def input_words(self, cell: Record) -> str:
         prepared = super().input_words(cell)
@@ -171,22 +197,15 @@ class ClusteringReport(StudyReport[ClusteringDetails]):
             yield f"Any remaining gaps {', or '.join(ways)}{but}."
         yield f"The data were represented as {options_used(cells, 'preprocessing')}."
         yield from selection_used(cells)
-        ks = sorted({k for cell in cells if isinstance(k := cell.axes["k"], int)})
-        counts = [f"with k = {number_list(ks)}"] if ks else []
-        chose = [cell for cell in cells if cell.axes["k"] == "auto"]
-        if any(not cell.details.classes for cell in chose):
-            counts.append("with the k at which the costs of Ward's merges jump most")
-        if any(cell.details.classes for cell in chose):
-            counts.append("with the k that BIC points to")
-        with_k = f", {', and '.join(counts)}" if counts else ""
-        yield f"The rows were clustered by {options_used(cells, 'algo')}{with_k}."
+        yield from _grid_methods(cells)
         if direct := [option_words(cell, "algo") for cell in cells if _reads_answers(cell)]:
             yield f"For {series(direct)}, the answers themselves were clustered."
         own = series(metric.label for metric in metrics_of(cells) if metric not in INDICES)
         yield (
-            "Solutions were scored by the Davies-Bouldin, silhouette and Calinski-Harabasz indices"
+            "Solutions were scored by the indices of Davies and Bouldin (1979) and of Caliński and "
+            "Harabasz (1974), and the silhouette (Rousseeuw, 1987)"
             f"{f' and by {own}' if own else ''} in their own space, and at one k ranked by the "
-            "silhouette on Gower distances over all the features."
+            "silhouette on the distances of Gower (1971) over all the features."
         )
         tested = [c.details.evidence for c in cells if c.details.evidence.verdict != "untested"]
         if tested and tested[0].former_grounds:
@@ -200,6 +219,16 @@ class ClusteringReport(StudyReport[ClusteringDetails]):
         deciding = (own.pointers[0] for own in self._choices if own.pointers and own.tried[1:])
         if criteria := series(map(criterion_words, deciding)):
             yield f"The number of clusters was chosen by {criteria}."
+        for found in filter(
+            None, (own[0].details.reliability for own in grouped(cells, lambda c: c.dataset))
+        ):
+            scales = (own for own in found.scales if own.alpha is not None)
+            if alphas := series(
+                f"{own.alpha:.2f} for {own.scale or 'all the items'}" for own in scales
+            ):
+                yield f"Alpha (Cronbach, 1951) was {alphas}."
+        if rules := {cell.config["profile"].get("names") for cell in cells} - {"distinct", None}:
+            yield f"Clusters were named by their ratings (profile.names = {series(sorted(rules))})."
         yield from _outcome_methods(cells)
         if self._comparisons.matched:
             yield (
@@ -208,9 +237,32 @@ class ClusteringReport(StudyReport[ClusteringDetails]):
             )
         bootstraps = filter(None, (cell.details.stability for cell in cells))
         if resamples := alternatives(each.resamples for each in bootstraps):
-            yield f"Stability was each cluster's mean Jaccard over {resamples} bootstrap samples."
+            measure = "each cluster's mean Jaccard (Hennig, 2007)"
+            yield f"Stability was {measure} over {resamples} bootstrap samples."
         if shuffles := alternatives(c.details.order.shuffles for c in cells if c.details.order):
             yield f"Dependence on the rows' order was measured over {shuffles} shuffles."
+
+
+def _grid_methods(cells: Clusterings) -> Iterator[str]:
+    """Give each algorithm the grid that it really had."""
+    algorithms = grouped(cells, lambda cell: option_words(cell, "algo"))
+    grids = [(_grid_words(own, cells), own) for own in algorithms]
+    for at, same in enumerate(grouped(grids, lambda pair: pair[0])):
+        used = options_used([cell for _, own in same for cell in own], "algo")
+        yield f"The rows were {'also ' if at else ''}clustered by {used}{same[0][0]}."
+
+
+def _grid_words(own: Clusterings, cells: Clusterings) -> str:
+    words = []
+    for axis, preposition in (("preprocessing", "on"), ("selection", "with the selection")):
+        if {cell.axes[axis] for cell in own} != {cell.axes[axis] for cell in cells}:
+            words.append(f"{preposition} {alternatives(cell.axes[axis] for cell in own)}")
+    if ks := sorted({k for cell in own if isinstance(k := cell.axes["k"], int)}):
+        words.append(f"with k = {number_list(ks)}")
+    for cell in [cell for cell in own if cell.axes["k"] == "auto"][:1]:
+        rule = "BIC points to" if cell.details.classes else "the jump in Ward's costs points to"
+        words.append(f"{'and ' if ks else ''}with the k that {rule}")
+    return "".join(f", {text}" for text in words)
 
 
 def _outcome_methods(cells: Clusterings) -> Iterator[str]:
@@ -219,10 +271,10 @@ def _outcome_methods(cells: Clusterings) -> Iterator[str]:
     if tests := series(_TESTS[outcome.test.kind] for outcome in columns if outcome.test):
         yield (
             f"The clusters were compared on {series(own.column for own in columns)} by {tests}, "
-            "taking the clusters as given, with pairwise tests corrected by Holm's method."
+            "taking the clusters as given, with pairwise tests corrected as by Holm (1979)."
         )
     if any(own.is_corrected and own.columns for own in found):
-        yield "For mixture models, misclassification was allowed for by the BCH method."
+        yield "For mixture models, misclassification was allowed for as by Bolck et al. (2004)."
     if adjust := series(name for own in found for name in own.adjust):
         yield (
             f"Differences were adjusted for {adjust} by linear regression, and membership was "

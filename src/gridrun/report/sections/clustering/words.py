@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from gridrun.clustering.results import ClusteringDetails, Evidence, Profile
-from gridrun.core.privacy import TOO_FEW, is_describable
-from gridrun.report.words import sentence
+from gridrun.core.privacy import is_describable, too_few
+from gridrun.report.sections.questions import Wording
+from gridrun.report.words import asked, mean_or_share, sentence
 
 EVIDENCE_LABELS = {
     "none": "no evidence of clusters",
@@ -15,6 +16,8 @@ EVIDENCE_LABELS = {
 }
 # Clusters come by falling size, and only the largest get a column.
 MOST_COLUMNS = 12
+# In standard deviations.
+_NOTABLE = 0.2
 
 
 def evidence_sentence(evidence: Evidence) -> str:
@@ -69,12 +72,50 @@ def cluster_labels(details: ClusteringDetails, most: int, word: str = "Cluster "
     ]
 
 
+def cluster_name(details: ClusteringDetails, number: int, word: str = "cluster ") -> str:
+    """Name a cluster by its number from 1, and by the user's name for it, if there is one."""
+    given = f" ({details.names[number - 1]})" if details.has_given_names else ""
+    return f"{word}{number}{given}"
+
+
+def key_words(details: ClusteringDetails) -> list[str]:
+    """Give the user's names in a note, for a table or a figure that has only numbers."""
+    named = (f"{at} is {name}" for at, name in enumerate(details.names, 1))
+    return [f"Cluster {', '.join(named)}."] if details.has_given_names else []
+
+
+def apart_words(profile: Profile, cluster: int, most: int = 2) -> str:
+    """Say on which features a cluster, counted from 0, is farthest from all the rows."""
+    lines = profile.lines
+    overall = dict(zip(zip(lines.column, lines.answer, strict=True), lines.overall, strict=True))
+    features = (at for at, role in enumerate(profile.roles) if role == "feature")
+    sizes = {at: z for at in features if (z := profile.z[at][cluster]) and abs(z) >= _NOTABLE}
+    texts = []
+    for at in sorted(sizes, key=lambda at: -abs(sizes[at]))[:most]:
+        answer, value = profile.answer[at], profile.values[at][cluster]
+        name, usual = asked(profile.columns[at], profile.questions[at]), overall.get((at, answer))
+        figures = mean_or_share(answer, value)
+        figures += "" if usual is None else f" against {mean_or_share(answer, usual)} overall"
+        figures += ", reversed" if profile.reversed[at] else ""
+        if answer is not None:
+            texts.append(f"“{answer}” to {name}: {figures}")
+        elif ends := profile.ends[at]:
+            texts.append(f"nearer “{ends[sizes[at] > 0][1]}” on {name}: {figures}")
+        else:
+            texts.append(f"{'higher' if sizes[at] > 0 else 'lower'} on {name}: {figures}")
+    return "; ".join(texts) or "near the average on every feature"
+
+
+def wording_of(profile: Profile) -> Wording:
+    return Wording(dict(sorted(zip(profile.columns, profile.questions, strict=True))))
+
+
 def clusters_left_out(details: ClusteringDetails, shown: int) -> str:
     """Say which clusters a figure lacks, as a sentence to append to its caption."""
     if shown == len(details.sizes):
         return ""
     if not is_describable(details.sizes[shown]):
-        return f" Clusters of {TOO_FEW} are not described."
+        return f" Clusters of {too_few()} are not described."
     return f" Only the {shown} largest of {len(details.sizes):,} clusters are shown."
 
 

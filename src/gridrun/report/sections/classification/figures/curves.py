@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 
 from gridrun.core.plain import Json
-from gridrun.core.privacy import SMALLEST_GROUP
+from gridrun.core.privacy import (
+    smallest_group,
+)
 from gridrun.report.figures.chart import GREY, HALF, INK, Chart, colour, look
 from gridrun.report.figures.hints import Axes, Sheet
 from gridrun.report.sections.classification import ClassifierRecord
 from gridrun.report.sections.classification.words import SAMPLES
 
 _DASHES = ((0, (1, 1.3)), (0, (4, 1.5)), "-", (0, (4, 1.2, 1, 1.2)), (0, (2.5, 1)))
-_STEPS = f"in steps of at least {SMALLEST_GROUP} rows"
 
 
 def charts(cell: ClassifierRecord) -> Iterator[Chart]:
@@ -18,7 +19,7 @@ def charts(cell: ClassifierRecord) -> Iterator[Chart]:
     samples = _samples(cell)
     if not samples:
         return
-    caption = f"The further above the diagonal, the better the model ranks. Drawn {_STEPS}."
+    caption = f"The further above the diagonal, the better the model ranks. Drawn {_steps()}."
     yield Chart("roc", "ROC curves", caption, draw_roc, samples, HALF)
     natural = [each for each in samples if each["calibration"] and not each["balanced"]]
     if natural:
@@ -29,7 +30,7 @@ def charts(cell: ClassifierRecord) -> Iterator[Chart]:
         yield Chart("calibration", "Calibration", caption, draw_calibration, natural, HALF)
     caption = (
         "The share of each class that is reached, going down the rows from the highest score. KS "
-        f"is the widest gap between the two. It is measured on every row, and drawn {_STEPS}."
+        f"is the widest gap between the two. It is measured on every row, and drawn {_steps()}."
     )
     yield Chart("ks", "Kolmogorov-Smirnov curves", caption, draw_ks, samples, cost=len(samples))
 
@@ -102,3 +103,7 @@ def draw_ks(sheet: Sheet, samples: list[Json]) -> None:
         axes.plot([share, share], gap, color=INK, linewidth=0.9)
         axes.text(0.99, 0.05, f"KS {sample['ks']:.1%}", ha="right")
         _in_percent(axes).set(xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
+
+
+def _steps() -> str:
+    return f"in steps of at least {smallest_group()} rows"

@@ -24,7 +24,7 @@ def charts(details: ClassifierDetails) -> Iterator[Chart]:
         scores = [group.mean_score for group in groups if group.mean_score is not None]
         about = {
             "prevalence": details.prevalence,
-            "highest": max(group.share for group in groups),
+            "highest": max(group.share or 0.0 for group in groups) or 1.0,
             "score": target.column,
             "scores": [min(scores), max(scores)] if scores else None,
         }
@@ -41,7 +41,7 @@ def charts(details: ClassifierDetails) -> Iterator[Chart]:
 def _distinct(profiles: Sequence[Breakdown], by: str) -> list[Breakdown]:
     """Keep the last of any with equal figures: a describe column may be a feature in words."""
     by_figures = {
-        repr(sorted((g.rows, g.share, g.mean_score) for g in profile.groups)): profile
+        repr(sorted(repr((g.rows, g.share, g.mean_score)) for g in profile.groups)): profile
         for profile in profiles
         if profile.by == by and len(profile.groups) > 1
     }
@@ -49,7 +49,8 @@ def _distinct(profiles: Sequence[Breakdown], by: str) -> list[Breakdown]:
 
 
 def _block(profile: Breakdown, questions: Mapping[str, str]) -> list[Json]:
-    groups = profile.groups if profile.ordered else sorted(profile.groups, key=lambda g: -g.share)
+    by_share = sorted(profile.groups, key=lambda group: -(group.share or 0))
+    groups = profile.groups if profile.ordered else by_share
     label = column_label(profile.feature, questions.get(profile.feature, ""))
     heading = {"label": label, "heading": True}
     return [heading, *(msgspec.structs.asdict(group) | {"label": group.group} for group in groups)]
@@ -63,10 +64,12 @@ def draw(sheet: Sheet, data: Json) -> None:
     groups = {y: row for y, row in placed if not row.get("heading")}
     counts = {y: f"{group['rows']:,}" for y, group in groups.items()}
     left = _column(sheet, rows.right, "Rows", counts)
-    left = _column(sheet, left, "Share", {y: f"{g['share']:.0%}" for y, g in groups.items()})
+    left = _column(
+        sheet, left, "Share", {y: mean_or_share("", g["share"]) for y, g in groups.items()}
+    )
     right = (left + sheet.width) / 2 - 24 if data["scores"] else sheet.width - 12
     axes = rows.panel(left, right, "Share of positives")
-    axes.hlines(list(groups), 0, [g["share"] for g in groups.values()], colour(0), linewidth=8)
+    axes.hlines(list(groups), 0, [g["share"] or 0 for g in groups.values()], colour(0), linewidth=8)
     axes.axvline(data["prevalence"], color=INK, linewidth=0.7, linestyle=(0, (3, 2)))
     axes.set_xlim(0, min(1, 1.05 * max(data["highest"], data["prevalence"])))
     axes.xaxis.set_major_formatter(lambda share, _: f"{100 * share:.3g}%")

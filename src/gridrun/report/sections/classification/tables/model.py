@@ -5,8 +5,10 @@ from dataclasses import replace
 
 from gridrun.classification.results import ClassifierDetails, Coefficient, Rule, Wald
 from gridrun.core.plain import Scalar
+from gridrun.core.privacy import too_few
 from gridrun.report.sections.classification.words import STATUSES, condition_words
-from gridrun.report.table import Entry, Heading, ReportTable, headed, p_entry
+from gridrun.report.table import Entry, Heading, ReportTable, column_heading, headed, p_entry
+from gridrun.report.words import hidden_words
 
 # A longer model is left to the files.
 _MOST_HEADLINE_ROWS = 30
@@ -50,7 +52,7 @@ def _model_notes(details: ClassifierDetails, lines: Sequence[Coefficient]) -> li
         )
     if details.withheld:
         notes.append(
-            f"Left out, as they rest on under five rows: {details.withheld:,} of the model's "
+            f"Left out, as they rest on {too_few()}: {details.withheld:,} of the model's "
             "lines. The cell's coefficients.csv has them all."
         )
     return notes
@@ -118,12 +120,15 @@ def _interval(wald: Wald | None) -> str | None:
 def _rules(details: ClassifierDetails, rules: Sequence[Rule]) -> ReportTable:
     rows: list[list[Scalar]] = []
     for rule in rules:
-        conditions = " and ".join(map(condition_words, rule.conditions)) or "always"
-        rows.append([conditions, rule.rows, rule.probability])
+        conditions = (condition_words(own, details.questions) for own in rule.conditions)
+        bound = rule.bound and f"{rule.bound} {rule.probability:.1%}"
+        rows.append([" and ".join(conditions) or "always", rule.rows, bound or rule.probability])
     notes = [
         "Rows are development rows, with gaps filled as the preprocessing fills them. The "
         "probability is the population's."
     ]
+    if any(rule.bound for rule in rules):
+        notes.append(f"A bound stands where the exact figure would tell of {too_few()}.")
     if hidden := details.leaves - len(rows):
         notes.append(f"The {hidden:,} smallest leaves are left out.")
     headings = headed("If", "Rows", "Probability", format=".1%")
@@ -131,7 +136,7 @@ def _rules(details: ClassifierDetails, rules: Sequence[Rule]) -> ReportTable:
 
 
 def _profiles(details: ClassifierDetails) -> ReportTable:
-    headings = headed("Column", "By", "Answers", "Rows", "Positive", format=".1%")
+    headings = [column_heading(), *headed("By", "Answers", "Rows", "Positive", format=".1%")]
     headings += [Heading(f"Mean {details.target.column}", ".4g")] if details.target.is_score else []
     rows = [
         (own.feature, own.by, g.group, g.rows, g.share, g.mean_score)[: len(headings)]
@@ -139,5 +144,6 @@ def _profiles(details: ClassifierDetails) -> ReportTable:
         for g in own.groups
     ]
     note = "Over all the rows that were not held out, at their natural prevalence."
+    note += f" {hidden_words()}" if any(row[4] is None for row in rows) else ""
     title = "Positives by the model's groups and by answer"
     return ReportTable("positives", title, headings, rows, [note], 3)

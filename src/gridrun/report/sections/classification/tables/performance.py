@@ -19,7 +19,7 @@ from gridrun.report.sections.classification.words import (
     rule_words,
 )
 from gridrun.report.table import Entry, Heading, ReportTable, by_columns, headed, p_entry
-from gridrun.report.words import axis_texts
+from gridrun.report.words import axis_texts, hidden_words
 from gridrun.store.ranking import Seeds, mean_of, over_seeds, winners
 
 # The terminal shows every sample's figures for this many settings at most.
@@ -206,7 +206,7 @@ def _errors(details: ClassifierDetails) -> ReportTable:
         rows.append([*who, *errors, *ends, line.auc])
     note = (
         f"A row is flagged {rule_words(details.decision)}. The predicted share is the mean "
-        f"population probability. Intervals are Wilson's{grouping_words(details)}. A rate on under "
-        "five rows is left empty."
+        f"population probability. Intervals are Wilson's{grouping_words(details)}. "
+        + hidden_words()
     )
     return ReportTable("errors", "Errors within groups", headings, rows, [note], 3)

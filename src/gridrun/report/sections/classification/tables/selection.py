@@ -6,13 +6,14 @@ import msgspec
 
 from gridrun.classification.results import BandedUnit, ClassifierDetails, Merge
 from gridrun.core.plain import Scalar
-from gridrun.report.table import Entry, ReportTable, headed, p_entry
+from gridrun.report.table import Entry, ReportTable, column_heading, headed, p_entry
 from gridrun.report.words import note_words
 
 _RATIOS = {"risk": "relative risk", "credit": "credit ratio"}
 _BALANCES = {"none": "unbalanced", "undersample": "balanced", "weights": "weighted"}
 _MEASURES = {
     "score": "score",
+    "one_level": "only one answer has {} rows or more",
     "large_levels": "levels with {} rows",
     "farthest_ratio": "ratio farthest from 1",
     "lr_chi2": "likelihood ratio",
@@ -30,9 +31,9 @@ def selection_tables(details: ClassifierDetails) -> Iterator[ReportTable]:
         [line.feature, line.step, note_words(line.measure, _MEASURES), line.value, line.against]
         for line in details.removed
     ]
-    note = f"{len(rows)} of {details.candidates} candidates were removed."
+    note = f"Of the {details.candidates:,} features that vary, {len(details.features):,} are left."
     note += " Banding removes a feature whose levels all fall in one band." if details.ratio else ""
-    headings = headed("Feature", "Step", "Figure", "Value", "With", format=".3g")
+    headings = [column_heading("Feature"), *headed("Step", "Figure", "Value", "With", format=".3g")]
     yield ReportTable("removed", "Features removed", headings, rows, [note])
     if details.ratio:
         yield _bands(details.bands, _RATIOS[details.ratio], _BALANCES[details.balance])
@@ -47,7 +48,7 @@ def selection_tables(details: ClassifierDetails) -> Iterator[ReportTable]:
         [c.feature, c.lr_chi2, c.max_v, c.against, "yes" if c.kept else "no"]
         for c in details.cramer
     ]
-    headings = headed("Feature", "Likelihood ratio", format=",.1f")
+    headings = [column_heading("Feature"), *headed("Likelihood ratio", format=",.1f")]
     headings += headed("Largest V", "With", "Kept")
     note = "By falling one-feature likelihood ratio, each against the features already kept."
     yield ReportTable("collinearity", "Cramér's V", headings, rows, [note])

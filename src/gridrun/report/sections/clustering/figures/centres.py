@@ -10,6 +10,7 @@ from gridrun.report.figures.chart import COLOURS, PAGE_LINES, SOFT, Chart, look
 from gridrun.report.figures.hints import Sheet
 from gridrun.report.figures.rows import LabelledRows, lines_of
 from gridrun.report.sections.clustering import words
+from gridrun.report.sections.questions import Wording
 
 
 def charts(details: ClusteringDetails) -> Iterator[Chart]:
@@ -36,7 +37,8 @@ def _centres(details: ClusteringDetails, labels: Sequence[str]) -> Chart:
     else:
         values, axis = profile.z, "Difference from all the rows, in standard deviations"
         caption = "Each cluster's mean, or its share of the answer in quotes, standardised."
-    heights = accumulate(lines_of(_label(profile, at, usual), 42) for at in shown)
+    wording = words.wording_of(profile)
+    heights = accumulate(lines_of(_label(profile, at, usual, wording), 42) for at in shown)
     fitting = sum(height <= PAGE_LINES + 5 for height in heights)
     if len(shown) > fitting:
         caption += f" Only the {fitting} of {len(shown):,} that differ most are drawn."
@@ -44,17 +46,19 @@ def _centres(details: ClusteringDetails, labels: Sequence[str]) -> Chart:
     # In the questionnaire's order, a scale's items stay together.
     order = {name: place for place, name in enumerate(details.anova.columns)}
     rows = [
-        _label(profile, at, usual) | {"values": values[at][: len(labels)]}
+        _label(profile, at, usual, wording) | {"values": values[at][: len(labels)]}
         for at in sorted(shown, key=lambda at: order[profile.columns[at]])
     ]
     data = {"labels": labels, "rows": rows, "axis": axis, "limits": limits, "joined": True}
     data["are_shares"] = not rating and limits is not None
     caption += words.clusters_left_out(details, len(labels))
+    caption += wording.caption(profile.columns[at] for at in shown)
     return Chart("centres", "Centre profiles", caption, draw, data)
 
 
-def _label(profile: Profile, at: int, usual: str) -> Json:
-    name, answer, units = profile.columns[at], profile.answer[at], words.units_words(profile, at)
+def _label(profile: Profile, at: int, usual: str, wording: Wording) -> Json:
+    name = wording.label(profile.columns[at])
+    answer, units = profile.answer[at], words.units_words(profile, at)
     if answer is not None:
         return {"label": f"{name} – “{answer}”"}
     return {"label": name, "note": "" if units == usual else units}

@@ -68,7 +68,8 @@ def charts(details: ClusteringDetails) -> Iterator[Chart]:
     normal = [item for item in items if item.is_normal]
     if len(labels) < 2 or not items:
         return
-    rows = [_row(item, len(labels)) for item in normal or items]
+    wording = words.wording_of(details.profile)
+    rows = [_row(item, wording.label(item.column), len(labels)) for item in normal or items]
     fitting = sum(height <= PAGE_LINES + 5 for height in accumulate(lines_of(r, 42) for r in rows))
     data: Json = {
         "labels": labels,
@@ -85,14 +86,15 @@ def charts(details: ClusteringDetails) -> Iterator[Chart]:
     if fitting < len(rows):
         caption += f" Only the first {fitting} of {len(rows):,} items are drawn."
     caption += words.clusters_left_out(details, len(labels))
+    caption += wording.caption(item.column for item in (normal or items)[:fitting])
     yield Chart("classes", "Class profiles", caption, centres.draw, data)
 
 
-def _row(item: ClassItem, count: int) -> Json:
+def _row(item: ClassItem, label: str, count: int) -> Json:
     """Take a normal item's mean, or the answer that differs most; on a near tie, the later one."""
     if item.is_normal:
-        return {"label": item.column, "values": item.values[0][:count]}
+        return {"label": label, "values": item.values[0][:count]}
     shown = ([value for value in own if value is not None] for own in item.values)
     ranges = [max(own, default=0) - min(own, default=0) for own in shown]
     at = max(at for at, own in enumerate(ranges) if own >= 0.7 * max(ranges))
-    return {"label": f"{item.column} – “{item.measures[at]}”", "values": item.values[at][:count]}
+    return {"label": f"{label} – “{item.measures[at]}”", "values": item.values[at][:count]}

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from gridrun.clustering.results import ClusteringDetails, Dendrogram
 from gridrun.report.figures.chart import COLOURS, GREY, SOFT, Chart, colour
 from gridrun.report.figures.hints import Sheet
+from gridrun.report.sections.clustering.words import cluster_labels
 
 
 def charts(details: ClusteringDetails) -> Iterator[Chart]:
@@ -14,15 +15,20 @@ def charts(details: ClusteringDetails) -> Iterator[Chart]:
     caption = f"The last {len(tree.merges)} merges. Each leaf is a group of rows."
     if tree.leaf_clusters:
         caption += f" Colours show the cut into {len(details.sizes)} clusters."
-    yield Chart("dendrogram", "Dendrogram", caption, draw, tree)
+    labels = cluster_labels(details, len(COLOURS))
+    yield Chart("dendrogram", "Dendrogram", caption, draw, (tree, labels))
 
 
-def draw(sheet: Sheet, tree: Dendrogram) -> None:
+def draw(sheet: Sheet, data: tuple[Dendrogram, list[str]]) -> None:
     """Draw each merge as a bracket, in its cluster's colour where it has one."""
-    sizes = tree.leaf_sizes
+    tree, labels = data
+    sizes, named = tree.leaf_sizes, dict(enumerate(labels, 1))
     clusters: list[int | None] = list(tree.leaf_clusters or (None for _ in sizes))
     shown = sorted({cluster for cluster in clusters if cluster and cluster <= len(COLOURS)})
-    key = [(f"Cluster {cluster}", {"color": colour(cluster - 1)}) for cluster in shown]
+    key = [
+        (named.get(cluster, f"Cluster {cluster}"), {"color": colour(cluster - 1)})
+        for cluster in shown
+    ]
     if any(cluster and cluster not in shown for cluster in clusters):
         key.append(("Smaller clusters", {"color": GREY}))
     sheet.legend(key, 44)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from gridrun.clustering.results import ClusteringDetails
 from gridrun.core.plain import Json
-from gridrun.core.privacy import TOO_FEW
+from gridrun.core.privacy import too_few
 from gridrun.report.figures.chart import COLOURS, HALF, INK, Chart, colour
 from gridrun.report.figures.hints import Sheet
 from gridrun.report.figures.rows import LabelledRows
@@ -26,7 +26,7 @@ def charts(details: ClusteringDetails) -> Iterator[Chart]:
         "of the preprocessing. The outer bins take in all beyond them."
     )
     if histogram.hidden:
-        caption += f" Bins of {TOO_FEW} are left out."
+        caption += f" Bins of {too_few()} are left out."
     caption += clusters_left_out(details, len(labels))
     data = {"edges": histogram.edges, "rows": rows}
     yield Chart("distances", "Distances to the centres", caption, draw, data, HALF)

@@ -9,7 +9,8 @@ from gridrun.report.figures.chart import INK, SOFT, Chart, in_parts, pages
 from gridrun.report.figures.hints import Sheet
 from gridrun.report.figures.rows import LabelledRows, lines_of
 from gridrun.report.sections.clustering import words
-from gridrun.report.words import column_label, mean_or_share
+from gridrun.report.sections.questions import Wording
+from gridrun.report.words import mean_or_share
 
 MOST_ROWS = 200
 # In standard deviations: the colours end here.
@@ -21,7 +22,8 @@ def charts(details: ClusteringDetails) -> Iterator[Chart]:
     """Yield the heat map, in as many parts as pages it needs."""
     profile, shown = details.profile, len(words.cluster_labels(details, words.MOST_COLUMNS))
     usual = words.usual_units(profile, range(len(profile.columns)))
-    rows = [_row(profile, at, shown, usual) for at in range(len(profile.columns))]
+    wording = words.wording_of(profile)
+    rows = [_row(profile, at, shown, usual, wording) for at in range(len(profile.columns))]
     rows = [row for row in rows if any(z is not None for z in row["z"])]
     if not rows or shown < 2:
         return
@@ -31,6 +33,7 @@ def charts(details: ClusteringDetails) -> Iterator[Chart]:
     )
     if len(rows) > MOST_ROWS:
         caption += f" Only the first {MOST_ROWS} of {len(rows):,} columns are drawn."
+    caption += wording.caption(profile.columns[:MOST_ROWS])
     about: Json = {"sizes": details.sizes[:shown], "names": details.names or [None] * shown}
     characters = int(_label_room(shown) / 4.4)
     parts = pages(rows[:MOST_ROWS], lambda row: lines_of(row, characters))
@@ -38,9 +41,9 @@ def charts(details: ClusteringDetails) -> Iterator[Chart]:
     yield from in_parts(chart, [about | {"rows": part} for part in parts])
 
 
-def _row(profile: Profile, at: int, shown: int, usual: str) -> Json:
+def _row(profile: Profile, at: int, shown: int, usual: str, wording: Wording) -> Json:
     answer, units, notes = profile.answer[at], words.units_words(profile, at), []
-    label = column_label(profile.columns[at], profile.questions[at])
+    label = wording.label(profile.columns[at])
     has_dagger = answer is None and bool(usual) and units == usual
     if answer is not None:
         label = f"{label} – “{answer}”"
@@ -66,7 +69,7 @@ def draw(sheet: Sheet, data: Json) -> None:
     from matplotlib import colormaps
 
     shade, count = colormaps["RdBu_r"], len(data["sizes"])
-    sheet.reach(30 if any(data["names"]) else 20)
+    sheet.reach(20 + 10 * min(3, -(-max(len(name or "") for name in data["names"]) // 9)))
     rows = LabelledRows(sheet, data["rows"], _label_room(count))
     step = min(84, (sheet.width - 2 - rows.right) / count)
     left = sheet.width - 2 - step * count
@@ -74,7 +77,8 @@ def draw(sheet: Sheet, data: Json) -> None:
         x = left + (at + 0.5) * step
         sheet.text(x, 7, f"Cluster {at + 1}" if step > 44 else str(at + 1), "center", weight="bold")
         sheet.text(x, 17, f"n = {size:,}" if step > 52 else f"{size:,}", "center", 7, SOFT)
-        sheet.text(x, 27, sheet.wrap(name or "", step, size=7), "center", 7, SOFT)
+        lines = sheet.wrap(name or "", step - 2, int(rows.top - 20) // 10 or 1, 7)
+        sheet.text(x, 22 + 5 * len(lines), lines, "center", 7, SOFT)
     if step <= 44:
         sheet.text(left - 6, 7, "Cluster", "right", weight="bold")
     if step <= 52:

@@ -6,7 +6,7 @@ from math import cos, sin, tau
 
 from gridrun.clustering.results import ClusteringDetails, Plane
 from gridrun.core.plain import grouped
-from gridrun.core.privacy import TOO_FEW
+from gridrun.core.privacy import too_few
 from gridrun.report.figures.chart import COLOURS, GREY, Chart, look
 from gridrun.report.figures.hints import Sheet
 from gridrun.report.sections.clustering.words import cluster_labels
@@ -29,7 +29,7 @@ def charts(details: ClusteringDetails) -> Iterator[Chart]:
     if plane.hidden:
         noise = "are noise, or " if details.noise else ""
         caption += f" {plane.hidden:,} of {shown + plane.hidden:,} rows are not shown: they "
-        caption += f"{noise}would make marks of {TOO_FEW}."
+        caption += f"{noise}would make marks of {too_few()}."
     data = plane, cluster_labels(details, len(COLOURS))
     yield Chart("map", "Map of the clusters", caption, draw, data, _WIDTH)
 

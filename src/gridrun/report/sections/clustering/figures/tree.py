@@ -7,6 +7,7 @@ from gridrun.clustering.results import ClusteringDetails, Separator, TreeSplit
 from gridrun.core.words import plural
 from gridrun.report.figures.chart import COLOURS, GREY, PAGE_LINES, RULE, SOFT, Chart, colour
 from gridrun.report.figures.hints import Sheet
+from gridrun.report.sections.clustering.words import MOST_COLUMNS, cluster_labels
 from gridrun.report.words import column_label, mean_or_share
 
 _INDENT, _COLUMN, _HEAD = 18, 62, 17
@@ -23,7 +24,13 @@ def charts(details: ClusteringDetails) -> Iterator[Chart]:
     fitting = sum(height <= PAGE_LINES + 12 for height in accumulate(map(_lines, splits)))
     if len(splits) > fitting:
         caption += f" Only the first {fitting} splits are drawn."
-    yield Chart("tree", "Parent and child groups", caption, draw, splits[:fitting])
+    yield Chart(
+        "tree",
+        "Parent and child groups",
+        caption,
+        draw,
+        (splits[:fitting], cluster_labels(details, MOST_COLUMNS)),
+    )
 
 
 def _lines(split: TreeSplit) -> float:
@@ -36,14 +43,16 @@ def _label(found: Separator) -> str:
     return f"{label} (mean)" if answer is None else f"{label} – “{answer}”"
 
 
-def draw(sheet: Sheet, splits: list[TreeSplit]) -> None:
+def draw(sheet: Sheet, data: tuple[list[TreeSplit], list[str]]) -> None:
     """Draw the tree as an outline, which leaves room for long questions at any depth."""
+    splits, labels = data
+    named: dict[tuple[int, ...], str] = {(at,): label for at, label in enumerate(labels, 1)}
     by_members = {_members(split): split for split in splits}
 
     def draw_group(members: tuple[int, ...], size: int, left: float) -> float:
         top, split = sheet.height + 6, by_members.get(members)
         if split is None:
-            _draw_leaf(sheet, members, size, left, top)
+            _draw_leaf(sheet, named.get(members) or _name(members), members, size, left, top)
             return top + _HEAD / 2
         name = "All clustered rows" if split is splits[0] else _name(members)
         bottom = _draw_parent(sheet, f"{name} (n = {size:,})", split, left, top)
@@ -63,8 +72,10 @@ def _name(members: Sequence[int]) -> str:
     return f"{plural(len(members), 'Cluster')} {'+'.join(map(str, members))}"
 
 
-def _draw_leaf(sheet: Sheet, members: Sequence[int], size: int, left: float, top: float) -> None:
-    [label] = sheet.wrap(f"{_name(members)} (n = {size:,})", sheet.width - left - 24, bold=True)
+def _draw_leaf(
+    sheet: Sheet, name: str, members: Sequence[int], size: int, left: float, top: float
+) -> None:
+    [label] = sheet.wrap(f"{name}, n = {size:,}", sheet.width - left - 24, bold=True)
     sheet.boxes([(left, top, sheet.width_of(label, bold=True) + 20, _HEAD)], "none", GREY)
     own = len(members) == 1 and members[0] <= len(COLOURS)
     sheet.boxes([(left, top, 7, _HEAD)], colour(members[0] - 1) if own else GREY)

@@ -8,9 +8,8 @@ from gridrun.clustering.recommend import Setting, model_pointers, models_by_k
 from gridrun.clustering.results import Classes
 from gridrun.core.cell import differing_axes
 from gridrun.core.plain import Scalar
-from gridrun.core.privacy import TOO_FEW
-from gridrun.report.table import Entry, Heading, ReportTable, headed
-from gridrun.report.words import axis_label, axis_texts, column_label, series
+from gridrun.report.table import Entry, Heading, ReportTable, column_heading, headed
+from gridrun.report.words import axis_label, axis_texts, column_label, hidden_words, series
 from gridrun.store.ranking import mean_of
 
 _FOUND_AGAIN = {True: "yes", False: "no", None: None}
@@ -58,10 +57,11 @@ def class_tables(classes: Classes, labels: Sequence[str]) -> Iterator[ReportTabl
     for item in classes.items:
         for measure, values in zip(item.measures, item.values, strict=True):
             rows.append([column_label(item.column, item.question), measure, *values[:count]])
-    headings = headed("Column", "Answer") + headed(*labels, over="Class")
+    headings = [column_heading(), Heading("Answer")]
+    headings += headed(*labels, over="Class")
     note = (
         "The model's own estimates: each answer's probability, or a normal item's mean and "
-        f"variance. A figure is left out if it rests on {TOO_FEW}, or would give such a one away."
+        f"variance. {hidden_words()}"
     )
     yield ReportTable("classes", "Answers by class", headings, rows, [note], 2)
     rows = [[label, *own[:count]] for label, own in zip(labels, classes.posteriors, strict=False)]

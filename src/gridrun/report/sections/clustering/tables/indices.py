@@ -102,7 +102,9 @@ def _entry(
         if index is _TIME
         else ranking.mean_of(seeds, index.name)
     ):
-        return Entry(*found, best=(seeds[0].name, index) in best, format=index.format)
+        return Entry(
+            *found, best=(seeds[0].name, index) in best, format=index.format, cell=seeds[0].name
+        )
     return seeds[0].status if is_first and seeds[0].status != "ok" else None
 
 

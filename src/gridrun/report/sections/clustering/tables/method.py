@@ -6,8 +6,16 @@ from math import inf
 from gridrun.clustering import results
 from gridrun.core.plain import Scalar
 from gridrun.report.sections.clustering.tables.profile import measured
-from gridrun.report.sections.clustering.words import order_sentences
-from gridrun.report.table import Entry, Heading, ReportTable, by_columns, headed
+from gridrun.report.sections.clustering.words import key_words, order_sentences
+from gridrun.report.table import (
+    P_VALUE,
+    Entry,
+    Heading,
+    ReportTable,
+    by_columns,
+    column_heading,
+    headed,
+)
 from gridrun.report.words import column_label
 
 
@@ -16,18 +24,21 @@ def method_tables(details: results.ClusteringDetails) -> Iterator[ReportTable]:
     if details.solutions:
         yield _solutions(details.solutions, details.anova.kept)
     if details.schedule:
-        yield from (_schedule(details.schedule, order_sentences(details)), _tree(details.tree))
+        yield from (
+            _schedule(details.schedule, order_sentences(details)),
+            _tree(details.tree, key_words(details)),
+        )
 
 
 def _anova(anova: results.AnovaTable, selected: bool) -> ReportTable:
     columns: dict[Heading, Sequence[Scalar]] = {
-        Heading("Feature"): anova.columns,
+        column_heading("Feature"): anova.columns,
         Heading("Mean square", over=("Cluster",)): anova.cluster_ms,
         Heading("df", over=("Cluster",)): anova.cluster_df,
         Heading("Mean square", over=("Error",)): anova.error_ms,
         Heading("df", over=("Error",)): anova.error_df,
         Heading("F", ".1f"): anova.f,
-        Heading("p", ".2g"): anova.p,
+        Heading("p", P_VALUE): anova.p,
     }
     notes = [
         "On answers rescaled to 0..1. The clusters were built to differ on these features, so the "
@@ -97,12 +108,12 @@ def _schedule(schedule: results.LastStages, on_order: Iterable[str]) -> ReportTa
     return by_columns("schedule", "Agglomeration schedule, last stages", columns, *notes, *on_order)
 
 
-def _tree(splits: Sequence[results.TreeSplit]) -> ReportTable:
+def _tree(splits: Sequence[results.TreeSplit], key: Sequence[str]) -> ReportTable:
     rows = [row for split in splits for row in _split_rows(split)]
-    labels = ("Parent", "Child A", "Child B", "What separates them", "Measure", "Effect", "A", "B")
-    headings = headed(*labels, format=".2f")
+    headings = [*headed("Parent", "Child A", "Child B"), column_heading("What separates them")]
+    headings += headed("Measure", "Effect", "A", "B", format=".2f")
     note = "From the root down. A group is named by the clusters in it, with its rows in brackets."
-    return ReportTable("tree", "The tree's splits", headings, rows, [note])
+    return ReportTable("tree", "The tree's splits", headings, rows, [note, *key], 4)
 
 
 def _split_rows(split: results.TreeSplit) -> Iterator[list[Entry | Scalar]]:
@@ -115,4 +126,3 @@ def _split_rows(split: results.TreeSplit) -> Iterator[list[Entry | Scalar]]:
         measure = "mean" if found.answer is None else f'share of "{found.answer}"'
         values = (measured(found.answer, value) for value in found.values)
         yield [*names, column_label(found.column, found.question), measure, found.effect, *values]
-        names = [None] * len(names)

@@ -4,17 +4,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from gridrun.core.plain import Scalar, grouped
-from gridrun.core.privacy import TOO_FEW
 from gridrun.data.summary import DataSummary
 from gridrun.report.sections.design import standard_errors, weighting
-from gridrun.report.table import Entry, Heading, ReportTable, headed, p_entry
-from gridrun.report.words import column_label, digits_for, series
+from gridrun.report.table import Entry, Heading, ReportTable, column_heading, headed, p_entry
+from gridrun.report.words import column_label, digits_for, hidden_words, series
 from gridrun.survey.results import Contrast, Estimate, Line, Outcome, Outcomes, OverallTest
 
 _TESTS = {"anova": "F", "pearson": "χ²", "wald": "Wald F", "rao_scott": "Rao-Scott F"}
 _AS_GIVEN = "They treat the clusters as given."
 _BCH = "The figures allow for rows in the wrong class (BCH), and treat the model as given."
-_HIDDEN = f"A figure is left out if it rests on {TOO_FEW}, or would give such a figure away."
 # The terminal shows the table if it is no longer.
 _MOST_HEADLINE_ROWS = 20
 
@@ -22,7 +20,7 @@ Rows = list[list[Entry | Scalar]]
 
 
 def outcome_tables(
-    found: Outcomes, labels: Sequence[str], data: DataSummary, is_best: bool
+    found: Outcomes, labels: Sequence[str], data: DataSummary, key: Sequence[str], is_best: bool
 ) -> Iterator[ReportTable]:
     """Yield the outcomes by cluster, their differences, the prevalences and the odds ratios."""
     labels = labels[: len(found.shares)]
@@ -31,8 +29,8 @@ def outcome_tables(
     brief = _brief(found, labels, design[0])
     is_shown = is_best and bool(found.columns) and len(brief.rows) <= _MOST_HEADLINE_ROWS
     yield replace(table, headline=is_shown, unfolded=bool(found.columns), brief=brief)
-    yield from (_differences(found, design), _prevalence(found, labels, design))
-    yield _membership(found, design)
+    yield from (_differences(found, [*design, *key]), _prevalence(found, labels, design))
+    yield _membership(found, [*design, *key])
 
 
 def spec_of(outcome: Outcome) -> str:
@@ -51,10 +49,10 @@ def _figures(
     yield "95% interval", [_interval(cell, spec) for cell in cells]
 
 
-def _interval(cell: Estimate | None, spec: str) -> str | None:
+def _interval(cell: Estimate | None, spec: str) -> Entry | None:
     if cell is None or cell.low is None or cell.high is None:
         return None
-    return f"{cell.low:{spec}} to {cell.high:{spec}}"
+    return Entry(cell.low, format=spec, to=cell.high)
 
 
 def _outcomes(found: Outcomes, labels: Sequence[str], design: list[str]) -> ReportTable:
@@ -72,7 +70,8 @@ def _outcomes(found: Outcomes, labels: Sequence[str], design: list[str]) -> Repo
                 rows.append([label, line.answer or "mean", name, *own, None, None, pairs])
         if outcome.test and rows[first:]:
             rows[first][-3:-1] = _test_words(outcome.test), p_entry(outcome.test.p)
-    headings = headed("Column", "Measure", "Figure", "All") + headed(*labels, over="Cluster")
+    headings = [column_heading(), *headed("Measure", "Figure", "All")]
+    headings += headed(*labels, over="Cluster")
     headings += headed("Test", "p", "Pairs that differ")
     notes = [*design]
     if found.columns:
@@ -81,7 +80,7 @@ def _outcomes(found: Outcomes, labels: Sequence[str], design: list[str]) -> Repo
         headings, rows = headings[:-3], [row[:-3] for row in rows]
         notes.append("dataset.describe names the outcomes to compare.")
     if any(None in line.cells for outcome in found.columns for line in outcome.lines):
-        notes.append(_HIDDEN)
+        notes.append(hidden_words())
     if pooled := series(own.column for own in found.columns if own.values > 1):
         notes.append(f"The plausible values of {pooled} are pooled by Rubin's rules.")
     return ReportTable("outcomes", "Outcomes by cluster", headings, rows, notes, 3)
@@ -138,7 +137,7 @@ def _differences(found: Outcomes, design: list[str]) -> ReportTable:
                 entry for own in (pair, *others) for entry in _contrast(own, spec_of(outcome))
             )
             rows.append([*who, *figures])
-    headings = headed("Column", "Measure", "Clusters")
+    headings = [column_heading(), *headed("Measure", "Clusters")]
     for over in ("Unadjusted", "Adjusted") if has_adjusted else ("",):
         headings += headed("Difference", "SE", "95% from", "95% to", "p", over=over)
     notes = [*design, "Within a column, the p-values are Holm's and the intervals Bonferroni's."]
@@ -166,9 +165,10 @@ def _prevalence(found: Outcomes, labels: Sequence[str], design: list[str]) -> Re
         for line in outcome.prevalence
         for name, own in _figures(line.cells[1 : len(labels) + 1], ".1%")
     ]
-    headings = headed("Column", "Among", "Figure") + headed(*labels, over="Share in cluster")
+    headings = [column_heading(), *headed("Among", "Figure")]
+    headings += headed(*labels, over="Share in cluster")
     title = "Each cluster's prevalence, by answer"
-    return ReportTable("prevalence", title, headings, rows, [*design, _HIDDEN], 3)
+    return ReportTable("prevalence", title, headings, rows, [*design, hidden_words()], 3)
 
 
 def _membership(found: Outcomes, design: list[str]) -> ReportTable:
@@ -186,9 +186,8 @@ def _membership(found: Outcomes, design: list[str]) -> ReportTable:
                 p_entry(own.p),
             ]
         )
-    headings = headed(
-        "Cluster", "Column", "Answer", "Odds ratio", "95% from", "95% to", format=".3g"
-    )
+    headings = [Heading("Cluster"), column_heading()]
+    headings += headed("Answer", "Odds ratio", "95% from", "95% to", format=".3g")
     notes = ["One multinomial logistic regression, on the rows that have every column.", *design]
     return ReportTable(
         "membership", "Odds of membership", [*headings, Heading("p")], rows, notes, 3

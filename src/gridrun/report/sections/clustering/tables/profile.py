@@ -5,10 +5,13 @@ from dataclasses import replace
 
 from gridrun.clustering.results import DISSOLVED, DOUBTFUL, STABLE, ClusteringDetails, Profile
 from gridrun.core.plain import Scalar
-from gridrun.core.privacy import SMALLEST_GROUP, TOO_FEW, is_describable
+from gridrun.core.privacy import (
+    is_describable,
+    too_few,
+)
 from gridrun.report.sections.clustering import words
-from gridrun.report.table import Entry, Heading, ReportTable, by_columns, headed
-from gridrun.report.words import column_label
+from gridrun.report.table import Entry, Heading, ReportTable, by_columns, column_heading, headed
+from gridrun.report.words import column_label, hidden_words
 
 _NAMING = {
     "mean": "A name goes by the mean answer to {0.items} items on {0.low:g} to {0.high:g}: high "
@@ -16,6 +19,7 @@ _NAMING = {
     "all_items": "A name goes by {0.items} items on {0.low:g} to {0.high:g}: high if every item's "
     "mean is in the top three eighths of the scale, undecided if none is, else hybrid.",
 }
+_BRIEF_ROWS = 50
 _ROLES = {"feature": "", "not_selected": " (not selected)", "describe": " (describe)"}
 
 
@@ -39,6 +43,25 @@ def profile_tables(details: ClusteringDetails, notes: Sequence[str]) -> Iterator
     yield ReportTable("centre_distances", "Distances between centres", headings, rows, [note])
 
 
+def brief_tables(details: ClusteringDetails) -> Iterator[ReportTable]:
+    """Yield the clusters' sizes, and the top of their profile."""
+    yield replace(_clusters(details, ()), notes=[])
+    if labels := words.cluster_labels(details, words.MOST_COLUMNS, word=""):
+        table = _profile(details, labels)
+        more = [f"Only the first {_BRIEF_ROWS} lines."] if table.rows[_BRIEF_ROWS:] else []
+        yield replace(table, rows=table.rows[:_BRIEF_ROWS], notes=[*table.notes[1:], *more])
+
+
+def who_table(details: ClusteringDetails) -> ReportTable:
+    labels = words.cluster_labels(details, words.MOST_COLUMNS, word="") if details.sizes[1:] else []
+    rows: list[list[Scalar]] = [
+        [label, details.sizes[at], details.shares[at], words.apart_words(details.profile, at)]
+        for at, label in enumerate(labels)
+    ]
+    headings = headed("Cluster", "Rows", "Share", "What sets it apart", format=".0%")
+    return ReportTable("who", "Who the clusters are", headings, rows)
+
+
 def measured(answer: str | None, value: float | None) -> Entry:
     """Show a mean as a number, and an answer's share as a percentage."""
     return Entry(value, format=".2f" if answer is None else ".0%")
@@ -55,8 +78,10 @@ def _clusters(details: ClusteringDetails, said: Sequence[str]) -> ReportTable:
     notes = [words.evidence_sentence(details.evidence), *said]
     if rating := details.rating:
         columns[Heading("Mean answer", ".2f")] = rating.mean_answer
+        if rating.rule in _NAMING and not details.has_given_names:
+            notes.append(_NAMING[rating.rule].format(rating))
+    if details.names:
         columns[Heading("Name")] = details.names
-        notes.append(_NAMING[rating.rule].format(rating))
     if stability := details.stability:
         columns[Heading("Jaccard", ".2f")] = stability.jaccard
         columns[Heading("Dissolved", ".0%")] = stability.dissolved
@@ -69,7 +94,7 @@ def _clusters(details: ClusteringDetails, said: Sequence[str]) -> ReportTable:
         )
     notes += words.order_sentences(details)
     if not is_describable(min(sizes)):
-        notes.append(f"A cluster of {TOO_FEW} is not described.")
+        notes.append(f"A cluster of {too_few()} is not described.")
     return replace(by_columns("clusters", "Clusters", columns, *notes), unfolded=True)
 
 
@@ -86,7 +111,7 @@ def _profile(details: ClusteringDetails, labels: Sequence[str]) -> ReportTable:
             measure = mean if answer is None else f'share of "{answer}"'
             entries = (measured(answer, value) for value in values)
             rows.append([label, measure, profile.effect[at], *entries])
-    headings = headed("Column", "Measure", "Effect", "All", format=".2f")
+    headings = [column_heading(), *headed("Measure", "Effect", "All", format=".2f")]
     headings += headed(*labels, over="Cluster")
     notes = [
         "The means are the centres in the answers' own units. A nominal column shows the answer "
@@ -94,7 +119,9 @@ def _profile(details: ClusteringDetails, labels: Sequence[str]) -> ReportTable:
         "clusters. Gaps are skipped, and columns marked describe were not clustered on."
     ]
     if details.noise or not is_describable(min(details.sizes)):
-        notes.append(f"All leaves out noise, and clusters of {TOO_FEW}.")
+        notes.append(f"All leaves out noise, and clusters of {too_few()}.")
+    if any(None in own for own in profile.values):
+        notes.append(hidden_words())
     if len(labels) < len(details.sizes):
         notes.append(f"Only the {len(labels)} largest clusters are shown.")
     return ReportTable("profile", "Profile, by effect size", headings, rows, notes)
@@ -108,7 +135,7 @@ def _answers(profile: Profile, labels: Sequence[str]) -> ReportTable:
         for at, answer, overall, values in lines
         if answer is not None
     ]
-    headings = headed("Column", "Answer", "All", format=".0%")
+    headings = [column_heading(), *headed("Answer", "All", format=".0%")]
     headings += headed(*labels, format=".0%", over="Cluster")
-    note = f"Shares of those who answered. An answer given by under {SMALLEST_GROUP} is left out."
+    note = f"Shares of those who answered. {hidden_words()}"
     return ReportTable("answers", "Answers by cluster", headings, rows, [note], 2)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from gridrun.clustering.recommend import Recommendation
 from gridrun.clustering.results import Reliability
 from gridrun.core.plain import Scalar, grouped
+from gridrun.core.privacy import smallest_group
 from gridrun.core.words import first_few
 from gridrun.report.sections.clustering import Clusterings
 from gridrun.report.sections.clustering.choice import choice_sentences
@@ -59,7 +60,7 @@ def continuum_table(cells: Clusterings) -> ReportTable:
         "tables drawn from a Gaussian copula. These are figures of the test, and of no cell. Every "
         "row counts once, whatever its weight."
     ]
-    if any(cell.details.evidence.straight_liners for cell in firsts):
+    if any(cell.details.evidence.without_straight_liners for cell in firsts):
         notes.append("Rows that gave one answer throughout take no part.")
     return ReportTable("continuum", "The data against one continuum", headings, rows, notes, 2)
 
@@ -97,6 +98,8 @@ def reliability_table(cells: Clusterings) -> ReportTable:
 
 def _reliability_notes(found: Reliability) -> Iterator[str]:
     overall, *scales = found.scales
+    if not scales:
+        yield "One alpha takes all the items for one scale. dataset.scales gives each its own."
     if found.left_out:
         yield f"All items are the features but {first_few(found.left_out, _MOST_ITEMS_NAMED)}."
     against = [(s.scale or "the items", item) for s in (*scales, overall) for item in s.against]
@@ -108,8 +111,9 @@ def _reliability_notes(found: Reliability) -> Iterator[str]:
     if against:
         yield "List an item under dataset.reverse if it is worded the other way round."
     if straight := found.straight_liners:
+        count = f"Under {smallest_group()}" if straight.rows is None else f"{straight.rows:,}"
         yield (
-            f"{straight.rows:,} of {straight.of:,} rows gave one answer throughout "
+            f"{count} of {straight.of:,} rows gave one answer throughout "
             f"the {straight.items} rating items."
         )
 

@@ -1,0 +1,102 @@
+"""Names for clusters: each its own, and saying what sets it apart."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from gridrun.core.arrays import Flags, Floats
+from gridrun.core.questions import without_stems
+from gridrun.preprocessing.group_counts import CodedAnswers, falling_order
+
+# In standard deviations: a cluster must differ so much from all the rows to be named for it.
+NOTABLE = 0.2
+# Clusters differ only in level where so much of their difference is shared by all the items.
+ONE_LEVEL = 0.8
+_LONGEST_QUESTION, _MOST_MARKS = 28, 3
+_LEVELS = {
+    2: ("high", "low"),
+    3: ("high", "middle", "low"),
+    4: ("highest", "high", "low", "lowest"),
+    5: ("highest", "high", "middle", "low", "lowest"),
+}
+
+
+@dataclass(frozen=True)
+class Namer:
+    coded: CodedAnswers
+    questions: Mapping[str, str]
+    scales: Mapping[str, Sequence[str]]
+    reversed_items: Sequence[str]
+
+    def names(
+        self, deviations: Floats, answers: Sequence[str | None], used: Flags, ratings: Flags
+    ) -> list[str]:
+        """Name the lines of `Profiler.deviations`, by the columns that were `used`."""
+        coded, deviations = self.coded, deviations * used[self.coded.owner]
+        # Scales and levels go by the items as they are scored, and not as they were asked.
+        scored = deviations[:, coded.starts] * np.where(
+            np.isin(coded.names, self.reversed_items), -1, 1
+        )
+        members = {name: np.isin(coded.names, own) & used for name, own in self.scales.items()}
+        by_scale = {name: scored[:, own].mean(axis=1) for name, own in members.items() if own.any()}
+        if len(scored) in _LEVELS and (items := ratings & used).sum() > 1:
+            level = scored[:, items].mean(axis=1)
+            if items.sum() * (level @ level) > ONE_LEVEL * (deviations**2).sum():
+                return [
+                    f"{_LEVELS[len(level)][at]} overall" for at in falling_order(level).argsort()
+                ]
+        marks = [self._marks(line, answers) for line in deviations]
+        for at, own in enumerate(marks):
+            scales = sorted(by_scale, key=lambda name: -round(abs(by_scale[name][at]), 6))
+            own[:0] = [
+                _high_or_low(by_scale[s][at], s) for s in scales if abs(by_scale[s][at]) > NOTABLE
+            ][:2]
+        return _distinct(marks)
+
+    def _marks(self, deviations: Floats, answers: Sequence[str | None]) -> list[str]:
+        """List what sets a cluster apart, the most first. An answer must be commoner in it."""
+        texts, found = without_stems(self.questions)[0], {}
+        sizes = np.where([answer is None for answer in answers], np.abs(deviations), deviations)
+        for slot in falling_order(sizes)[: 4 * _MOST_MARKS]:
+            column = self.coded.columns[self.coded.owner[slot]]
+            text = texts.get(column.name, "").strip("….?: ")
+            text = text if 0 < len(text) <= _LONGEST_QUESTION else column.name
+            if sizes[slot] > NOTABLE and column.name not in found:
+                is_answer = answers[slot] is not None
+                found[column.name] = (
+                    f"{text}: {answers[slot]}"
+                    if is_answer
+                    else _high_or_low(deviations[slot], text)
+                )
+        return list(found.values())
+
+
+def _high_or_low(deviation: float, what: str) -> str:
+    return f"{'high' if deviation > 0 else 'low'} {what}"
+
+
+def _distinct(marks: Sequence[Sequence[str]]) -> list[str]:
+    """Give each cluster two marks, a third where another has the same, and else a letter."""
+    counts = Counter(frozenset(own[:2]) for own in marks)
+    lengths = (_MOST_MARKS if counts[frozenset(own[:2])] > 1 else 2 for own in marks)
+    return _lettered(
+        [", ".join(own[:n]) or "average" for own, n in zip(marks, lengths, strict=True)]
+    )
+
+
+def _lettered(names: Sequence[str]) -> list[str]:
+    """Tell equal names apart.
+
+    >>> _lettered(["low", "high", "low"])
+    ['low A', 'high', 'low B']
+    """
+    return [
+        f"{name} {_letter(names[:at].count(name))}" if names.count(name) > 1 else name
+        for at, name in enumerate(names)
+    ]
+
+
+def _letter(number: int) -> str:
+    return chr(ord("A") + number) if number < 26 else str(number + 1)
