@@ -18,6 +18,8 @@ stability:
   resamples: 0   # bootstrap resamples behind each cluster's Jaccard; 0 is off
   shuffles: 0    # row orders over which a hierarchy is compared with itself; 0 is off
 
+silhouette: auto   # from a sample over 20,000 rows; or exact
+
 profile:
   names: distinct   # by what sets each cluster apart; or by its rating: mean, all_items
 

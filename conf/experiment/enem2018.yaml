@@ -12,7 +12,7 @@ settings:
   - when: {preprocessing: risk_bands}
     set: {preprocessing.ratio: risk, preprocessing.bands: paper, preprocessing.neighbours: false}
   - when: {selection: stepwise}
-    set: {selection.max_cramers_v: 0.25}
+    set: {selection.max_cramers_v: 0.25, selection.max_coefficients: null}
   - set: {dataset.design: none, sampling.groups: none, sampling.interval: delong}
   - when: {sampling: balanced}
     set: {sampling.size: 100542}   # the paper's sample

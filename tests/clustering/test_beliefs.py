@@ -101,7 +101,7 @@ def test_planted_groups_are_found_and_their_shuffle_is_not(gridrun, tmp_path, li
     printed, out = said(gridrun("-m", *arguments, "out=out", "cache=false")), tmp_path / "out"
     assert ("There is no evidence of clusters" in printed) == shuffled
     if not shuffled:
-        assert table(out, "tree", "agglomerative-k6*")["Parent"].count() == 5
+        assert table(out, "tree", "agglomerative-k6*")["Parent"].nunique() == 5
         assert table(out, "verdict").loc[0, ["Evidence", "k"]].tolist() == ["separated groups", 4]
         assert list(table(out, "clusters", "kmeans-k4*")["Stability"]) == ["stable"] * 4
         assert pd.read_csv(out / "results.csv").query("k == 6")["jaccard_min"].max() < 0.75

@@ -108,11 +108,10 @@ def test_names_go_by_the_scale_and_not_by_the_answers_seen(cell, rule, names):
     assert details["rating"]["items"] == 3
 
 
-def test_a_table_that_is_no_survey_gets_no_names_or_alpha(cell):
+def test_a_table_that_is_no_survey_gets_no_rating_or_alpha(cell):
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 3))).add_prefix("x")
     details = run(table_of(frame), cell())[1].details
-    assert not details["names"]
-    assert details["reliability"] is None
+    assert details["rating"] is details["reliability"] is None
 
 
 def test_a_code_is_no_rating_item_but_an_item_with_unused_ends_is(likert, cell):

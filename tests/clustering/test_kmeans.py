@@ -57,3 +57,11 @@ def test_it_stops_at_the_distinct_rows(distinct):
     model = KMeans(3, random_state=0).fit(points)
     assert len(set(model.labels_)) == distinct
     assert model.inertia_ == pytest.approx(0, abs=1e-20)
+
+
+def test_starts_compared_on_a_sample_end_as_low_as_scikit_learns(monkeypatch):
+    monkeypatch.setattr("gridrun.clustering.algorithms.kmeans.SAMPLE_ROWS", 1000)
+    rng = np.random.default_rng(0)
+    points = rng.normal(size=(6000, 8)) + 2.5 * np.eye(8)[rng.integers(5, size=6000)]
+    ours, theirs = KMeans(5, random_state=0), cluster.KMeans(5, n_init=10, random_state=0)
+    assert ours.fit(points).inertia_ == pytest.approx(theirs.fit(points).inertia_, rel=1e-4)

@@ -22,7 +22,7 @@ def plain(value, arrays=False):
     if isinstance(value, Note) and value.code in _WORDINGS:
         return note_words(value, _WORDINGS)
     if isinstance(value, Condition):
-        return condition_words(value)
+        return condition_words(value, {})
     if isinstance(value, Struct):
         fields = {name: plain(getattr(value, name), arrays) for name in value.__struct_fields__}
         return fields | fields["fitted"] if isinstance(value, Coefficient) else fields

@@ -112,7 +112,7 @@ def test_the_dendrogram_is_scipys(both_tasks):
     from scipy.cluster.hierarchy import dendrogram
 
     chart = chart_of(both_tasks, "demo-minmax-agglomerative-k3", "dendrogram")
-    merges = zip(chart.data.merges, chart.data.heights, strict=True)
+    merges = zip(chart.data[0].merges, chart.data[0].heights, strict=True)
     theirs = dendrogram([[*pair, height, 2] for pair, height in merges], no_plot=True)
     corners = {
         (round(x / 10, 6), y)

@@ -103,7 +103,11 @@ def test_the_page_says_what_was_run_and_that_the_data_are_synthetic(both_tasks):
     assert words(both_tasks).index("The data are synthetic") < words(both_tasks).index("What was")
     assert "kmeans, agglomerative, hdbscan, logistic and tree" in words(both_tasks, "run")
     methods, versions = words(both_tasks, "methods"), open_folder(both_tasks).manifest.versions
-    for expected in ("K-means (n_init = 10;", "20% were held out", f"NumPy {versions['numpy']}"):
+    for expected in (
+        "K-means (Lloyd, 1982; n_init = 10;",
+        "20% were held out",
+        f"NumPy {versions['numpy']}",
+    ):
         assert expected in methods
     assert str(both_tasks.parent) not in (both_tasks / "report.html").read_text(encoding="utf-8")
 

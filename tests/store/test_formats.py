@@ -56,6 +56,14 @@ def test_rebuilt_tables_hold_all_that_the_release_wrote(opened, gridrun):
     assert len(written) > 40
     for name, table in written.items():
         figures = table.drop(columns="notes", errors="ignore")
+        if name.name == "tree.csv":
+            # Each row now names its parent and children, so that it can be sorted.
+            figures.update(figures.iloc[:, :3].ffill())
+        if name.name == "verdict.csv":
+            # The vote is gone, and choice_of_k has the picks that it added up.
+            figures = figures.drop(columns=["Voted k", "Votes", "k tried"], errors="ignore")
+        if name.name == "choice_of_k.csv":
+            figures = figures.drop(columns="Vote")
         pd.testing.assert_frame_equal(rebuilt[name][figures.columns], figures, obj=str(name))
     page = (folder / "report.html").read_text(encoding="utf-8")
     assert "K-means on answers scaled to 0–1" in page

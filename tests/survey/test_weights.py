@@ -14,6 +14,7 @@ from gridrun.clustering.describe.stability import resampled_rows
 from gridrun.clustering.study import ClusteringStudy
 from gridrun.config.options import Options
 from gridrun.core.arrays import quantiles
+from gridrun.core.privacy import privacy_of
 from gridrun.core.result import Note
 from gridrun.data.design import SampleDesign
 from gridrun.data.table import Table, Target
@@ -55,7 +56,9 @@ def weighted(table, weights):
 
 def clustered(table, cell):
     study = ClusteringStudy(table)
-    return study.finish(study.fit(cell))
+    # Small counts are hidden by rows, of which the repeated table has more.
+    with privacy_of(1):
+        return study.finish(study.fit(cell))
 
 
 def descriptions(details):

@@ -1,6 +1,6 @@
 """Choose and regroup features: stepwise, merging, stepwise again, Cramér's V, merging again."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, Literal, Self
@@ -27,10 +27,11 @@ from gridrun.classification.logistic.terms import (
     design_of,
     terms_of,
     two_classes,
+    without_attrs,
 )
 from gridrun.classification.results import Collinearity, EstimateStatus, Merge, PathStep, Removal
-from gridrun.core.arrays import Flags, Floats, as_weights, independent
-from gridrun.core.errors import check_between, check_choice
+from gridrun.core.arrays import Flags, Floats, RowWeights, as_weights, independent
+from gridrun.core.errors import check_between, check_choice, check_whole
 from gridrun.core.result import Note
 
 # A deviance under this is that of a model which separates the classes completely.
@@ -69,18 +70,30 @@ class Stepwise(TransformerMixin, BaseEstimator):
     max_cramers_v: float | None = None
     # The settings of the `RiskBands` on which a cell chooses, if its preprocessing makes no groups.
     bands: Mapping[str, Any] | None = None
+    # With more, it starts from the features that are strongest alone. A fit costs their square.
+    max_coefficients: int | None = 200
 
     def check_parameters(self) -> None:
         check_choice("selection.criterion", self.criterion, ("aic", "bic"))
+        if self.max_coefficients is not None:
+            check_whole("selection.max_coefficients", self.max_coefficients)
         for name in ("alpha", "max_cramers_v"):
             if getattr(self, name) is not None:
                 check_between(f"selection.{name}", getattr(self, name), 0, 1)
 
     def fit(self, X: pd.DataFrame, y: Any, sample_weight: Any = None) -> Self:
         self.check_parameters()
-        terms = terms_of(X)
-        likelihood = Likelihood(*design_of(terms, X), two_classes(y), as_weights(sample_weight))
+        outcome, weights = two_classes(y), as_weights(sample_weight)
+        weakest = _weakest(without_attrs(X), outcome, weights, self.max_coefficients)
+        terms = terms_of(X.drop(columns=[own.feature for own in weakest]))
+        likelihood = Likelihood(*design_of(terms, X), outcome, weights)
         run = _Run([term for term in terms if len(term.groups) > 1], likelihood, len(X))
+        if weakest:
+            run.removed += weakest
+            run.notes.append(
+                f"The features have over {self.max_coefficients} coefficients, so stepwise started "
+                "from those that are strongest alone. selection.max_coefficients sets the limit."
+            )
         run.screen()
         run.search("stepwise", self.criterion)
         if self.alpha is not None:
@@ -109,6 +122,30 @@ class Stepwise(TransformerMixin, BaseEstimator):
             codes, names = term.codes(X[term.feature]), pd.Index([g.name for g in term.groups])
             columns[term.feature] = pd.Categorical.from_codes(codes, names, term.first_is_reference)
         return pd.DataFrame(columns, index=X.index)
+
+
+def _weakest(
+    groups: pd.DataFrame, outcome: Flags, weights: RowWeights, most: int | None
+) -> list[Removal]:
+    """Return the features that must go, for the others to have at most so many coefficients."""
+    terms = [term for term in terms_of(groups) if len(term.groups) > 1]
+    if most is None or sum(len(term.groups) - 1 for term in terms) <= most:
+        return []
+    strength = {}
+    for term in terms:
+        cells = 2 * term.codes(groups[term.feature]).astype(np.intp) + outcome
+        table = np.bincount(cells, weights, 2 * len(term.groups)).reshape(-1, 2)
+        strength[term.feature] = likelihood_ratio(table[table.any(axis=1)])
+    return list(_screened_out(terms, strength, most))
+
+
+def _screened_out(
+    terms: list[Term], strength: Mapping[str, float], room: float
+) -> Iterator[Removal]:
+    ranked = sorted(terms, key=lambda term: round(2 * len(term.groups) - strength[term.feature], 6))
+    coefficients = np.cumsum([len(term.groups) - 1 for term in ranked])
+    for term in ranked[max(1, int((coefficients <= room).sum())) :]:
+        yield Removal(term.feature, "screening", Note("lr_chi2"), strength[term.feature])
 
 
 def _pairs_to_test(term: Term) -> list[tuple[Group, Group]]:
@@ -165,14 +202,11 @@ class _Run:
         basis = basis.only(np.flatnonzero(independent(basis.gather(counts.gram))))
         if maximise(basis, self.point).deviance > _EXACT_FIT:
             return
-        strength = self._strengths()
-        ranked = sorted(self.terms, key=lambda t: round(2 * len(t.groups) - strength[t.feature], 6))
-        coefficients = np.cumsum([len(term.groups) - 1 for term in ranked])
-        for term in ranked[max(1, int((coefficients <= room).sum())) :]:
-            value = strength[term.feature]
-            self._remove(Removal(term.feature, "screening", Note("lr_chi2"), value))
+        weakest = list(_screened_out(self.terms, self._strengths(), room))
+        for removal in weakest:
+            self._remove(removal)
         self.point = counts.origin()
-        if self.removed:
+        if weakest:
             self.notes.append(
                 "All the features together fit every development row exactly, so stepwise "
                 "started from those that are strongest alone."

@@ -2,8 +2,10 @@
 
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from rich.console import Console
@@ -42,35 +44,59 @@ def show_kept(files: Iterable[Path]) -> None:
 
 
 @contextmanager
-def progress_bar(total: int, done: Callable[[], int]) -> Iterator[None]:
-    """Show how many cells have a record, wherever they are computed."""
+def progress_bar(
+    total: int, done: Callable[[], int], statuses: Callable[[], list[str]]
+) -> Iterator[None]:
+    """Show how many cells have a record, wherever they are computed, and any long step."""
     if not sys.stderr.isatty():
-        yield
+        with _polling(partial(_log_statuses, statuses, {})):
+            yield
         return
     from rich import progress
 
     bar = progress.Progress(
         progress.TextColumn("Cells"),
-        progress.BarColumn(),
+        progress.BarColumn(12),
         progress.MofNCompleteColumn(),
         progress.TimeElapsedColumn(),
+        progress.TextColumn("{task.description}", markup=False),
         console=Console(stderr=True),
         auto_refresh=False,
         transient=True,
         redirect_stdout=False,
         redirect_stderr=False,
     )
-    task, finished = bar.add_task("", total=total, completed=done()), threading.Event()
+    task = bar.add_task("", total=total, completed=done())
 
     def refresh() -> None:
-        while not finished.wait(POLL_SECONDS):
-            bar.update(task, completed=done(), refresh=True)
+        steps = "; ".join(text.partition(": ")[2] for text in statuses())
+        bar.update(task, completed=done(), description=steps, refresh=True)
 
-    thread = threading.Thread(target=refresh, daemon=True)
-    with bar:
-        thread.start()
-        try:
-            yield
-        finally:
-            finished.set()
-            thread.join()
+    with bar, _polling(refresh):
+        yield
+
+
+def _log_statuses(statuses: Callable[[], list[str]], said: dict[str, float]) -> None:
+    """Without a terminal, give each long step a line when it starts, and then one a minute."""
+    for text in statuses():
+        step = text.rpartition(": ")[0]
+        if step not in said or time.monotonic() - said[step] > 60:
+            said[step] = time.monotonic()
+            print(one_line(text), file=sys.stderr, flush=True)
+
+
+@contextmanager
+def _polling(act: Callable[[], None]) -> Iterator[None]:
+    finished = threading.Event()
+
+    def repeat() -> None:
+        while not finished.wait(POLL_SECONDS):
+            act()
+
+    thread = threading.Thread(target=repeat, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        finished.set()
+        thread.join()

@@ -86,7 +86,7 @@ def _pointers(settings: Sequence[Setting]) -> list[Pointer]:
     by_continuum = []
     if best := evidence.best():
         by_continuum = [Pointer("separated" if best.is_separated else "overlapping", best.k)]
-    only_models = all(seeds[0].value("bic") is not None for seeds in settings)
+    only_models = all(seeds[0].details.classes for seeds in settings)
 
     # With few rows BIC merges classes, even where a gap lies between them.
     least = best.k if best and best.is_separated else 2
@@ -101,7 +101,7 @@ def _pointers(settings: Sequence[Setting]) -> list[Pointer]:
 
 def models_by_k(settings: Sequence[Setting]) -> list[dict[int, Setting]]:
     """Group the settings of each mixture model: those that differ only in k."""
-    fitted = (seeds for seeds in settings if seeds[0].value("bic") is not None)
+    fitted = (seeds for seeds in settings if seeds[0].details.classes)
     methods = grouped(fitted, lambda seeds: repr({**seeds[0].axes, "k": None, "seed": None}))
     return [{_clusters(seeds): seeds for seeds in sorted(own, key=_clusters)} for own in methods]
 

@@ -21,12 +21,12 @@ from gridrun.clustering.labels import LabelSheet
 from gridrun.clustering.likelihood import is_mixture
 from gridrun.clustering.model import Modeller
 from gridrun.clustering.results import ClusteringDetails, Evidence
-from gridrun.clustering.silhouette import GowerSilhouettes, silhouettes
+from gridrun.clustering.silhouette import GowerSilhouettes, sampled_silhouettes, silhouettes
 from gridrun.clustering.solution import Clustering, Space, represent
 from gridrun.core.arrays import NOISE, Floats, RowWeights, as_rows, by_size, distinct_rows, taken
 from gridrun.core.cell import Cell
-from gridrun.core.errors import DataError, Skipped
-from gridrun.core.plain import Scalar
+from gridrun.core.errors import DataError, Skipped, check_choice
+from gridrun.core.plain import Scalar, grouped
 from gridrun.core.result import Note, Result, RowsLeft, own_statistics
 from gridrun.core.step import K, Step
 from gridrun.core.words import counted
@@ -39,6 +39,8 @@ from gridrun.preprocessing.weights import metric_weights, weights_argument
 SPACES_KEPT = 2
 TREES_KEPT = 2
 MOST_CLASSES = 10
+# With more rows, the Euclidean silhouette is estimated from a sample.
+MOST_ROWS_EXACT = 20_000
 
 Key = TypeVar("Key")
 Value = TypeVar("Value")
@@ -61,7 +63,7 @@ class Runs:
         self._explainer = Explainer(self.table)
         self._spaces: dict[Any, Space] = {}
         self._shared: WeakKeyDictionary[Space, _Shared] = WeakKeyDictionary()
-        self._silhouettes: WeakKeyDictionary[Clustering, tuple[float, float]] = WeakKeyDictionary()
+        self._silhouettes: WeakKeyDictionary[Clustering, dict[str, float]] = WeakKeyDictionary()
 
     def check(self, cell: Cell) -> None:
         if not self._usable.any():
@@ -71,7 +73,7 @@ class Runs:
                 "dataset.exclude."
             )
         k = cell.k if isinstance(cell.k, int) else 2
-        if k > self._distinct:
+        if k > self._distinct_at_the_top and k > self._distinct:
             distinct = counted(self._distinct, "different set")
             way_out = " Lower k." if k > 2 else ""
             raise DataError(
@@ -82,6 +84,7 @@ class Runs:
             if step is not None and is_built_in(step):
                 check_parameters(step, k)
         explain_settings(cell)
+        check_choice("silhouette", cell.options.get("silhouette", "auto"), ("auto", "exact"))
 
     def memory(self, cell: Cell) -> int:
         rows, preprocessing = len(self._answers), cell.preprocessing
@@ -128,12 +131,18 @@ class Runs:
         fits = [fit for fit in fits if fit not in self._silhouettes]
         on_gower = self._gower([fit.labels for fit in fits], self.threads) if fits else []
         gower = dict(zip(fits, on_gower, strict=True))
-        for space in dict.fromkeys(fit.space for fit in fits):
-            own = [fit for fit in fits if fit.space is space]
-            labelings, precomputed = [fit.labels for fit in own], space.form == "distances"
-            values = silhouettes(space.points, labelings, precomputed, self.threads, space.weights)
-            for fit, value in zip(own, values, strict=True):
-                self._silhouettes[fit] = value, gower[fit]
+        for own in grouped(fits, lambda fit: (fit.space, _is_sampled(fit))):
+            space, labelings = own[0].space, [fit.labels for fit in own]
+            if _is_sampled(own[0]):
+                found = sampled_silhouettes(space.points, labelings, space.weights)
+                columns = [{"silhouette": mean, "silhouette_se": se} for mean, se in found]
+            else:
+                options = space.form == "distances", self.threads, space.weights
+                columns = [
+                    {"silhouette": x} for x in silhouettes(space.points, labelings, *options)
+                ]
+            for fit, figures in zip(own, columns, strict=True):
+                self._silhouettes[fit] = figures | {"silhouette_gower": gower[fit]}
 
     def evidence(self) -> Evidence:
         return self._explainer.evidence if self._usable.any() else Evidence("untested", 0)
@@ -147,9 +156,8 @@ class Runs:
             "n": len(labels),
             "clusters": len(spread.sizes),
             "davies_bouldin": spread.davies_bouldin,
-            "silhouette": self._silhouettes[fit][0],
             "calinski_harabasz": spread.calinski_harabasz,
-            "silhouette_gower": self._silhouettes[fit][1],
+            **self._silhouettes[fit],
         }
         if details.noise or fit.cell.k is None:
             row["noise"] = details.noise
@@ -185,6 +193,11 @@ class Runs:
     def _coded(self) -> tuple[Any, Floats]:
         fill, weights = self.table.missing.fill, self.table.weights
         return learn_and_encode(self._answers, fill, weights, rows=self._weights)
+
+    @cached_property
+    def _distinct_at_the_top(self) -> int:
+        """The first rows nearly always show that there are enough, and counting all is slow."""
+        return len(distinct_rows(self._coded[1][:1000])[0])
 
     @cached_property
     def _distinct(self) -> int:
@@ -304,6 +317,11 @@ class Runs:
             step, given = fit.cell.preprocessing, self.table.parameters
             shared.modeller = Modeller(fit.space, step, given, most_gaps)
         return shared.modeller
+
+
+def _is_sampled(fit: Clustering) -> bool:
+    is_large = len(fit.labels) > MOST_ROWS_EXACT and fit.space.form == "features"
+    return is_large and fit.cell.options.get("silhouette") != "exact"
 
 
 def _notes(fit: Clustering, noise: int) -> Iterator[Note | str]:

@@ -1,17 +1,21 @@
-"""Exact silhouettes in linear memory, for any number of labelings in one pass."""
+"""Silhouettes in linear memory, exact or from a sample, for any number of labelings in one pass."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from gridrun.clustering.indices import indicators
 from gridrun.core import arrays
 from gridrun.core.arrays import NOISE, Floats, Labels, RowWeights, blocks, or_ones, taken
+from gridrun.core.progress import Task
 from gridrun.preprocessing.coding import Coding
 from gridrun.preprocessing.gower import GowerLevels, GowerPairs, LevelDistances
 
 TILE = 256
+# A sample grows by so many rows, until its standard error is no larger than this.
+BATCH, FEWEST_DRAWN, LARGEST_ERROR = 512, 2000, 0.002
 _Tiles = Callable[[slice, slice], Floats]
 
 
@@ -79,13 +83,19 @@ class GowerSilhouettes:
 
 def mean_silhouette(sums: Floats, labels: Labels, weights: RowWeights = None) -> float:
     """Return the mean silhouette, given each cluster's summed distances to every row."""
-    rows = np.flatnonzero(labels != NOISE)
-    own, weights = labels[rows], or_ones(taken(weights, rows), len(rows))
-    sizes = np.bincount(own, weights)
+    rows = labels != NOISE
+    sizes = np.bincount(labels[rows], taken(weights, rows))
     if len(sizes) < 2:
         return np.nan
+    return float(np.average(_by_row(sums, labels, sizes, weights), weights=taken(weights, rows)))
+
+
+def _by_row(sums: Floats, labels: Labels, sizes: Any, weights: RowWeights) -> Floats:
+    """Return the silhouette of each row that is in a cluster."""
+    rows = np.flatnonzero(labels != NOISE)
+    own = labels[rows]
     # One copy of the row itself is left out, or all of it if it weighs less.
-    others = sizes[own] - weights.clip(max=1)
+    others = sizes[own] - or_ones(taken(weights, rows), len(rows)).clip(max=1)
     has_others = others > 1e-9
     inside = sums[own, rows] / np.where(has_others, others, 1)
     means = sums / sizes[:, None]
@@ -93,8 +103,8 @@ def mean_silhouette(sums: Floats, labels: Labels, weights: RowWeights = None) ->
     outside = means.min(axis=0)[rows]
     larger = np.maximum(inside, outside)
     # A row alone in its cluster scores 0, and so does one that is as good as 0 from both.
-    scored = has_others & (larger > 1e-13 * larger.max())
-    return float((((outside - inside) * weights)[scored] / larger[scored]).sum() / weights.sum())
+    scored = has_others & (larger > 1e-13 * larger.max(initial=0))
+    return np.where(scored, (outside - inside) / np.where(scored, larger, 1), 0.0)
 
 
 def _steps(copy_of: Labels, weights: RowWeights) -> float:
@@ -138,7 +148,9 @@ def _one_pass(
         return sums
 
     totals = np.zeros_like(members)
+    task = Task("Exact silhouettes", count**2 / 2)
     for sums in arrays.in_threads(strip, blocks(count, TILE), threads):
+        task.advance(TILE * len(sums))
         totals[count - len(sums) :] += sums
     by_labeling = zip(np.split(totals.T, ends[:-1]), labelings, strict=True)
     return [mean_silhouette(sums[:, copy_of], labels, weights) for sums, labels in by_labeling]
@@ -149,3 +161,40 @@ def _members(labels: Labels, copy_of: Labels, count: int, weights: RowWeights) -
     cells = (labels * count + copy_of)[labels != NOISE]
     counts = np.bincount(cells, taken(weights, labels != NOISE), (labels.max() + 1) * count)
     return counts.reshape(-1, count).astype(float)
+
+
+def sampled_silhouettes(
+    points: Floats, labelings: Sequence[Labels], weights: RowWeights = None
+) -> list[tuple[float, float]]:
+    """Estimate each labeling's mean silhouette, and return it with its standard error.
+
+    Rows are drawn until that is small enough. Each one's silhouette is exact, against all the rows,
+    so the estimate has no bias. The rows drawn do not depend on the other labelings.
+    """
+    factors = arrays.distance_factors(points - points.mean(axis=0))
+    left, right = (own.astype(np.float32) for own in factors)
+    rng, ends = np.random.default_rng(0), or_ones(weights, len(points)).cumsum()
+    members = [indicators(own, weights).astype(np.float32) for own in labelings]
+    scores = [np.empty(0) for _ in labelings]
+    waiting = [at for at, own in enumerate(members) if len(own) > 1]
+    while waiting:
+        drawn = ends.searchsorted(rng.uniform(0, ends[-1], BATCH))
+        sums, chosen = (
+            {at: np.zeros((len(members[at]), BATCH)) for at in waiting},
+            left[drawn].T.copy(),
+        )
+        for part in blocks(len(points), TILE):
+            tile = right[part] @ chosen
+            np.sqrt(np.abs(tile, out=tile), out=tile)
+            for at in waiting:
+                sums[at] += members[at][:, part] @ tile
+        for at in waiting:
+            labels, sizes = labelings[at][drawn], members[at].sum(axis=1, dtype=np.float64)
+            own = _by_row(sums[at], labels, sizes, taken(weights, drawn))
+            scores[at] = np.append(scores[at], own)
+        waiting = [at for at in waiting if not _standard_error(scores[at]) <= LARGEST_ERROR]
+    return [(float(own.mean()) if len(own) else np.nan, _standard_error(own)) for own in scores]
+
+
+def _standard_error(scores: Floats) -> float:
+    return float(scores.std(ddof=1) / len(scores) ** 0.5) if len(scores) >= FEWEST_DRAWN else np.nan

@@ -65,5 +65,9 @@ class SampleDesign:
         return int((sizes > 1e-11 * sizes[-1]).sum())
 
     def take(self, rows: Positions) -> "SampleDesign":
+        column = self.weights if self.units is None else self.units
+        # Replicates are large, so taking every row copies nothing.
+        if column is not None and np.array_equal(rows, np.arange(len(column))):
+            return self
         by_row = {name: getattr(self, name) for name in ("weights", "units", "swings")}
         return replace(self, **{name: own[rows] for name, own in by_row.items() if own is not None})

@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from gridrun.config import hydra_api
@@ -18,14 +19,17 @@ from gridrun.run.manifest import make_manifest
 from gridrun.run.plan import Plan, make_plan
 from gridrun.run.prepare import Preparation, Prepared
 from gridrun.run.users_code import UsersCode, code_names, importable_from
-from gridrun.run.workers.bundles import Bundle, Job, make_bundles
+from gridrun.run.workers.bundles import STATUS_SUFFIX, Bundle, Job, make_bundles
 from gridrun.run.workers.launch import job_count, launch
 from gridrun.run.workers.pool import Pool
 from gridrun.store.publish import require_closed
 from gridrun.store.workspace import sweep_folder
 
-# Shows progress while it is entered. It is given the count of cells, and a way to count the done.
-Progress = Callable[[int, Callable[[], int]], AbstractContextManager[object]]
+# Shows progress while it is entered. It is given the count of cells, a way to count the done,
+# and a way to read what long steps say of themselves.
+Progress = Callable[
+    [int, Callable[[], int], Callable[[], list[str]]], AbstractContextManager[object]
+]
 
 
 @dataclass(frozen=True)
@@ -55,7 +59,7 @@ def forecast_sweep(plan: Plan) -> Forecast:
     return Forecast(plan, make_bundles(to_run, job_count(plan)), prepared, job_count(plan))
 
 
-def run_sweep(plan: Plan, progress: Progress = lambda total, done: nullcontext()) -> SweepEnd:
+def run_sweep(plan: Plan, progress: Progress = lambda *_: nullcontext()) -> SweepEnd:
     """Run the cells that the cache lacks, and write the folder even if that is cut short."""
     keys, stopped = {cell.key for cell in plan.cells}, None
     with sweep_folder(plan.settings.out, keys) as (path, workspace), Pool() as pool:
@@ -69,7 +73,10 @@ def run_sweep(plan: Plan, progress: Progress = lambda total, done: nullcontext()
         try:
             callbacks.sweep_starts(path)
             if to_run:
-                with pool, progress(len(plan.cells), draft.count_cells):
+                with (
+                    pool,
+                    progress(len(plan.cells), draft.count_cells, partial(_statuses, workspace)),
+                ):
                     jobs = list(_jobs(plan, to_run, prepared, draft.cells, workspace))
                     launch(plan, jobs, pool, path / "launcher")
         except Stopped as stop:
@@ -82,6 +89,15 @@ def run_sweep(plan: Plan, progress: Progress = lambda total, done: nullcontext()
         end = draft.finish(stopped, is_whole=not stopped)
     callbacks.sweep_ends(end.folder)
     return end
+
+
+def _statuses(workspace: Path) -> list[str]:
+    texts = []
+    for file in sorted(workspace.glob(f"*{STATUS_SUFFIX}")):
+        # Its worker may be writing or removing it.
+        with suppress(OSError, UnicodeError):
+            texts.append(file.read_text(encoding="utf-8"))
+    return list(filter(None, texts))
 
 
 def _jobs(

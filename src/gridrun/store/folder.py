@@ -55,6 +55,8 @@ class CellRecord(Generic[DetailsT]):
     # Its `Result.rows`; empty unless the status is "ok".
     rows: list[dict[str, Scalar]]
     seconds: float | None
+    # As results.csv marks it.
+    is_recommended: bool = False
     # Reads the folder's own copy of all the cells' details.
     shared_details: Callable[[], Json] = dict
     given_names: GivenNames | None = None
@@ -197,6 +199,7 @@ def _open(folder: Path, cells_folder: Path, manifest: Manifest) -> SweepFolder:
             reason=csv_text(own[0]["reason"]),
             rows=rows if own[0]["status"] == "ok" else [],
             seconds=seconds.get(cell.name),
+            is_recommended=own[0].get("recommended") == "true",
             shared_details=shared_details,
         )
         cells.append(record)

@@ -19,7 +19,7 @@ _GROUPS = ("preprocessing", "selection", "algo")
 _PAPERS_BANDS = {"ratio": "risk", "bands": "paper", "neighbours": False}
 _FORMER_DEFAULTS: dict[str, Json] = {
     "RiskBands": _PAPERS_BANDS,
-    "Stepwise": {"max_cramers_v": 0.25, "bands": _PAPERS_BANDS},
+    "Stepwise": {"max_cramers_v": 0.25, "max_coefficients": None, "bands": _PAPERS_BANDS},
 }
 
 
@@ -52,6 +52,8 @@ def migrate_config(config: Json, version: int) -> Json:
         if option and option["_target_"] == node["_target_"]:
             node["gridrun"] = (node.get("gridrun") or {}) | {"label": option["gridrun"]["label"]}
             config[group] = _FORMER_DEFAULTS.get(node["_target_"].rpartition(".")[2], {}) | node
+    if "profile" in config:
+        config["silhouette"] = "exact"
     if "sampling" in config:
         config["sampling"] |= {"groups": "none", "interval": "delong"}
         config["threshold"] = 0.5

@@ -49,6 +49,8 @@ def _fields(column: Any, digits: int) -> list[str]:
     if column.dtype.kind == "f":
         spec = f".{digits}g"
         return [format(x, spec) if type(x) is float and x == x else "" for x in values]
+    if column.dtype.kind in "iu":
+        return [str(x) if type(x) is int else "" for x in values]
     # pandas' own gaps are none of these types.
     fields = {value: csv_field(value) for value in set(values) if isinstance(value, Scalar)}
     return [fields.get(value, "") for value in values]

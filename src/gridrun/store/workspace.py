@@ -123,7 +123,9 @@ def _taken(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def _workspace(folder: Path) -> Iterator[Path]:
-    workspace = folder / "cells" / f"{_WORKSPACE}{socket.gethostname()}-{os.getpid()}"
+    # A folder that was shared without its cells/ must not gain an empty one.
+    home = folder / "cells" if (folder / "cells").is_dir() else folder
+    workspace = home / f"{_WORKSPACE}{socket.gethostname()}-{os.getpid()}"
     try:
         # A killed sweep may have had this process's number.
         shutil.rmtree(workspace, ignore_errors=True)

@@ -17,7 +17,6 @@ from gridrun.core.arrays import Flags, Floats, Positions, RowWeights, or_ones
 from gridrun.core.privacy import (
     hidden_shares,
     is_describable,
-    is_small_count,
     smallest_group,
 )
 from gridrun.core.result import Figure
@@ -118,14 +117,13 @@ def errors_by_group(
                 else _rate(is_wrong[rows[members]], design.take(np.flatnonzero(members)))
                 for members in (~outcome, outcome)
             )
-            # With the share of positives, these two would give away the count of each error.
-            is_whole = not any(_is_lopsided(is_wrong[rows[own]]) for own in (outcome, ~outcome))
-            is_whole = is_whole and not hidden[position]
+            # Any of the rates would give the count of positives away.
+            is_whole = not hidden[position]
             yield GroupErrors(
                 rows=ranking.size,
                 feature=str(feature),
                 group=group,
-                share=None if hidden[position] else ranking.prevalence,
+                share=ranking.prevalence if is_whole else None,
                 predicted=ranking.mean_probability(sample.shift),
                 accuracy=ranking.share_right(flagged) if is_whole else None,
                 false_positive_rate=alarms[0],
@@ -140,7 +138,7 @@ def errors_by_group(
 
 def _rate(marked: Flags, design: SampleDesign) -> tuple[Figure, tuple[float, float] | None]:
     """Return the share of marked rows, and its interval, as wide as the design makes it."""
-    if not is_describable(len(marked)) or _is_lopsided(marked):
+    if not is_describable(len(marked)):
         return None, None
     share, df = float(np.average(marked, weights=design.weights)), design.units_less_one
     rows = effective_rows(design.weights, np.ones_like(marked))
@@ -150,7 +148,3 @@ def _rate(marked: Flags, design: SampleDesign) -> tuple[Figure, tuple[float, flo
         if variance := float(deviations @ deviations):
             rows = min(rows, share * (1 - share) / variance)
     return share, None if df == 0 else share_interval(share, rows, df)
-
-
-def _is_lopsided(marked: Flags) -> bool:
-    return bool(is_small_count(marked.sum()) or is_small_count((~marked).sum()))

@@ -87,12 +87,19 @@ def is_groups(data: object) -> bool:
     return isinstance(data, pd.DataFrame) and all(kind == "category" for kind in data.dtypes)
 
 
+def without_attrs(groups: pd.DataFrame) -> pd.DataFrame:
+    """pandas copies all of a frame's `attrs` for each column that is taken from it."""
+    bare = groups.copy(deep=False)
+    bare.attrs = {}
+    return bare
+
+
 def terms_of(groups: pd.DataFrame) -> list[Term]:
     """Return a term for each column, with the groups that have rows."""
     if not is_groups(groups):
         raise DataError("Every column must be a categorical. Put RiskBands before this step.")
     terms, start, lines = [], 1, groups.attrs.get(LINES, {})
-    for feature, column in groups.items():
+    for feature, column in without_attrs(groups).items():
         rows = np.bincount(column.cat.codes.to_numpy() + np.intp(1))[1:]
         counts = zip(column.cat.categories, rows, strict=False)
         seen = [(str(name), int(n)) for name, n in counts if n]
@@ -106,6 +113,7 @@ def terms_of(groups: pd.DataFrame) -> list[Term]:
 
 def design_of(terms: Sequence[Term], groups: pd.DataFrame) -> tuple[Design, Positions]:
     """Return the design of `terms_of`'s terms, and each row's line in it."""
+    groups = without_attrs(groups)
     codes = [term.codes(groups[term.feature]) for term in terms]
     return group_design(codes, [len(term.groups) for term in terms], len(groups))
 

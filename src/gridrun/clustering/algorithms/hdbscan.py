@@ -18,6 +18,7 @@ from sklearn.utils.validation import validate_data
 from gridrun.core.arrays import NOISE, TIE, Floats, Labels, blocks, by_size, distance_factors
 from gridrun.core.errors import check_choice, check_whole
 from gridrun.core.privacy import SMALLEST_GROUP
+from gridrun.core.progress import Task
 
 SMALLEST_SHARE = 0.02
 
@@ -68,12 +69,15 @@ def _spanning_tree(points: Floats, square: bool, neighbours: int) -> tuple[Label
     left, right = (points, points) if square else distance_factors(points - points.mean(axis=0))
     # Between points, these are squared distances until the end.
     core = np.empty(count)
+    task = Task("HDBSCAN", 1.5 * count**2)
     for part in blocks(count, 64):
+        task.advance(64 * count)
         block = points[part] if square else left[part] @ right.T
         core[part] = np.partition(block, neighbours - 1, axis=1)[:, neighbours - 1]
     # The rows not yet in the tree come first.
     outside, lengths, parents = np.arange(count), np.full(count, np.inf), np.zeros(count, np.intp)
     for size in range(count - 1, 0, -1):
+        task.advance(size)
         row = outside[size]
         reach = points[row, outside[:size]] if square else right[:size] @ left[row]
         reach = np.maximum(np.maximum(reach, core[:size]), core[size])

@@ -1,13 +1,22 @@
 """K-means, with all its starts run side by side and ties going to the first centre."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, check_random_state, validate_data
 
-from gridrun.core.arrays import TIE, Floats, Labels, RowWeights, blocks, first_least, squared_norms
+from gridrun.core.arrays import (
+    TIE,
+    Floats,
+    Labels,
+    RowWeights,
+    blocks,
+    first_least,
+    squared_norms,
+    taken,
+)
 from gridrun.core.errors import check_whole
 from gridrun.preprocessing.weights import weighted_rows
 
@@ -15,6 +24,8 @@ SCORES = 2**16
 # With more rows, Lloyd's tail is long: starts are compared once their centres move less than
 # scikit-learn's default tolerance, and only the best runs on to the end.
 MANY_ROWS, TOLERANCE = 5000, 1e-4
+# With over twice so many, the starts are compared on a sample of this size.
+SAMPLE_ROWS = 40_000
 
 
 @dataclass(eq=False, repr=False)
@@ -41,8 +52,13 @@ class KMeans(ClusterMixin, BaseEstimator):
         points, weights = weighted_rows(given, sample_weight)
         mean = np.average(points, axis=0, weights=weights)
         rows = _CentredRows(points, mean, weights)
-        if self.init is None:
-            random = check_random_state(self.random_state)
+        random = check_random_state(self.random_state)
+        if self.init is None and len(points) > 2 * SAMPLE_ROWS:
+            drawn = np.sort(random.choice(len(points), SAMPLE_ROWS, replace=False))
+            trial = replace(self, random_state=random)
+            trial.fit(points[drawn], sample_weight=taken(weights, drawn))
+            starts = (trial.cluster_centers_ - mean)[None]
+        elif self.init is None:
             starts = _plus_plus(rows, self.n_clusters, self.n_init, random)
         else:
             starts = (np.asarray(self.init, dtype=float) - mean)[None]
@@ -54,7 +70,7 @@ class KMeans(ClusterMixin, BaseEstimator):
         if hasty and self.n_iter_ < self.max_iter:
             rest = self.max_iter - self.n_iter_
             self.n_iter_ += int(_lloyd(rows, centres[best : best + 1], rest, 0.0)[2][0])
-        self.cluster_centers_ = centres[best] + mean
+        self.cluster_centers_: Floats = centres[best] + mean
         self.labels_ = rows.nearest(centres[best])
         self.inertia_ = float(rows.weighted(rows.distances(centres[best], self.labels_)).sum())
         if len(points) < len(given):
@@ -97,7 +113,10 @@ class _CentredRows:
         return labels
 
     def distances(self, centres: Floats, labels: Labels) -> Floats:
-        return squared_norms(self.points - centres[labels])
+        parts = blocks(len(labels), SCORES // self.points.shape[1] + 1)
+        return np.concatenate(
+            [squared_norms(self.points[own] - centres[labels[own]]) for own in parts]
+        )
 
     def distances_from(self, chosen: Labels) -> Floats:
         """Return the squared distances from some of the rows to all."""

@@ -76,6 +76,14 @@ def separation(lines: Floats, labels: Labels, k: int) -> float:
 
 
 def rests_on_one(points: Floats, labels: Labels, is_stepped: Flags) -> bool:
-    """Say whether two clusters differ mostly in one question, whose answers have gaps anyway."""
-    squares = (np.subtract(*pair) ** 2 for pair in combinations(cluster_means(points, labels), 2))
-    return any((own * is_stepped).max() > own.sum() / 2 for own in squares)
+    """Say whether two clusters owe their gap to one question, whose answers have gaps anyway."""
+    centres = cluster_means(points, labels)
+    for first, second in combinations(range(len(centres)), 2):
+        line = centres[first] - centres[second]
+        strongest = (line**2 * is_stepped).argmax()
+        if is_stepped[strongest] and line[strongest] ** 2 > line @ line / 2:
+            line[strongest], pair = 0, np.isin(labels, (first, second))
+            along = (points[pair] @ line)[None]
+            if separation(along, (labels[pair] == second).astype(np.intp), 2) < FLAT:
+                return True
+    return False

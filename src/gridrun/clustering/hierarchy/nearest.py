@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
 from gridrun.core.arrays import TIE, Flags, Floats, Labels, blocks, in_threads, squared_norms
+from gridrun.core.progress import Task
 
 Singles = NDArray[np.float32]
 
@@ -18,6 +19,8 @@ SIDE = 512
 HUGE = np.finfo(np.float32).max
 # A search with fewer coordinates than this to compare is quicker without bounds.
 SMALL = 400_000
+# A tree searches about so many times as many pairs as its rows make.
+PAIRS_A_TREE = 2.0
 # Squared distances under this, among points scaled into the unit cube, are rounding.
 NEGLIGIBLE = 1e-26
 
@@ -49,6 +52,7 @@ class NearestSearch:
         self.screen = np.ones((len(points), points.shape[1] + 3), dtype=np.float32)
         self.along, self._axis = np.empty(len(points)), _main_axis(points)
         self.changed(slice(None))
+        self._task = Task("Growing the tree", PAIRS_A_TREE * len(points) ** 2)
 
     def changed(self, rows: Labels | slice) -> None:
         """Take note of new points or reciprocals."""
@@ -74,6 +78,7 @@ class NearestSearch:
         neighbours, costs = np.empty_like(queries), np.empty(len(queries))
         for part, found in zip(parts, in_threads(search, parts, self.threads), strict=True):
             neighbours[part], costs[part] = found
+            self._task.advance(len(part) * len(targets))
         return neighbours, costs
 
     def together(self, queries: Labels, targets: Labels) -> Flags:

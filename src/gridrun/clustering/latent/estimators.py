@@ -12,13 +12,16 @@ from sklearn.utils.validation import check_is_fitted, check_random_state
 from gridrun.clustering.latent.items import posteriors, terms
 from gridrun.clustering.latent.model import ClassModel
 from gridrun.clustering.latent.search import best_fit
-from gridrun.core.arrays import Floats, Labels, RowWeights, or_ones
+from gridrun.core.arrays import Floats, Labels, RowWeights, blocks, or_ones
 from gridrun.core.errors import DataError, check_choice, check_whole
 from gridrun.core.words import first_few
 from gridrun.data.table import kind_of
 from gridrun.preprocessing.coding import encode, learn_and_encode
 from gridrun.preprocessing.selection import typed_frame
 from gridrun.preprocessing.weights import weighted_rows
+
+# So many rows' terms are made at a time.
+_BLOCK = 8192
 
 
 @dataclass(eq=False, repr=False)
@@ -114,12 +117,18 @@ class LatentClasses(ClusterMixin, BaseEstimator):
         return np.hstack([answered, values])
 
     def _terms(self, codes: Floats) -> Floats:
-        return terms(self.columns_, codes, self.centres_, self.scales_)
+        table = np.empty((len(codes), self._model.answers + 3 * self._model.normals + 1))
+        for part in blocks(len(codes), _BLOCK):
+            table[part] = terms(self.columns_, codes[part], self.centres_, self.scales_)
+        return table
 
     def _log_joints(self, X: Any) -> Floats:
         check_is_fitted(self)
         codes = encode(self.columns_, typed_frame(self, X, reset=False))
-        return self._terms(codes) @ self.coefficients_.T
+        parts = (
+            self._terms(codes[own]) @ self.coefficients_.T for own in blocks(len(codes), _BLOCK)
+        )
+        return np.concatenate(list(parts))
 
     def _keep(self, parameters: Floats) -> None:
         """Set the fitted attributes, in the answers' own units."""

@@ -10,7 +10,7 @@ from gridrun.report.diff.causes import causes
 from gridrun.report.table import ReportTable, headed
 from gridrun.store.files import csv_value, read_csv
 from gridrun.store.folder import Record, SweepFolder
-from gridrun.store.ranking import best_first, metrics_of, recommended, winners
+from gridrun.store.ranking import best_first, metrics_of, winners
 
 Changes = list[list[Scalar]]
 Pair = tuple[Record, Record]
@@ -151,7 +151,9 @@ def _winners(folder: SweepFolder, known_as: Mapping[str, Record]) -> dict[str, l
             continue
         best = best_first(cells)[0]
         found[f"{kind.ranked_by.name}, of all cells"] = [known_as.get(best.name, best).name]
-        for cell in (known_as.get(own.name, own) for own in recommended(cells) if kind.ranker):
+        for cell in (
+            known_as.get(own.name, own) for own in cells if own.is_recommended and kind.ranker
+        ):
             found[f"recommended for {cell.dataset}"] = [cell.name]
         for metric in metrics_of(cells) if kind.compares_within_space else ():
             for cell in (known_as.get(first.name, first) for first in winners(cells, metric)):

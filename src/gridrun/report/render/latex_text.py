@@ -74,6 +74,8 @@ def _font_ems() -> dict[str, float]:
     metrics = Path(package, "mpl-data/fonts/afm/cmr10.afm").read_text("ascii")
     glyphs = re.findall(r"^C (\d+) ; WX ([\d.]+)", metrics, re.MULTILINE)
     ems = {chr(int(c)): _WIDENING * float(width) / 1000 for c, width in glyphs if int(c) < 127}
+    # The font has other signs where ASCII has these.
+    ems |= dict.fromkeys("<>", ems["+"])
     return ems | {"_": ems["-"], "…": 4.5 * ems["."], "—": 2 * ems["0"]}
 
 

@@ -1,6 +1,7 @@
 """A table in Word, in APA's style: rules above and below, and under the headings only."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from docx.enum.text import WD_ALIGN_PARAGRAPH
@@ -21,14 +22,23 @@ _KEPT_WHOLE = 22
 
 
 def _width(text: str) -> int:
-    """Times is narrower than LaTeX's font, whose widths are known, but not in bold."""
+    """Times is narrower than LaTeX's font, whose widths are known."""
     return round(tenths_wide(text) * POINTS / FONT_SIZE) + 8
 
 
+def _entry_width(one: Shown, is_marked: bool) -> int:
+    """A number must not wrap, even in bold or where a wider font stands in for Times."""
+    return round(_width(one.text) * (1.25 if one.is_number else 1))
+
+
 def table_parts(table: ReportTable, points: float) -> list[TablePart]:
-    """Split a table between its columns, where it is wider than a page."""
-    medium = Medium(int(10 * points) - _GAP, _GAP, _width, lambda one, _: _width(one.text))
-    return fit(table, medium)
+    """Split a table between its columns where it is wider than a page, and widen a narrow one."""
+    medium = Medium(int(10 * points) - _GAP, _GAP, _width, _entry_width)
+    parts = []
+    for part in fit(table, medium):
+        spare = max(medium.room - medium.total(part.widths), 0) // len(part.widths)
+        parts.append(replace(part, widths=[own + min(spare, 250) for own in part.widths]))
+    return parts
 
 
 def add_table(document: Any, part: TablePart) -> None:

@@ -22,14 +22,14 @@ _SENTENCES = {
     "weights": "Features were weighted in the distances ({}).",
     "scales": "The scales were {}.",
     "derive": "These columns were derived: {}.",
-    "missing": "The rule for gaps was {}.",
+    "missing": "Gaps were handled with {}.",
     "describe": "The results were described by {}.",
     "by": "The analysis was run within each group of {}.",
     "smallest_group": "No group of under {} is described.",
 }
 # These change no result, or have sentences of their own.
 _UNSAID = {"path", "url", "sha256", "save_as", "title", "unit", "questions", "answers"}
-_UNSAID |= {"design", "plausible", "target", "positive"}
+_UNSAID |= {"design", "plausible", "target", "positive", "id"}
 _LONGEST = 200
 
 

@@ -65,6 +65,9 @@ Lloyd, 1982: >-
   28(2), 129–137.
 McLachlan and Peel, 2000: >-
   McLachlan, G., & Peel, D. (2000). Finite mixture models. Wiley.
+Newcombe, 2006: >-
+  Newcombe, R. G. (2006). Confidence intervals for an effect size measure based on the Mann-Whitney
+  statistic. Part 2: Asymptotic methods and evaluation. Statistics in Medicine, 25(4), 559–573.
 Quinlan, 1986: >-
   Quinlan, J. R. (1986). Induction of decision trees. Machine Learning, 1(1), 81–106.
 Rao and Scott, 1984: >-

@@ -16,6 +16,7 @@ from gridrun.run.users_code import DOTTED_NAME
 from gridrun.store.manifest import Manifest
 
 _STEPS = ("preprocessing", "selection", "algo", "metrics")
+_GROUPS = (*_STEPS[:3], "metric")
 # The steps of a Pipeline are written with these.
 _CONTAINERS = ("builtins.tuple", "builtins.list")
 _PUBLIC = re.compile(r"sklearn(\.[a-z]\w*)+\.[A-Za-z]\w*")
@@ -25,7 +26,7 @@ _HELPERS = ("sklearn.metrics.", "sklearn.feature_selection.", "sklearn.model_sel
 
 def require_harmless(manifest: Manifest) -> None:
     """Raise unless all that a sweep's cells would import or call is known to be harmless."""
-    files = BUILT_IN.glob("*/*.yaml")
+    files = (file for group in _GROUPS for file in (BUILT_IN / group).glob("*.yaml"))
     ours = {name for file in files for name in _code_in(yaml.safe_load(file.read_bytes()))}
     steps = [cell.config.get(step) for cell in manifest.cells for step in _STEPS]
     names = {*_code_in(steps), *({cell.task for cell in manifest.cells} - set(study_kinds()))}
@@ -46,7 +47,9 @@ def _code_in(node: Any) -> Iterator[str]:
         if "_target_" in node:
             yield str(node["_target_"])
         # scikit-learn's `memory` is a folder of pickles, which run code as they are read.
-        has_memory = any(key.rpartition("__")[2] == "memory" and own for key, own in node.items())
+        has_memory = any(
+            str(key).rpartition("__")[2] == "memory" and own for key, own in node.items()
+        )
         # It could also be given by its position.
         if has_memory or (node.get("_args_") and node.get("_target_") not in _CONTAINERS):
             yield f"{node.get('_target_', 'a step')} with memory or _args_"

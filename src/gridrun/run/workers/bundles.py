@@ -14,6 +14,7 @@ from gridrun.store.records import Files, write_cell
 Bundle = list[Cell]
 
 MANY_FITS = 16
+STATUS_SUFFIX = ".status"
 
 
 def shared_fit(cell: Cell) -> Hashable:
@@ -65,6 +66,11 @@ class Job:
     memory: int
     timeout: float | None
     working_directory: Path
+
+    @property
+    def status_file(self) -> Path:
+        """Where its worker says how far a long step has come."""
+        return self.file.with_suffix(STATUS_SUFFIX)
 
     def unfinished(self) -> list[Cell]:
         return [cell for cell in self.cells if not (self.cells_folder / cell.name).is_dir()]

@@ -8,7 +8,7 @@ import time
 import traceback
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from threadpoolctl import threadpool_limits
 from gridrun.core.cell import Cell
 from gridrun.core.errors import GridrunError, StorageError
 from gridrun.core.privacy import privacy_of
+from gridrun.core.progress import listener
 from gridrun.core.system.processes import report_progress
 from gridrun.run.checks import open_study
 from gridrun.run.users_code import code_names, import_quietly, importable_from, users_modules
@@ -92,11 +93,28 @@ class _Worker:
     def _shared(self, waiting: Sequence[tuple[Cell, Any]]) -> bool:
         report_progress(tuple(cell.name for cell, _ in waiting))
         try:
-            self._study.share([fit for _, fit in waiting])
+            with self._telling(waiting[0][0].space):
+                self._study.share([fit for _, fit in waiting])
         except Exception:
             # Scoring each by itself puts the error in the record of the cell that caused it.
             return False
         return True
+
+    @contextmanager
+    def _telling(self, whose: str) -> Iterator[None]:
+        """Pass on a long step's progress through a file, which reaches the sweep from any node."""
+
+        def tell(text: str) -> None:
+            with suppress(OSError):
+                self._job.status_file.write_text(f"{whose}: {text}", encoding="utf-8")
+
+        token = listener.set(tell)
+        try:
+            yield
+        finally:
+            listener.reset(token)
+            with suppress(OSError):
+                self._job.status_file.unlink()
 
     @contextmanager
     def _stage(self, cell: Cell) -> Iterator[None]:
@@ -104,7 +122,7 @@ class _Worker:
         report_progress((cell.name,))
         messages = self._warnings.setdefault(cell.name, [])
         try:
-            with warnings.catch_warnings():
+            with warnings.catch_warnings(), self._telling(cell.name):
                 warnings.showwarning = lambda text, kind, *_: messages.append(
                     f"{kind.__name__}: {text}"
                 )

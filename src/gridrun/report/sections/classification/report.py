@@ -109,7 +109,7 @@ class ClassifierReport(StudyReport[ClassifierDetails]):
         yield f"The outcome was modelled by {options_used(self.cells, 'algo')}."
         yield from _judging(self.cells)
         if self._differences:
-            yield "Differences in AUC were tested by DeLong's paired method (DeLong et al., 1988)."
+            yield "Differences in AUC were tested by DeLong's paired method."
 
 
 def _outcome(cell: ClassifierRecord, data: DataSummary) -> Iterator[str]:
@@ -149,7 +149,8 @@ def _judging(cells: Classifiers) -> Iterator[str]:
         yield f"Models were ranked by their AUC in {alternatives(ways)} of those rows."
     has_external = any(own.external_target for own in details)
     yield (
-        "They were scored by the area under the ROC curve, whose 95% interval was "
+        "They were scored by the area under the ROC curve (DeLong et al., 1988), "
+        "whose 95% interval was "
         f"{alternatives(map(interval_words, cells))}, the Kolmogorov-Smirnov statistic and "
         f"accuracy{', and were also applied to an external sample' if has_external else ''}."
     )

@@ -207,6 +207,8 @@ class ClusteringReport(StudyReport[ClusteringDetails]):
             f"{f' and by {own}' if own else ''} in their own space, and at one k ranked by the "
             "silhouette on the distances of Gower (1971) over all the features."
         )
+        if any(cell.value("silhouette_se") for cell in cells):
+            yield "The Euclidean silhouette was estimated from a random sample of the rows."
         tested = [c.details.evidence for c in cells if c.details.evidence.verdict != "untested"]
         if tested and tested[0].former_grounds:
             yield "Evidence of clusters was weighed against data with each column shuffled."
@@ -254,9 +256,10 @@ def _grid_methods(cells: Clusterings) -> Iterator[str]:
 
 def _grid_words(own: Clusterings, cells: Clusterings) -> str:
     words = []
-    for axis, preposition in (("preprocessing", "on"), ("selection", "with the selection")):
+    for axis, wording in (("preprocessing", "on {}"), ("selection", "after {} selection")):
         if {cell.axes[axis] for cell in own} != {cell.axes[axis] for cell in cells}:
-            words.append(f"{preposition} {alternatives(cell.axes[axis] for cell in own)}")
+            names = ("no" if cell.axes[axis] == "none" else cell.axes[axis] for cell in own)
+            words.append(wording.format(alternatives(names)))
     if ks := sorted({k for cell in own if isinstance(k := cell.axes["k"], int)}):
         words.append(f"with k = {number_list(ks)}")
     for cell in [cell for cell in own if cell.axes["k"] == "auto"][:1]:

@@ -17,6 +17,7 @@ from gridrun.store.ranking import Seeds, leaves_out_rows, mean_score, over_seeds
 
 MOST_RANKED = 10
 _TIME = Metric("seconds", "Time (s)", None, ".2f")
+_SILHOUETTE_SE = Metric("silhouette_se", "Its SE, from a sample", None, ".4f")
 _ORDER = {"dataset": 0, GROUP: 1, "preprocessing": 2, "selection": 3, "algo": 4}
 
 
@@ -30,10 +31,13 @@ def table_one(folder: SweepFolder, with_times: bool = True) -> ReportTable:
     indices = ranking.metrics_of(cells)
     best = {(first.name, index) for index in indices for first in ranking.winners(cells, index)}
     own = dict.fromkeys(name for cell in cells if cell.rows for name in cell.details.statistics)
-    named = {metric.name: metric for metric in FIT}
+    has_mixtures = any(cell.details.classes for cell in cells if cell.rows)
+    named = {metric.name: metric for metric in FIT if has_mixtures}
     # The table of fit has a mixture's other figures.
     wanted = [name for name in own if name not in named or name in ("bic", "entropy")]
     indices += [named.get(name) or Metric(name, name, None, ".4g") for name in wanted]
+    if any(cell.value(_SILHOUETTE_SE.name) for cell in cells):
+        indices.insert([index.name for index in indices].index("silhouette") + 1, _SILHOUETTE_SE)
     indices += [_TIME] if with_times else []
     rows: list[list[Entry | Scalar]] = []
     for block in _groups(cells, down):
