@@ -2,7 +2,7 @@
 
     python analysis/group_rates.py [SEEDS]
 
-Each table is swept with K-means for k = 2 to 7. Some are also swept with latent models.
+A table with groups is swept with K-means for k = 2 to 7, and some with latent models too.
 """
 
 import os
@@ -23,11 +23,11 @@ WITH_MODELS = {
 }
 
 
-def conclusions(make, seeds, algo="kmeans"):
+def conclusions(make, seeds, algo, ks):
     """Return each table's verdict, and the k of its recommended cell."""
     found = []
     for seed in range(1000, 1000 + seeds):
-        frame, ks = make(np.random.default_rng(seed)), range(2 if algo == "kmeans" else 1, 8)
+        frame = make(np.random.default_rng(seed))
         results = gridrun.sweep(dataset=frame, algo=algo, k=ks, report=False, jobs=1).results
         found.append(results[results["recommended"]].iloc[0][["evidence", "clusters"]])
     return np.transpose(found)
@@ -41,7 +41,8 @@ def main(seeds):
         (f"{n}, `{algo}`", *GROUPS[n], algo) for algo in WITH_MODELS for n in WITH_MODELS[algo]
     ]
     for name, k, make, algo in cases:
-        verdicts, ks = conclusions(make, seeds, algo)
+        tried = range(2 if algo == "kmeans" else 1, 8 if k else 3)
+        verdicts, ks = conclusions(make, seeds, algo, tried)
         separated = verdicts == "separated"
         counts = [verdicts == "none", separated] + ([ks == k, separated & (ks == k)] if k else [])
         print(f"| {name} |", *(f"{own.sum()} |" for own in counts), flush=True)

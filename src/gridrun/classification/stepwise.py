@@ -135,7 +135,7 @@ def _weakest(
     for term in terms:
         cells = 2 * term.codes(groups[term.feature]).astype(np.intp) + outcome
         table = np.bincount(cells, weights, 2 * len(term.groups)).reshape(-1, 2)
-        strength[term.feature] = likelihood_ratio(table[table.any(axis=1)])
+        strength[term.feature] = likelihood_ratio(table[table.any(axis=1)].astype(float))
     return list(_screened_out(terms, strength, most))
 
 

@@ -47,15 +47,19 @@ class Namer:
                 return [
                     f"{_LEVELS[len(level)][at]} overall" for at in falling_order(level).argsort()
                 ]
-        marks = [self._marks(line, answers) for line in deviations]
-        for at, own in enumerate(marks):
-            scales = sorted(by_scale, key=lambda name: -round(abs(by_scale[name][at]), 6))
-            own[:0] = [
-                _high_or_low(by_scale[s][at], s) for s in scales if abs(by_scale[s][at]) > NOTABLE
-            ][:2]
+        marks = []
+        for at, line in enumerate(deviations):
+            sizes = {name: round(abs(own[at]), 6) for name, own in by_scale.items()}
+            scales = [
+                name for name in sorted(sizes, key=lambda n: -sizes[n]) if sizes[name] > NOTABLE
+            ]
+            # An item would only repeat its scale.
+            said = sum((members[name] for name in scales), np.zeros(len(used))) > 0
+            others = self._marks(line * ~said[coded.owner], answers, np.abs(line).max() / 3)
+            marks.append([*(_high_or_low(by_scale[name][at], name) for name in scales), *others])
         return _distinct(marks)
 
-    def _marks(self, deviations: Floats, answers: Sequence[str | None]) -> list[str]:
+    def _marks(self, deviations: Floats, answers: Sequence[str | None], least: float) -> list[str]:
         """List what sets a cluster apart, the most first. An answer must be commoner in it."""
         texts, found = without_stems(self.questions)[0], {}
         sizes = np.where([answer is None for answer in answers], np.abs(deviations), deviations)
@@ -63,7 +67,7 @@ class Namer:
             column = self.coded.columns[self.coded.owner[slot]]
             text = texts.get(column.name, "").strip("….?: ")
             text = text if 0 < len(text) <= _LONGEST_QUESTION else column.name
-            if sizes[slot] > NOTABLE and column.name not in found:
+            if sizes[slot] > max(NOTABLE, least) and column.name not in found:
                 is_answer = answers[slot] is not None
                 found[column.name] = (
                     f"{text}: {answers[slot]}"

@@ -56,19 +56,37 @@ def _fill(sheet: Any, table: ReportTable, style: Style) -> None:
                 sheet.merge_range(line, start, line, start + span - 1, "", over)
             sheet.write_string(line, start, one_line(label), over)
             start += span
-    top, widths = len(levels) + 2, []
+    top, widths, lines = len(levels) + 2, [], [1] * (len(table.rows) + 1)
     for at, (heading, entries) in enumerate(columns):
         shown = [show(Entry(one.value, format=one.format), heading) for one in entries]
         align = "right" if any(one.is_number for one in shown) else "left"
         label = one_line(heading.label)
         sheet.write_string(
-            top, at, label, style(bold=True, bottom=1, text_wrap=True, align=align, valign="bottom")
+            top,
+            at,
+            label,
+            style(
+                bold=True,
+                bottom=1,
+                text_wrap=True,
+                align=align,
+                indent=int(align == "left"),
+                valign="bottom",
+            ),
         )
         longest = max([*(len(one.text) for one in shown), min(len(label), 16), 4])
-        widths.append(min(longest, _WIDEST) + 2)
+        widths.append(min(longest, _WIDEST) * 1.15 + 3)
         sheet.set_column(at, at, widths[-1])
+        needed = (
+            math.ceil(1.15 * len(text) / widths[-1])
+            for text in (label, *(one.text for one in shown))
+        )
+        lines = list(map(max, lines, needed))
         for line, entry in enumerate(entries, top + 1):
             _write(sheet, line, at, entry, heading, style)
+    for line, count in enumerate(lines, top):
+        # LibreOffice does not make a row taller for text that wraps.
+        sheet.set_row(line, 15 * count)
     first = top + len(table.rows) + 2
     for line, note in enumerate(table.notes, first):
         if len(columns) > 1:
@@ -89,7 +107,7 @@ def _write(sheet: Any, line: int, at: int, entry: Entry, heading: Heading, style
         shown = "#,##0" if is_count else _number_format(entry.format or heading.format, value)
         sheet.write_number(line, at, value, style(num_format=shown, bold=entry.best))
     elif text := show(entry, heading).text:
-        sheet.write_string(line, at, text, style(text_wrap=True, bold=entry.best))
+        sheet.write_string(line, at, text, style(text_wrap=True, indent=1, bold=entry.best))
 
 
 def _number_format(spec: str, value: float) -> str:

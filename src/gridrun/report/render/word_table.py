@@ -28,7 +28,7 @@ def _width(text: str) -> int:
 
 def _entry_width(one: Shown, is_marked: bool) -> int:
     """A number must not wrap, even in bold or where a wider font stands in for Times."""
-    return round(_width(one.text) * (1.25 if one.is_number else 1))
+    return round(_width(one.text) * (1.25 if one.is_number and " to " not in one.text else 1))
 
 
 def table_parts(table: ReportTable, points: float) -> list[TablePart]:
