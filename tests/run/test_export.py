@@ -91,7 +91,7 @@ def test_statas_lettered_gaps_stay_gaps(pupils, tmp_path):
 
 
 def test_a_text_file_keeps_its_separator_marks_and_empty_rows(pupils, tmp_path):
-    frame = pupils.drop(columns="remark").rename(columns={"cluster": "my score"})
+    frame = pupils.drop(columns="remark").rename(columns={"cluster": "½ my score"})
     frame.loc[3] = None
     frame.to_csv("pupils.csv", sep=";", decimal=",", index=False)
     done, cell = swept("pupils.csv", "algo=lca")
@@ -104,8 +104,11 @@ def test_a_text_file_keeps_its_separator_marks_and_empty_rows(pupils, tmp_path):
     expected = done.labels(done.cells[0])["p1"]
     np.testing.assert_allclose(pd.read_csv("out.csv", sep=";", decimal=",")["p1"].drop(3), expected)
     spss, about = read_back(tmp_path / "out.sav")
-    np.testing.assert_allclose(spss["my_score"], frame["my score"])
-    assert (spss["id"][0], about.column_names_to_labels["my_score"]) == (frame["id"][0], "my score")
+    np.testing.assert_allclose(spss["my_score"], frame["½ my score"])
+    assert (spss["id"][0], about.column_names_to_labels["my_score"]) == (
+        frame["id"][0],
+        "½ my score",
+    )
 
 
 def test_stacked_files_and_groups_line_up(pupils, tmp_path):

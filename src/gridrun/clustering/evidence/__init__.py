@@ -81,12 +81,12 @@ def _against_continuum(scores: Floats, weights: Floats, rng: Generator) -> list[
     count = min(max(int((variances > noise).sum()), FEWEST_AXES), len(variances))
     tables = [own[:count]]
     for _ in range(DRAWS):
-        drawn, spreads = leading_axes(continuum.draw(rng) * scales.astype(np.float32), count)
+        drawn, spreads = leading_axes(continuum.draw(rng) * scales, count)
         # With the data's own variances, only the cloud's shape can differ.
         tables.append(drawn * np.sqrt(variances[:count] / spreads)[:, None])
     found = []
     most = min(MOST_GROUPS, rows // 10)
-    for k, (left, labels) in enumerate(cuts_of(np.array(tables, dtype=np.float32), most), 2):
+    for k, (left, labels) in enumerate(cuts_of(np.array(tables), most), 2):
         logs = np.log(left)
         gain, spread = logs[1:].mean() - logs[0], max(logs[1:].std(ddof=1), 1e-3)
         apart, smallest = separation(tables[0], labels, k), np.bincount(labels, minlength=k).min()
@@ -96,7 +96,7 @@ def _against_continuum(scores: Floats, weights: Floats, rng: Generator) -> list[
             and not sets_few_apart(smallest, rows)
             and not rests_on_one(points, labels, continuum.is_stepped)
         )
-        # Single precision leaves no more digits.
+        # Further digits would only be those of the draws.
         figures = np.round([left[0], np.exp(logs[1:].mean()), gain, spread, apart], 4).tolist()
         found.append(AgainstContinuum(k, bool(is_separated), *figures))
     return found

@@ -19,7 +19,7 @@ class Continuum:
 
     def __init__(self, scores: Floats) -> None:
         """`scores` are standardised, with NaN for gaps."""
-        self._answered = (~np.isnan(scores)).astype(np.float32)
+        self._answered = ~np.isnan(scores) * 1.0
         self._answers = np.array([_answers_along(own[~np.isnan(own)]) for own in scores.T])
         self.is_stepped = (self._answers != _GRID).any(axis=1)
         filled = np.nan_to_num(scores)
@@ -27,14 +27,14 @@ class Continuum:
         sizes, axes = np.linalg.eigh(_latent_correlations(self._answers, filled.T @ filled / pairs))
         # Correlations found pair by pair need not fit together; this takes the nearest that do.
         root = (axes * np.sqrt(sizes.clip(0))) @ axes.T
-        self._root = (root / np.linalg.norm(root, axis=0) / _STEP).astype(np.float32)
+        self._root = root / np.linalg.norm(root, axis=0) / _STEP
 
     def draw(self, rng: Generator) -> Floats:
         """Return a table that has the data's gaps, as zeros."""
         steps = rng.standard_normal(self._answered.shape, dtype=np.float32) @ self._root
         places = (steps + len(_GRID) / 2).astype(np.intp).clip(0, len(_GRID) - 1)
         places += np.arange(len(self._answers)) * len(_GRID)
-        return np.asarray(self._answers.astype(np.float32).take(places) * self._answered)
+        return np.asarray(self._answers.take(places) * self._answered)
 
 
 def _answers_along(values: Floats) -> Floats:

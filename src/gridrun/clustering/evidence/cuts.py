@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 from scipy.linalg import eigh
@@ -23,18 +22,18 @@ def leading_axes(points: Floats, most: int) -> tuple[Floats, Floats]:
     return axes.T[::-1].copy() @ centred.T, variances[::-1].clip(1e-6)
 
 
-def cuts_of(tables: Any, most: int) -> Iterator[tuple[Floats, Labels]]:
+def cuts_of(tables: Floats, most: int) -> Iterator[tuple[Floats, Labels]]:
     """For k from 2, yield each table's share of variance left, and the first table's clusters.
 
     `tables` is by table, axis and row. Each k starts from the last, with its longest cluster cut
     in two, so that nothing is drawn at random.
     """
     count, width, rows = tables.shape
-    lifted = np.concatenate([tables, np.ones((count, 1, rows), tables.dtype)], axis=1)
+    lifted = np.concatenate([tables, np.ones((count, 1, rows))], axis=1)
     by_row, every = lifted.swapaxes(1, 2).copy(), np.arange(count)
     products = (by_row[..., :width, None] * by_row[..., None, :width]).reshape(count, rows, -1)
-    total = np.square(tables, dtype=np.float64).sum(axis=(1, 2))
-    members = np.ones((count, 1, rows), tables.dtype)
+    total = np.square(tables).sum(axis=(1, 2))
+    members = np.ones((count, 1, rows))
     centres, sizes = _centres(members, by_row)
     for k in range(2, most + 1):
         squares = (members @ products).reshape(count, k - 1, width, width) / sizes[..., None]
@@ -46,15 +45,15 @@ def cuts_of(tables: Any, most: int) -> Iterator[tuple[Floats, Labels]]:
         for _ in range(_ITERATIONS):
             offsets = -np.square(centres).sum(axis=-1, keepdims=True) / 2
             # The slope gives a tie to the first centre.
-            offsets -= 1e-4 * np.arange(k, dtype=tables.dtype)[:, None]
+            offsets -= 1e-9 * np.arange(k)[:, None]
             closeness = np.concatenate([centres, offsets], axis=-1) @ lifted
-            members = (closeness == closeness.max(axis=1, keepdims=True)).astype(tables.dtype)
+            members = (closeness == closeness.max(axis=1, keepdims=True)) * 1.0
             centres, sizes = _centres(members, by_row)
-        explained = (sizes * np.square(centres, dtype=np.float64)).sum(axis=(1, 2))
+        explained = (sizes * np.square(centres)).sum(axis=(1, 2))
         yield (1 - explained / total).clip(1e-3), members[0].argmax(axis=0)
 
 
-def _centres(members: Any, by_row: Any) -> tuple[Any, Any]:
+def _centres(members: Floats, by_row: Floats) -> tuple[Floats, Floats]:
     sums = members @ by_row
     sizes = np.maximum(sums[..., -1:], 1)
     return sums[..., :-1] / sizes, sizes

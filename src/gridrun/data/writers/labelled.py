@@ -104,7 +104,9 @@ def _valid_names(names: Iterable[str], valid: str, longest: int) -> dict[str, st
     found: dict[str, str] = {}
     taken = set(_RESERVED.split())
     for name in names:
-        new = name if re.fullmatch(valid, name) else re.sub(r"\W+", "_", name).strip("_")
+        # Signs such as ½ and ² count as letters in a pattern, but not in these files.
+        new = "".join(" " if own.isnumeric() and not own.isascii() else own for own in name)
+        new = new if re.fullmatch(valid, new) else re.sub(r"\W+", "_", new).strip("_")
         new = new if re.fullmatch(valid, new) else f"v{new}"
         stem, number = new.encode()[: longest - 5].decode(errors="ignore"), 1
         while new.lower() in taken or len(new.encode()) > longest:

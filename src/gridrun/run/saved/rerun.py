@@ -10,11 +10,12 @@ from gridrun.config.keys import with_file_names
 from gridrun.config.options import RUN_KEYS, Options
 from gridrun.config.steps import dataset_spec, make_cell
 from gridrun.core.cell import GROUP, Cell
-from gridrun.core.errors import ConfigError, DataError
+from gridrun.core.errors import ConfigError, DataError, StorageError
 from gridrun.core.plain import Json, grouped
 from gridrun.core.step import K
 from gridrun.run.plan import Plan, make_plan
 from gridrun.run.saved.reload import find_files, with_files
+from gridrun.store.files import DAMAGE
 from gridrun.store.folder import SweepFolder
 from gridrun.store.migrations import migrate_dataset
 
@@ -31,7 +32,10 @@ def plan_again(
     plan = make_plan([f"language={manifest.language}", *overrides], Options(with_own=False))
     if plan.settings.out and plan.settings.out.resolve() == folder.path.resolve():
         raise ConfigError("out= must name another folder than the one that is repeated.")
-    cells = list(_cells(folder, data, scratch))
+    try:
+        cells = list(_cells(folder, data, scratch))
+    except DAMAGE as error:
+        raise StorageError(f"{folder.path / 'manifest.json'} is damaged ({error!r}).") from None
     datasets = {
         own[0].dataset: dataset_spec(own[0].config["dataset"], own[0].dataset, own)
         for own in grouped(cells, lambda cell: cell.dataset)
