@@ -24,13 +24,14 @@ WITH_MODELS = {
 
 
 def conclusions(make, seeds, algo, ks):
-    """Return each table's verdict, and the k of its recommended cell."""
+    """Return each table's verdict, and the k of its recommended cell, or 0 if it has none."""
     found = []
     for seed in range(1000, 1000 + seeds):
         frame = make(np.random.default_rng(seed))
         results = gridrun.sweep(dataset=frame, algo=algo, k=ks, report=False, jobs=1).results
-        found.append(results[results["recommended"]].iloc[0][["evidence", "clusters"]])
-    return np.transpose(found)
+        chosen = results["clusters"][results["recommended"]].sum()
+        found.append([results["evidence"].iloc[-1], chosen])
+    return np.array(found, dtype=object).T
 
 
 def main(seeds):

@@ -168,7 +168,7 @@ def test_features_that_fit_every_row_are_screened_so_that_the_true_ones_stay():
     answers = rng.integers(0, 5, (480, 150))
     outcome = rng.logistic(size=480) < 0.4 * (answers[:, :4] - 2).sum(axis=1) - 1
     frame = pd.DataFrame(answers).add_prefix("q").astype("category")
-    stepwise = Stepwise().fit(
+    stepwise = Stepwise(max_coefficients=None).fit(
         RiskBands("risk", bands="paper").fit_transform(frame, outcome), outcome
     )
     assert {"q0", "q1", "q2", "q3"} <= set(stepwise.get_feature_names_out())

@@ -173,9 +173,12 @@ def test_a_trees_rules_pick_out_its_leaves(pupils, cell, run, preprocessing):
     assert sum(rule["rows"] for rule in rules) == len(rows)
     for rule in rules:
         leaf = rows[np.all([holds(condition, rows) for condition in rule["conditions"]], axis=0)]
-        assert (len(leaf), (leaf["passed"] == "yes").mean()) == pytest.approx(
-            (rule["rows"], rule["probability"])
-        )
+        passed = (leaf["passed"] == "yes").sum()
+        # A count from 1 to 4 is given as the bound of 5.
+        bound = "under" if 0 < passed < 5 else "over" if 0 < len(leaf) - passed < 5 else None
+        shown = {"under": 5, "over": len(leaf) - 5, None: passed}[bound] / len(leaf)
+        assert (rule["rows"], rule["bound"]) == (len(leaf), bound)
+        assert rule["probability"] == pytest.approx(shown)
 
 
 @pytest.mark.parametrize(

@@ -54,10 +54,10 @@ def weighted(table, weights):
     return replace(table, design=SampleDesign(np.asarray(weights, dtype=float)))
 
 
-def clustered(table, cell):
+def clustered(table, cell, smallest_group=1):
     study = ClusteringStudy(table)
     # Small counts are hidden by rows, of which the repeated table has more.
-    with privacy_of(1):
+    with privacy_of(smallest_group):
         return study.finish(study.fit(cell))
 
 
@@ -138,7 +138,9 @@ def test_suppression_counts_rows_and_never_weights():
     for heavy in (1000, 0.001):
         weights = np.where(table.frame.index < 3, heavy, 1)
         details = clustered(
-            weighted(table, weights), cell_of("algo=agglomerative algo.linkage=single k=2")
+            weighted(table, weights),
+            cell_of("algo=agglomerative algo.linkage=single k=2"),
+            smallest_group=5,
         ).details
         assert details.sizes[1] == 3
         assert len(details.outcomes.shares) == 1

@@ -32,7 +32,7 @@ def table_one(folder: SweepFolder, with_times: bool = True) -> ReportTable:
     best = {(first.name, index) for index in indices for first in ranking.winners(cells, index)}
     own = dict.fromkeys(name for cell in cells if cell.rows for name in cell.details.statistics)
     has_mixtures = any(cell.details.classes for cell in cells if cell.rows)
-    named = {metric.name: metric for metric in FIT if has_mixtures}
+    named = {metric.name: replace(metric, label=metric.name) for metric in FIT if has_mixtures}
     # The table of fit has a mixture's other figures.
     wanted = [name for name in own if name not in named or name in ("bic", "entropy")]
     indices += [named.get(name) or Metric(name, name, None, ".4g") for name in wanted]
