@@ -107,6 +107,8 @@ class Benchmark:
             f"dataset={file}",
             "dataset.features=[MS3*,E3*,VD3*]",
             "preprocessing=gower_numeric",
+            "dataset.design=none",
+            "silhouette=exact",
             ALGOS,
             KS,
         ]

@@ -26,7 +26,7 @@ def signature(thing):
 
 def described(heading, call, thing):
     text = re.sub(r"(^>>> .*)", r"```pycon\n\1\n```", inspect.getdoc(thing), flags=re.M | re.S)
-    return "\n\n".join(filter(None, [heading, call and f"```python\n{call}\n```", text]))
+    return "\n\n".join(filter(None, [heading, call and f"```text\n{call}\n```", text]))
 
 
 def entry(name, option=""):
