@@ -9,7 +9,7 @@ from typing import Any, get_args
 from gridrun.config.keys import value_at
 from gridrun.core.cell import Cell
 from gridrun.core.errors import ConfigError, check_keys, require
-from gridrun.core.plain import Json, substituted
+from gridrun.core.plain import Json, grouped, substituted
 from gridrun.core.step import Facts, Form, K, Step
 from gridrun.core.study import study_kind, study_kinds
 from gridrun.data.spec import NO_COLUMN, DatasetSpec
@@ -81,6 +81,14 @@ def dataset_spec(config: Json, name: str, cells: Iterable[Cell]) -> DatasetSpec:
     named = ((value_at(cell.config, key), key) for key, cell in keys)
     groups = {str(column): key for column, key in named if column not in NO_COLUMN}
     return replace(DatasetSpec.from_config(config, name), groups=groups)
+
+
+def dataset_specs(cells: Iterable[Cell]) -> dict[str, DatasetSpec]:
+    """Return the dataset of each of some cells, by its name."""
+    return {
+        own[0].dataset: dataset_spec(own[0].config["dataset"], own[0].dataset, own)
+        for own in grouped(cells, lambda cell: cell.dataset)
+    }
 
 
 def _reason_to_skip(cell: Cell) -> str:

@@ -59,9 +59,15 @@ def by_size(labels: NDArray[Any], weights: RowWeights = None) -> Labels:
 
 def distinct_rows(matrix: Floats) -> tuple[Labels, Labels]:
     """Return the first row of each set of equal rows, and the set that each row is in."""
+    return by_first_row(row_keys(matrix))
+
+
+def row_keys(matrix: Floats) -> NDArray[Any]:
+    """Return each row as one value, which is equal for equal rows."""
     # Adding zero turns -0.0 into 0.0, so that equal rows have equal bytes.
     rows = np.add(matrix, 0.0, order="C")
-    return by_first_row(rows.view(f"V{rows.itemsize * rows.shape[1]}").ravel())
+    keys: NDArray[Any] = rows.view(f"V{rows.itemsize * rows.shape[1]}").ravel()
+    return keys
 
 
 def squared_norms(matrix: Floats) -> Floats:

@@ -97,6 +97,10 @@ class DataSummary(Struct):
     group: tuple[str, str] | None = None
     smallest_group: int = SMALLEST_GROUP
 
+    def without_group(self, name: str) -> str:
+        """Return its name in a sweep as it was before `by` added the group's answer."""
+        return name.removesuffix(f", {self.group[1]}") if self.group else name
+
 
 @dataclass
 class Log:

@@ -12,10 +12,10 @@ from gridrun.config.experiment import Experiment
 from gridrun.config.naming import named
 from gridrun.config.options import AXES, FOLDER_KEYS, GROUPS, RUN_KEYS, Options, RunSettings
 from gridrun.config.overrides import Arguments, Override, is_for_hydra, parse
-from gridrun.config.steps import dataset_spec
+from gridrun.config.steps import dataset_specs
 from gridrun.core.cell import Cell, differing_axes
 from gridrun.core.errors import ConfigError
-from gridrun.core.plain import Json, grouped
+from gridrun.core.plain import Json
 from gridrun.data.spec import DatasetSpec
 from gridrun.run.checks import task_of
 from gridrun.run.datasets import DatasetFiles, find_dataset_files, with_keys
@@ -67,10 +67,7 @@ def make_plan(arguments: Arguments, options: Options, multirun: bool = False) ->
     extra = [key for key, axis in experiment.axes.items() if key not in AXES and axis.values[1:]]
     cells = named(expanded, [*AXES, *extra])
     swept = [*differing_axes(cells, AXES, unset=False), *extra]
-    datasets = {
-        own[0].dataset: dataset_spec(own[0].config["dataset"], own[0].dataset, own)
-        for own in grouped(cells, lambda cell: cell.dataset)
-    }
+    datasets = dataset_specs(cells)
     multirun = multirun or len(cells) > 1 or hydra_node["mode"] == "MULTIRUN"
     if settings.out is None:
         hydra_node["runtime"]["choices"] |= {group: cells[0].axes[group] for group in GROUPS}

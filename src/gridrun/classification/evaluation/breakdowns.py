@@ -107,30 +107,30 @@ def errors_by_group(
         groups, part, _ = _parts(column, 4, words.get(str(feature), {}))
         hidden = _hidden(part, sample.outcome, len(groups))
         for position, group in enumerate(groups):
+            # Any of the rates would give a small count of positives away.
+            is_shown = not hidden[position]
             rows = np.flatnonzero(part == position)
             outcome, design = sample.outcome[rows], sample.design.take(rows)
             ranking = RankedScores.of(sample.scores[rows], outcome, design.weights)
             flagged = sample.scale.flags(ranking.scores)
             alarms, misses = (
-                (None, None)
-                if hidden[position]
-                else _rate(is_wrong[rows[members]], design.take(np.flatnonzero(members)))
+                _rate(is_wrong[rows[members]], design.take(np.flatnonzero(members)))
+                if is_shown
+                else (None, None)
                 for members in (~outcome, outcome)
             )
-            # Any of the rates would give the count of positives away.
-            is_whole = not hidden[position]
             yield GroupErrors(
                 rows=ranking.size,
                 feature=str(feature),
                 group=group,
-                share=ranking.prevalence if is_whole else None,
+                share=ranking.prevalence if is_shown else None,
                 predicted=ranking.mean_probability(sample.shift),
-                accuracy=ranking.share_right(flagged) if is_whole else None,
+                accuracy=ranking.share_right(flagged) if is_shown else None,
                 false_positive_rate=alarms[0],
                 false_negative_rate=misses[0],
-                auc=None if hidden[position] or not ranking.has_both_classes else ranking.auc(),
+                auc=ranking.auc() if is_shown and ranking.has_both_classes else None,
                 sample=name,
-                flagged=ranking.rates(flagged)["flagged"] if is_whole else None,
+                flagged=ranking.rates(flagged)["flagged"] if is_shown else None,
                 false_positive_interval=alarms[1],
                 false_negative_interval=misses[1],
             )

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, check_random_state
 from gridrun.clustering.latent.items import posteriors, terms
 from gridrun.clustering.latent.model import ClassModel
 from gridrun.clustering.latent.search import best_fit
-from gridrun.core.arrays import Floats, Labels, RowWeights, blocks, or_ones
+from gridrun.core.arrays import Floats, Labels, RowWeights, blocks, or_ones, row_keys
 from gridrun.core.errors import DataError, check_choice, check_whole
 from gridrun.core.words import first_few
 from gridrun.data.table import kind_of
@@ -53,8 +53,7 @@ class LatentClasses(ClusterMixin, BaseEstimator):
         answers, rows = weighted_rows(given, sample_weight)
         codes = self._learn_items(answers, rows)
         # In sorted order, so that the order of the rows cannot matter.
-        lines = np.ascontiguousarray(np.nan_to_num(codes, nan=-2.0) + 0.0)
-        keys = lines.view(f"V{lines.itemsize * lines.shape[1]}").ravel()
+        keys = row_keys(np.nan_to_num(codes, nan=-2.0))
         _, firsts, pattern = np.unique(keys, return_index=True, return_inverse=True)
         table, weights = self._terms(codes[firsts]), np.bincount(pattern, rows).astype(float)
         k, starts = self.n_components, self.n_init

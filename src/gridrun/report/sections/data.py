@@ -44,9 +44,7 @@ def whole_datasets(folder: SweepFolder) -> dict[str, DataSummary]:
     """Return the datasets as they were read: the groups of `by` share one."""
     wholes: dict[str, DataSummary] = {}
     for name, summary in folder.datasets.items():
-        wholes.setdefault(
-            name.removesuffix(f", {summary.group[1]}" if summary.group else ""), summary
-        )
+        wholes.setdefault(summary.without_group(name), summary)
     return wholes
 
 

@@ -50,8 +50,11 @@ def rebuild_report(
 
 def _wishes(sweep: SweepFolder, also: Sequence[str], names: Sequence[str] | None) -> Wishes:
     wishes, cells = read_wishes(sweep.path), [sweep.cell(name) for name in also]
-    for cell in (cell for cell in cells if cell.status != "ok"):
-        raise StorageError(f"{cell.name} has nothing to draw; it is {cell.status}: {cell.reason}")
+    for cell in cells:
+        if cell.status != "ok":
+            raise StorageError(
+                f"{cell.name} has nothing to draw; it is {cell.status}: {cell.reason}"
+            )
     if names is not None:
         cells = cells or recommended([cell for cell in sweep.cells if cell.status == "ok"])
         if len(cells := [cell for cell in cells if hasattr(cell.details, "names")]) != 1:

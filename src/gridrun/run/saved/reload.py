@@ -62,8 +62,9 @@ def find_files(
     listed: Mapping[str, ListedFile], places: Sequence[Path]
 ) -> Iterator[tuple[str, Path]]:
     """Yield each key whose file is one of some files, beside one, or in one of some folders."""
-    for place in (place for place in places if not place.exists()):
-        raise DataError(f"There is no file {place}.")
+    for place in places:
+        if not place.exists():
+            raise DataError(f"There is no file {place}.")
     given = {file_digest(place): place for place in places if place.is_file()}
     folders = [place if place.is_dir() else place.parent for place in places]
     for key, wanted in listed.items():

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from gridrun.config.keys import with_file_names
 from gridrun.config.options import RUN_KEYS, Options
-from gridrun.config.steps import dataset_spec, make_cell
+from gridrun.config.steps import dataset_specs, make_cell
 from gridrun.core.cell import GROUP, Cell
 from gridrun.core.errors import ConfigError, DataError, StorageError
-from gridrun.core.plain import Json, grouped
+from gridrun.core.plain import Json
 from gridrun.core.step import K
 from gridrun.run.plan import Plan, make_plan
 from gridrun.run.saved.reload import find_files, with_files
@@ -24,7 +24,7 @@ def plan_again(
     folder: SweepFolder, data: Sequence[Path], overrides: Sequence[str], scratch: Path
 ) -> Plan:
     """`data` are the files, or folders that hold them. `scratch` must outlast the sweep."""
-    for text in (text for text in overrides if text.partition("=")[0] not in RUN_KEYS):
+    if text := next((own for own in overrides if own.partition("=")[0] not in RUN_KEYS), None):
         raise ConfigError(
             f"rerun changes no result, so it takes no {text}. It takes out=, jobs= and the like."
         )
@@ -36,10 +36,7 @@ def plan_again(
         cells = list(_cells(folder, data, scratch))
     except DAMAGE as error:
         raise StorageError(f"{folder.path / 'manifest.json'} is damaged ({error!r}).") from None
-    datasets = {
-        own[0].dataset: dataset_spec(own[0].config["dataset"], own[0].dataset, own)
-        for own in grouped(cells, lambda cell: cell.dataset)
-    }
+    datasets = dataset_specs(cells)
     swept, arguments = (
         [axis for axis in manifest.swept if axis != GROUP],
         shlex.split(manifest.command)[1:],
@@ -53,10 +50,10 @@ def _cells(folder: SweepFolder, data: Sequence[Path], scratch: Path) -> Iterator
     configs: dict[str, Json] = {}
     seen = set()
     for listed in folder.manifest.cells:
-        group = folder.datasets[listed.dataset].group
-        whole = listed.dataset.removesuffix(f", {group[1]}" if group else "")
+        summary = folder.datasets[listed.dataset]
+        whole = summary.without_group(listed.dataset)
         axes = {axis: value for axis, value in listed.axes.items() if axis != GROUP}
-        if group and repr(axes) in seen:
+        if summary.group and repr(axes) in seen:
             continue
         seen.add(repr(axes))
         if whole not in configs:
