@@ -1,8 +1,14 @@
+import gc
+import weakref
+
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import adjusted_rand_score
 
 from gridrun.clustering import runs
+from gridrun.clustering.algorithms import birch, kmeans
+from gridrun.clustering.algorithms.kmodes import KModes
 from gridrun.clustering.hierarchy import Agglomerative
 from gridrun.clustering.silhouette import sampled_silhouettes, silhouettes
 from gridrun.clustering.study import ClusteringStudy
@@ -48,3 +54,44 @@ def test_a_long_tree_says_how_far_it_has_come(monkeypatch):
     Agglomerative().fit(np.random.default_rng(0).normal(size=(3000, 20)))
     progress.listener.reset(token)
     assert said[0].startswith("Growing the tree: 8%, about ")
+
+
+def sorted_groups(seed, rows=3000):
+    """Answers in order of their group, as a file that is sorted by country has them."""
+    rng = np.random.default_rng(seed)
+    group = np.sort(rng.choice(3, rows, p=[0.6, 0.3, 0.1]))
+    latent = rng.normal(size=(3, 24))[group] + rng.normal(size=(rows, 24))
+    return np.digitize(latent, [-1, 0, 1]).astype(float), group
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_birch_takes_a_sample_once_it_has_too_many_subclusters(seed, monkeypatch):
+    answers, group = sorted_groups(seed)
+    whole = birch.Birch(3).fit(answers)
+    monkeypatch.setattr(birch, "MOST_SUBCLUSTERS", 500)
+    sampled = birch.Birch(3).fit(answers)
+    assert len(sampled.subcluster_centers_) <= 500 < len(whole.subcluster_centers_)
+    assert sampled.notes_ and not whole.notes_
+    assert adjusted_rand_score(group, sampled.labels_) >= adjusted_rand_score(group, whole.labels_)
+    # A threshold of the user's is followed to the end.
+    asked = birch.Birch(3, threshold=whole.threshold_).fit(answers)
+    assert np.array_equal(asked.labels_, whole.labels_)
+
+
+def test_kmodes_finds_nearly_as_good_modes_from_a_sample(monkeypatch):
+    answers, _ = sorted_groups(0)
+    whole = KModes(3, random_state=0).fit(answers)
+    monkeypatch.setattr(kmeans, "SAMPLE_ROWS", 400)
+    assert KModes(3, random_state=0).fit(answers).cost_ <= 1.005 * whole.cost_
+
+
+def test_a_study_that_has_released_its_memory_gives_the_same_result(cell, likert):
+    frame = pd.DataFrame(likert(0, rows=200, groups=3)[0])
+    study = ClusteringStudy(Table(frame, tuple(frame)))
+    first = study.fit(cell())
+    rows, space = study.finish(first).rows, weakref.ref(first.space)
+    del first
+    study.release()
+    gc.collect()
+    assert space() is None
+    assert study.finish(study.fit(cell())).rows == rows

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from gridrun.core.errors import StorageError
 from gridrun.store.cache import Cache, digest
-from gridrun.store.files import csv_field, csv_text, csv_value, json_bytes
+from gridrun.store.columns import frame_csv, read_numbers
+from gridrun.store.files import csv_field, csv_text, csv_value, json_bytes, read_csv, write_file
 from gridrun.store.folder import open_folder
-from gridrun.store.records import frame_csv
 
 
 @given(st.text("=+-@'\t a1."))
@@ -39,6 +39,20 @@ def test_a_frame_keeps_its_gaps_and_its_text():
         {"=id": ["007", "=1+1", None], "n": pd.array([1, None, 3]), "x": [1 / 3, np.nan, -2.0]}
     )
     assert frame_csv(frame) == "'=id,n,x\n007,1,0.3333333333\n'=1+1,,\n,3,-2\n"
+
+
+def test_columns_are_read_back_to_ten_digits_whatever_the_text_beside_them(tmp_path):
+    rng = np.random.default_rng(0)
+    numbers = rng.normal(size=2000) * 10.0 ** rng.integers(-40, 40, 2000)
+    numbers[:4] = 0, np.nan, np.inf, 1000
+    texts = rng.choice(["a,b", 'say "no"', "two\nlines", "ñ", ""], 2000)
+    write_file(file := tmp_path / "a.csv", frame_csv(pd.DataFrame({"id": texts, "x": numbers})))
+    np.testing.assert_array_equal(read_numbers(file, "x"), [float(f"{x:.10g}") for x in numbers])
+    assert [line[0] for line in read_csv(file)[1:]] == texts.tolist()
+    write_file(file, frame_csv({"id": texts, "x": numbers}, is_exact=True))
+    np.testing.assert_array_equal(read_numbers(file, "x"), numbers)
+    with pytest.raises(StorageError, match="damaged"):
+        read_numbers(file, "id")
 
 
 def test_no_damage_to_a_cache_entry_is_served(tmp_path):

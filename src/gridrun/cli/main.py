@@ -10,7 +10,7 @@ from typing import NoReturn
 
 from gridrun.cli.streams import is_closed_pipe, prepare_streams
 from gridrun.core.errors import ConfigError, GridrunError, suggest
-from gridrun.core.system.processes import use_one_thread
+from gridrun.core.system.processes import collect_garbage_rarely, use_one_thread
 from gridrun.core.system.signals import Stopped, stoppable
 
 MISTAKE = 2
@@ -52,8 +52,7 @@ def run(arguments: Sequence[str]) -> int:
 
 def main() -> NoReturn:
     use_one_thread()
-    # Imports make many objects and no garbage; collecting rarely saves time.
-    gc.set_threshold(200_000, 20, 50)
+    collect_garbage_rarely()
     prepare_streams()
     try:
         with stoppable():

@@ -10,8 +10,8 @@ from gridrun.data.writers import Sheet
 from gridrun.report.render.entries import one_line
 from gridrun.run.saved.predict import predict_file
 from gridrun.run.saved.writing import require_new, save_rows
+from gridrun.store.columns import frame_csv
 from gridrun.store.files import write_file
-from gridrun.store.records import frame_csv
 
 _READ_KEYS = {"sep": str, "decimal": str, "encoding": str, "sheet": str, "header": int, "skip": int}
 

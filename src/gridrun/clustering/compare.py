@@ -14,6 +14,7 @@ from gridrun.clustering.matching import matched_across_groups
 from gridrun.clustering.results import Agreement, Choice, Comparisons
 from gridrun.core.plain import Scalar, grouped
 from gridrun.core.study import Metric
+from gridrun.store.columns import read_numbers
 from gridrun.store.folder import Record
 
 # Up to this many cells are all compared with each other, whatever their k.
@@ -65,9 +66,11 @@ def _adjusted_rand(a: NDArray[Any], b: NDArray[Any]) -> float:
 def compare_records(records: Sequence[Record]) -> Comparisons:
     cells = []
     for cell in records:
-        labels = np.array([int(text or -1) for text in cell.column("labels.csv", "cluster") or ()])
-        cells.append(Compared(cell.name, cell.dataset, cell.space, cell.axes, cell.rows[0], labels))
-    found = compare_cells([cell for cell in cells if cell.labels.size])
+        if file := cell.file("labels.csv"):
+            labels = np.nan_to_num(read_numbers(file, "cluster"), nan=-1).astype(np.intp)
+            row = cell.rows[0]
+            cells.append(Compared(cell.name, cell.dataset, cell.space, cell.axes, row, labels))
+    found = compare_cells(cells)
     found.matched = list(matched_across_groups(records))
     return found
 
@@ -123,8 +126,10 @@ def _agreement(cells: Sequence[Compared], clusters: int | None) -> Agreement:
         low, high = sorted((twin[line], twin[partners[column]]))
         if (low, high) not in known:
             a, b = cells[low].labels, cells[high].labels
-            shared = (a >= 0) & (b >= 0)
-            known[low, high] = _adjusted_rand(a[shared].astype(np.intp), b[shared])
+            if min(a.min(), b.min()) < 0:
+                shared = (a >= 0) & (b >= 0)
+                a, b = a[shared], b[shared]
+            known[low, high] = _adjusted_rand(a.astype(np.intp, copy=False), b)
         matrix[line, column] = known[low, high]
     others = matrix.copy()
     others[partners, range(count)] = np.nan

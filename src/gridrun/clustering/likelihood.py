@@ -25,11 +25,15 @@ def is_mixture(estimator: object) -> bool:
 
 def model_fit(estimator: Any, data: Any, weights: RowWeights) -> ModelFit:
     """Weights are scaled to average 1, so that the criteria claim no more rows than there are."""
-    rows, by_row = len(data), np.asarray(estimator.score_samples(data))
+    rows = len(data)
+    if hasattr(estimator, "answer_probabilities_"):
+        by_row, probabilities = estimator.log_likelihoods_, estimator.probabilities_
+    else:
+        by_row = np.asarray(estimator.score_samples(data))
+        probabilities = np.asarray(estimator.predict_proba(data), dtype=float)
     parameters = getattr(estimator, "n_parameters_", None)
     if parameters is None:
         parameters = round((estimator.bic(data) + 2 * by_row.sum()) / log(rows))
-    probabilities = np.asarray(estimator.predict_proba(data), dtype=float)
     shares = or_ones(weights, rows) / or_ones(weights, rows).sum()
     loglik, k = rows * float(shares @ by_row), probabilities.shape[1]
     statistics = {

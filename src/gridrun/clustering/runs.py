@@ -61,6 +61,7 @@ class Runs:
     def __init__(self, table: Table, threads: int) -> None:
         self.table, self.threads = table, threads
         self._explainer = Explainer(self.table)
+        self._distinct_so_far = 0
         self._spaces: dict[Any, Space] = {}
         self._shared: WeakKeyDictionary[Space, _Shared] = WeakKeyDictionary()
         self._silhouettes: WeakKeyDictionary[Clustering, dict[str, float]] = WeakKeyDictionary()
@@ -73,8 +74,8 @@ class Runs:
                 "dataset.exclude."
             )
         k = cell.k if isinstance(cell.k, int) else 2
-        if k > self._distinct_at_the_top and k > self._distinct:
-            distinct = counted(self._distinct, "different set")
+        if k > self._distinct(k):
+            distinct = counted(self._distinct(k), "different set")
             way_out = " Lower k." if k > 2 else ""
             raise DataError(
                 f"{k} clusters cannot be made: the {len(self._answers):,} usable rows hold only "
@@ -177,6 +178,10 @@ class Runs:
         model = self._modeller(fit).model(fit, spread)
         return Result([row | statistics], details, files, model, fit.seconds)
 
+    def release(self) -> None:
+        self._spaces.clear()
+        self._explainer.release()
+
     @cached_property
     def _usable(self) -> Any:
         return self.table.complete_enough().to_numpy()
@@ -194,14 +199,14 @@ class Runs:
         fill, weights = self.table.missing.fill, self.table.weights
         return learn_and_encode(self._answers, fill, weights, rows=self._weights)
 
-    @cached_property
-    def _distinct_at_the_top(self) -> int:
-        """The first rows nearly always show that there are enough, and counting all is slow."""
-        return len(distinct_rows(self._coded[1][:1000])[0])
-
-    @cached_property
-    def _distinct(self) -> int:
-        return len(distinct_rows(self._coded[1])[0])
+    def _distinct(self, enough: int) -> int:
+        """Count the different sets of answers, up to `enough`. The first rows nearly always do."""
+        if self._distinct_so_far < enough:
+            for codes in (self._coded[1][:1000], self._coded[1]):
+                self._distinct_so_far = len(distinct_rows(codes)[0])
+                if self._distinct_so_far >= enough:
+                    break
+        return min(self._distinct_so_far, enough)
 
     @cached_property
     def _levels(self) -> list[int]:
@@ -252,7 +257,7 @@ class Runs:
     def _best_mixture(self, one_class: Clustering) -> Clustering:
         """Add classes until BIC has risen twice, and return the fit that its criteria point to."""
         fits, figures = {1: one_class}, {1: one_class.statistics}
-        for k in range(2, min(MOST_CLASSES, self._distinct) + 1):
+        for k in range(2, self._distinct(MOST_CLASSES) + 1):
             with suppress(Skipped):
                 fit = self._cluster(one_class.cell, one_class.space, k, 0.0)
                 if getattr(fit.estimators["algo"], "is_identified_", True):

@@ -15,7 +15,7 @@ from gridrun.preprocessing.gower import GowerLevels, GowerPairs, LevelDistances
 
 TILE = 256
 # A sample grows by so many rows, until its standard error is no larger than this.
-BATCH, FEWEST_DRAWN, LARGEST_ERROR = 512, 2000, 0.002
+BATCH, FEWEST_DRAWN, LARGEST_ERROR = 512, 1000, 0.002
 _Tiles = Callable[[slice, slice], Floats]
 
 
@@ -171,18 +171,18 @@ def sampled_silhouettes(
     Rows are drawn until that is small enough. Each one's silhouette is exact, against all the rows,
     so the estimate has no bias. The rows drawn do not depend on the other labelings.
     """
-    factors = arrays.distance_factors(points - points.mean(axis=0))
-    left, right = (own.astype(np.float32) for own in factors)
+    mean = points.mean(axis=0)
+    right = np.empty((len(points), points.shape[1] + 2), dtype=np.float32)
+    for part in blocks(len(points), 16 * TILE):
+        right[part] = arrays.distance_factors(points[part] - mean)[1]
     rng, ends = np.random.default_rng(0), or_ones(weights, len(points)).cumsum()
     members = [indicators(own, weights).astype(np.float32) for own in labelings]
     scores = [np.empty(0) for _ in labelings]
     waiting = [at for at, own in enumerate(members) if len(own) > 1]
     while waiting:
         drawn = ends.searchsorted(rng.uniform(0, ends[-1], BATCH))
-        sums, chosen = (
-            {at: np.zeros((len(members[at]), BATCH)) for at in waiting},
-            left[drawn].T.copy(),
-        )
+        sums = {at: np.zeros((len(members[at]), BATCH)) for at in waiting}
+        chosen = arrays.distance_factors(points[drawn] - mean)[0].T.astype(np.float32, order="C")
         for part in blocks(len(points), TILE):
             tile = right[part] @ chosen
             np.sqrt(np.abs(tile, out=tile), out=tile)

@@ -20,6 +20,7 @@ class ClusteringStudy(Study[Clustering]):
     def __init__(self, table: Table, threads: int = 1) -> None:
         super().__init__(table.without_patchy(), threads)
         self._usual = Runs(self.table, threads)
+        self._used: set[Runs] = set()
 
     def check(self, cell: Cell) -> None:
         self._runs(cell).check(cell)
@@ -39,8 +40,14 @@ class ClusteringStudy(Study[Clustering]):
         # The verdict is the dataset's, so every cell must give the same one.
         return runs.finish(fit, self._usual.evidence())
 
+    def release(self) -> None:
+        for runs in self._used:
+            runs.release()
+
     def _runs(self, cell: Cell) -> Runs:
-        return self._with_any_answer if cell.algo.facts.keeps_gaps else self._usual
+        runs = self._with_any_answer if cell.algo.facts.keeps_gaps else self._usual
+        self._used.add(runs)
+        return runs
 
     @cached_property
     def _with_any_answer(self) -> Runs:

@@ -94,6 +94,9 @@ class Study(Generic[FitT]):
         """Score and describe one fit."""
         raise NotImplementedError
 
+    def release(self) -> None:
+        """Give back the memory that only the cells so far needed. Others may follow."""
+
 
 def register(kind: StudyKind) -> None:
     """Add a kind of study. An algorithm belongs to it by `gridrun: {tasks: [NAME]}`."""

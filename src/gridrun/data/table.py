@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Literal
 
 import pandas as pd
@@ -155,5 +156,9 @@ class Table:
 
     def complete_enough(self) -> "pd.Series[bool]":
         """Mark the rows that clustering uses."""
-        gaps = self.frame[list(self.features)].isna().sum(axis="columns")
-        return gaps <= self.missing.most_gaps(len(self.features))
+        return self._gaps <= self.missing.most_gaps(len(self.features))
+
+    @cached_property
+    def _gaps(self) -> "pd.Series[int]":
+        gaps = self.frame[list(self.features)].isna().to_numpy().sum(axis=1)
+        return pd.Series(gaps, self.frame.index)

@@ -1,5 +1,6 @@
 """Trying each option once, in a child, so that a mistake stops the sweep before it starts."""
 
+import functools
 import inspect
 import pickle
 import pkgutil
@@ -36,8 +37,12 @@ def make_study(task: str, table: "Table", threads: int) -> Study[Any]:
     return study
 
 
+@functools.lru_cache(maxsize=1)
 def open_study(task: str, table_file: Path, threads: int) -> Study[Any]:
-    """Return a task's study of a table that this sweep pickled."""
+    """Return a task's study of a table that this sweep pickled.
+
+    A worker keeps its last one, since its next bundle is likely to need the same coded answers.
+    """
     with table_file.open("rb") as stream:
         return make_study(task, pickle.load(stream), threads)
 

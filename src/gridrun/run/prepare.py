@@ -15,7 +15,7 @@ from gridrun.data.summary import DataSummary
 from gridrun.run.checks import check_cells
 from gridrun.run.datasets import read_dataset
 from gridrun.run.plan import Plan
-from gridrun.run.users_code import UsersCode, code_names, library_names
+from gridrun.run.users_code import UsersCode, code_names, import_quietly, library_names
 from gridrun.run.workers.bundles import make_bundles
 from gridrun.run.workers.launch import job_count
 from gridrun.run.workers.pool import Pool
@@ -73,6 +73,9 @@ class Preparation:
         if name not in self._read:
             if not must_read and (known := self._cache.recall(identity)):
                 return msgspec.convert(known[0], list[DataSummary]), known[1]
+            if can_fork():
+                # The workers need it too, and forks inherit it.
+                import_quietly(["pandas"])
             # In a child of its own, so that its memory is given back, and workers import meanwhile.
             with Child(fork=can_fork()) as reader:
                 reader.start(read_dataset, files, self._folders[name])

@@ -11,7 +11,16 @@ from gridrun.clustering.algorithms.birch_tree import subcluster_centres
 from gridrun.clustering.hierarchy import cut_tree
 from gridrun.clustering.hierarchy.nearest import nearest_rows
 from gridrun.clustering.hierarchy.ward import ward_linkage
-from gridrun.core.arrays import Floats, Labels, by_first_row, distinct_rows, squared_norms
+from gridrun.clustering.indices import cluster_means
+from gridrun.core.arrays import (
+    Floats,
+    Labels,
+    by_first_row,
+    distinct_rows,
+    or_ones,
+    squared_norms,
+    taken,
+)
 from gridrun.core.errors import check_positive, check_whole
 from gridrun.preprocessing.weights import checked_weights
 
@@ -19,6 +28,19 @@ from gridrun.preprocessing.weights import checked_weights
 FIRST_SHARE = 0.25
 FEWEST_SUBCLUSTERS = 20
 MOST_HALVINGS = 20
+# Ward's time grows with the square of the subclusters. With many items, each row is one.
+MOST_SUBCLUSTERS = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class _Tree:
+    """Subclusters, the nearest one to each row that they were grown from, and their Ward tree."""
+
+    centres: Floats
+    nearest: Labels
+    linkage: Floats
+    # Those rows, if they are not all.
+    sample: Labels | None
 
 
 @dataclass(eq=False, repr=False)
@@ -26,7 +48,8 @@ class Birch(ClusterMixin, BaseEstimator):
     """BIRCH, with the answers of scikit-learn's and any k from one fit.
 
     Without a `threshold`, it starts from a quarter of the data's radius and halves that until
-    there are enough subclusters, and k clusters come back.
+    there are enough subclusters, and k clusters come back. If that makes over 20,000
+    subclusters, it clusters a sample of 20,000 rows, and each row goes to the nearest cluster.
     """
 
     n_clusters: int = 3
@@ -46,9 +69,12 @@ class Birch(ClusterMixin, BaseEstimator):
         self._weights = checked_weights(sample_weight, len(points))
         mean = np.average(points, axis=0, weights=self._weights)
         self._points = np.subtract(points, mean, order="C")
-        self._trees: dict[float, tuple[Floats, Labels, Floats]] = {}
+        self._trees: dict[float, _Tree] = {}
         self.threshold_, self.labels_ = self._solve(self.n_clusters)
-        self.subcluster_centers_ = self._tree(self.threshold_)[0] + mean
+        tree = self._tree(self.threshold_)
+        self.subcluster_centers_ = tree.centres + mean
+        sampled = f"BIRCH grew its tree from a sample of {len(tree.nearest):,} rows."
+        self.notes_ = [] if tree.sample is None else [sampled]
         return self
 
     def cut(self, k: int) -> Labels:
@@ -61,7 +87,7 @@ class Birch(ClusterMixin, BaseEstimator):
         mean_square = np.average(squared_norms(self._points), weights=self._weights)
         threshold = FIRST_SHARE * float(np.sqrt(mean_square))
         for _ in range(MOST_HALVINGS):
-            labels, subclusters = self._labels(threshold, k), len(self._tree(threshold)[0])
+            labels, subclusters = self._labels(threshold, k), len(self._tree(threshold).centres)
             if labels.max() + 1 >= k and subclusters >= FEWEST_SUBCLUSTERS:
                 break
             distinct = len(distinct_rows(self._points)[0])
@@ -71,15 +97,27 @@ class Birch(ClusterMixin, BaseEstimator):
         return threshold, labels
 
     def _labels(self, threshold: float, k: int) -> Labels:
-        _, nearest, linkage = self._tree(threshold)
-        return by_first_row(cut_tree(linkage, k)[nearest])[1]
+        tree = self._tree(threshold)
+        labels = by_first_row(cut_tree(tree.linkage, k)[tree.nearest])[1]
+        if tree.sample is None:
+            return labels
+        # BIRCH's fourth phase. It finds planted groups better than the nearest subcluster does.
+        means = cluster_means(self._points[tree.sample], labels, taken(self._weights, tree.sample))
+        return by_first_row(nearest_rows(self._points, means, self.threads))[1]
 
-    def _tree(self, threshold: float) -> tuple[Floats, Labels, Floats]:
-        """Return the subclusters' centres, each row's nearest, and their Ward tree."""
+    def _tree(self, threshold: float) -> _Tree:
         if threshold not in self._trees:
-            centres = subcluster_centres(
-                self._points, threshold, self.branching_factor, self._weights
-            )
-            nearest = nearest_rows(self._points, centres, self.threads)
-            self._trees[threshold] = centres, nearest, ward_linkage(centres, self.threads)
+            self._trees[threshold] = self._grown(threshold, None)
         return self._trees[threshold]
+
+    def _grown(self, threshold: float, sample: Labels | None) -> _Tree:
+        rows = slice(None) if sample is None else sample
+        points, weights = self._points[rows], taken(self._weights, rows)
+        most = MOST_SUBCLUSTERS if self.threshold is None and sample is None else np.inf
+        centres = subcluster_centres(points, threshold, self.branching_factor, weights, most)
+        if centres is None:
+            order = np.random.default_rng(0).permutation(len(points))
+            counted = order[or_ones(weights, len(points))[order] > 0]
+            return self._grown(threshold, np.sort(counted[:MOST_SUBCLUSTERS]))
+        nearest = nearest_rows(points, centres, self.threads)
+        return _Tree(centres, nearest, ward_linkage(centres, self.threads), sample)

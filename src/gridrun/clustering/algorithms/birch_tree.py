@@ -86,11 +86,16 @@ class _Node:
 
 
 def subcluster_centres(
-    points: Floats, threshold: float, branching: int, weights: RowWeights = None
-) -> Floats:
+    points: Floats,
+    threshold: float,
+    branching: int,
+    weights: RowWeights = None,
+    most: float = np.inf,
+) -> Floats | None:
     """Insert centred points in order, and return the leaves' centres in scikit-learn's order.
 
     A heavy row goes in piece by piece, as its copies would: all at once it might fit nowhere.
+    Give up, with None, once there are over `most` subclusters.
     """
     squares, weights = squared_norms(points), or_ones(weights, len(points))
     pieces = np.ceil(weights).clip(max=_MOST_PIECES).astype(np.intp)
@@ -100,9 +105,11 @@ def subcluster_centres(
     slope = TIE / 100 * float(np.average(squares, weights=weights))
     root = first_leaf = _Node(branching + 1, points.shape[1], slope)
     root.append(rows[first], its_squares[first], amounts[first])
-    widest = threshold**2 * (1 + TIE)
+    widest, subclusters = threshold**2 * (1 + TIE), 1
     for at in order:
-        path = _insert(root, rows[at], its_squares[at], amounts[at], widest)
+        path, is_new = _insert(root, rows[at], its_squares[at], amounts[at], widest)
+        if (subclusters := subclusters + is_new) > most:
+            return None
         node = path.pop()[0]
         while len(node.counts) > branching:
             if not path:
@@ -119,8 +126,11 @@ def subcluster_centres(
 
 def _insert(
     node: _Node, row: Floats, square: float, weight: float, widest: float
-) -> list[tuple[_Node, int]]:
-    """Add a row to the nearest subcluster of each level, and return the way down."""
+) -> tuple[list[tuple[_Node, int]], bool]:
+    """Add a row to the nearest subcluster of each level.
+
+    Return the way down, and whether the row began a subcluster.
+    """
     path, amount = [], row if weight == 1 else weight * row
     while True:
         products = node.entries.dot(row)
@@ -133,11 +143,11 @@ def _insert(
             squares = node.squares[nearest] + weight * square
             if (squares - norm / count) / count > widest + node.slope:
                 node.append(row, square, weight)
-                return path
+                return path, True
             node.squares[nearest] = squares
         entry += amount
         entry[-1] = -norm / (2 * count) - count * nearest * node.slope
         node.counts[nearest], node.norms[nearest], node.shares[nearest] = count, norm, 1 / count
         if not node.children:
-            return path
+            return path, False
         node = node.children[nearest]

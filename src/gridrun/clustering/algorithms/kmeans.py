@@ -54,7 +54,7 @@ class KMeans(ClusterMixin, BaseEstimator):
         rows = _CentredRows(points, mean, weights)
         random = check_random_state(self.random_state)
         if self.init is None and len(points) > 2 * SAMPLE_ROWS:
-            drawn = np.sort(random.choice(len(points), SAMPLE_ROWS, replace=False))
+            drawn = sample_for_starts(len(points), random)
             trial = replace(self, random_state=random)
             trial.fit(points[drawn], sample_weight=taken(weights, drawn))
             starts = (trial.cluster_centers_ - mean)[None]
@@ -82,6 +82,13 @@ class KMeans(ClusterMixin, BaseEstimator):
         points = validate_data(self, X, dtype=np.float64, reset=False)
         mean = self.cluster_centers_.mean(axis=0)
         return _CentredRows(points, mean).nearest(self.cluster_centers_ - mean)
+
+
+def sample_for_starts(rows: int, random: np.random.RandomState) -> Labels | slice:
+    """Return the rows on which starts are tried: all, unless they are many."""
+    if rows <= 2 * SAMPLE_ROWS:
+        return slice(None)
+    return np.sort(random.choice(rows, SAMPLE_ROWS, replace=False))
 
 
 class _CentredRows:

@@ -8,9 +8,9 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, check_random_state
 
-from gridrun.clustering.algorithms.kmeans import KMeans
+from gridrun.clustering.algorithms.kmeans import KMeans, sample_for_starts
 from gridrun.clustering.indices import cluster_means
-from gridrun.core.arrays import Floats, Labels, by_size, first_least, or_ones
+from gridrun.core.arrays import Floats, Labels, by_size, first_least, or_ones, taken
 from gridrun.core.errors import check_whole
 from gridrun.preprocessing.coding import design, encode, learn_and_encode
 from gridrun.preprocessing.selection import typed_frame
@@ -47,10 +47,12 @@ class KModes(ClusterMixin, BaseEstimator):
         self._weights = np.array([column.weight for column in self.columns_])
         chosen = design(self.columns_, codes)
         # Modes move in whole steps and stick at once; means on the indicators find the way first.
-        points = chosen * np.sqrt(self._weights[self._owner])
+        drawn = sample_for_starts(len(chosen), random)
+        some, counts = chosen[drawn], taken(rows, drawn)
+        points = some * np.sqrt(self._weights[self._owner])
         means = KMeans(self.n_clusters, n_init=1, max_iter=20, random_state=random)
-        found = (means.fit_predict(points, sample_weight=rows) for _ in range(self.n_init))
-        starts = (self._modes(cluster_means(chosen, by_size(own, rows), rows)) for own in found)
+        found = (means.fit_predict(points, sample_weight=counts) for _ in range(self.n_init))
+        starts = (self._modes(cluster_means(some, by_size(own, counts), counts)) for own in found)
         runs = [self._improve(chosen, start, or_ones(rows, len(chosen))) for start in starts]
         best = int(first_least(np.array([cost for _, cost, _ in runs])))
         self.modes_, self.cost_, self.n_iter_ = runs[best]

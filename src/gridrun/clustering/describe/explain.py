@@ -127,6 +127,9 @@ class Explainer:
             details.tree = list(self._splits(schedule.splits(labels), counts, used))
         return details, files
 
+    def release(self) -> None:
+        self._last_hierarchy = None
+
     @cached_property
     def _coded(self) -> CodedAnswers:
         table = self._table

@@ -48,9 +48,9 @@ def _ends(column: CodedColumn) -> tuple[float, float] | None:
 
 def _is_tail(columns: Sequence[CodedColumn], start: float, step: int) -> bool:
     """Say whether few rows, on average, are at `start` or beyond it in the direction of `step`."""
-    values = np.array([column.values for column in columns])
-    rows = (step * (values - start) >= 0).sum() / len(columns)
-    return bool(rows <= min(TAIL_ROWS, TAIL_SHARE * values.shape[1]))
+    beyond = np.greater_equal if step > 0 else np.less_equal
+    rows = np.mean([np.count_nonzero(beyond(np.asarray(own.values), start)) for own in columns])
+    return bool(rows <= min(TAIL_ROWS, TAIL_SHARE * len(columns[0].codes)))
 
 
 def _widened(end: float, step: int, typical: list[CodedColumn], others: list[CodedColumn]) -> float:

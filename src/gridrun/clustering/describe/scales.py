@@ -9,7 +9,7 @@ import numpy as np
 from gridrun.clustering import results
 from gridrun.clustering.describe.rating_range import RatingRange
 from gridrun.clustering.results import Rating, Reliability, ScaleAlpha, ScaleMeans
-from gridrun.core.arrays import Flags, Floats, RowWeights, taken
+from gridrun.core.arrays import TIE, Flags, Floats, RowWeights, taken
 from gridrun.core.privacy import is_describable, is_small_count, masked
 from gridrun.preprocessing.group_counts import CodedAnswers, GroupCounts, ratio
 
@@ -20,28 +20,26 @@ HIGH, LOW = 5 / 8, 3 / 8
 FEWEST_FOR_STRAIGHT_LINE = 5
 
 
-def cronbach_alpha(items: Floats, weights: RowWeights = None) -> float:
-    """Return raw alpha for complete rows by items, or NaN where it is undefined."""
-    rows, count = items.shape
-    if rows < 2 or count < 2:
+def covariances(items: Floats, weights: RowWeights = None) -> Floats:
+    """Return the items' covariances, from complete rows."""
+    # Less the first row, an item that never varies is exactly 0.
+    return np.atleast_2d(np.cov(items - items[0], rowvar=False, bias=True, aweights=weights))
+
+
+def cronbach_alpha(covariances: Floats) -> float:
+    """Return raw alpha, or NaN where it is undefined."""
+    count, own = len(covariances), covariances.trace()
+    if count < 2 or covariances.sum() <= TIE * own:
         return np.nan
-    centred = _centred(items, weights)
-    share = ratio((centred**2).sum() / rows, (centred.sum(axis=1) ** 2).mean().round(20))
-    return float(count / (count - 1) * (1 - share))
+    return float(count / (count - 1) * (1 - own / covariances.sum()))
 
 
-def _centred(items: Floats, weights: RowWeights) -> Floats:
-    """Return deviations whose plain products are the weighted ones."""
-    centred = items - np.average(items, axis=0, weights=weights)
-    return np.asarray(centred if weights is None else centred * np.sqrt(weights)[:, None])
-
-
-def item_rest_correlations(items: Floats, weights: RowWeights = None) -> Floats:
-    """Return each item's correlation with the sum of the others, for complete rows."""
-    centred = _centred(items, weights)
-    rest = centred.sum(axis=1, keepdims=True) - centred
-    norms = np.sqrt((centred**2).sum(axis=0) * (rest**2).sum(axis=0))
-    return ratio((centred * rest).sum(axis=0), norms)
+def item_rest_correlations(covariances: Floats) -> Floats:
+    """Return each item's correlation with the sum of the others."""
+    own = covariances.diagonal()
+    with_rest = covariances.sum(axis=1) - own
+    rest = covariances.sum() - 2 * with_rest - own
+    return ratio(with_rest, np.sqrt(own * np.where(rest > TIE * own.sum(), rest, 0)))
 
 
 class Ratings:
@@ -127,12 +125,13 @@ class Ratings:
         values, weights = values[complete], taken(self._coded.weights, complete)
         if not is_describable(len(values)):
             return ScaleAlpha(name, len(names), len(values))
-        against, correlations = [], item_rest_correlations(values, weights)
+        matrix = covariances(values, weights)
+        against, correlations = [], item_rest_correlations(matrix)
         for at in np.flatnonzero(correlations < -1e-9):
             signs = np.where(np.arange(len(names)) == at, -1, 1)
-            if_reversed = cronbach_alpha(values * signs, weights)
+            if_reversed = cronbach_alpha(matrix * np.outer(signs, signs))
             against.append(results.ContraryItem(names[at], correlations[at], if_reversed))
-        alpha, mean = cronbach_alpha(values, weights), np.average(values, 0, weights).mean()
+        alpha, mean = cronbach_alpha(matrix), np.average(values, 0, weights).mean()
         return ScaleAlpha(name, len(names), len(values), against, alpha, float(mean))
 
     def _straight_liners(self) -> results.StraightLiners | None:

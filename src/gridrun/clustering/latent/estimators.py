@@ -30,8 +30,8 @@ class LatentClasses(ClusterMixin, BaseEstimator):
 
     A gap leaves its item out of that row's likelihood. A quantity with over 20 values is cut at its
     deciles. Classes are numbered by falling share. Once fitted, `weights_` has those shares,
-    `answer_probabilities_` a column for each answer of each of the `columns_`, and
-    `probabilities_` each row's probability of each class.
+    `answer_probabilities_` a column for each answer of each of the `columns_`,
+    `probabilities_` each row's probability of each class, and `log_likelihoods_` each row's own.
 
     >>> answers = [[1, 1, 1]] * 30 + [[2, 2, 2]] * 10 + [[1, 2, 1], [2, 2, 1]]
     >>> LatentClasses(2, random_state=0).fit(answers).predict([[1, 1, 1], [2, np.nan, 2]])
@@ -53,18 +53,16 @@ class LatentClasses(ClusterMixin, BaseEstimator):
         answers, rows = weighted_rows(given, sample_weight)
         codes = self._learn_items(answers, rows)
         # In sorted order, so that the order of the rows cannot matter.
-        keys = row_keys(np.nan_to_num(codes, nan=-2.0))
-        _, firsts, pattern = np.unique(keys, return_index=True, return_inverse=True)
+        firsts, pattern = _sorted_patterns(codes)
         table, weights = self._terms(codes[firsts]), np.bincount(pattern, rows).astype(float)
         k, starts = self.n_components, self.n_init
         found = best_fit(self._model, table, weights, k, starts, self.max_iter, random)
         self._keep(found.parameters[np.argsort(-found.parameters[:, -1], kind="stable")])
         self.n_iter_, self.converged_ = found.cycles, found.converged
         self.found_again_ = found.found_again
-        if len(answers) < len(given):
-            self.probabilities_ = self.predict_proba(given)
-        else:
-            self.probabilities_ = posteriors(table @ self.coefficients_.T)[0][pattern]
+        is_whole = len(answers) == len(given)
+        joints = self._joints_of(table)[pattern] if is_whole else self._log_joints(given)
+        self.probabilities_, self.log_likelihoods_ = posteriors(joints)
         self.labels_ = self.probabilities_.argmax(axis=1)
         self.notes_ = list(self._notes())
         return self
@@ -116,18 +114,22 @@ class LatentClasses(ClusterMixin, BaseEstimator):
         return np.hstack([answered, values])
 
     def _terms(self, codes: Floats) -> Floats:
-        table = np.empty((len(codes), self._model.answers + 3 * self._model.normals + 1))
+        shape = len(codes), self._model.answers + 3 * self._model.normals + 1
+        # Indicators need only a byte each, and a large table is most of a fit's memory.
+        table = np.empty(shape, np.float64 if self._model.normals else np.uint8)
         for part in blocks(len(codes), _BLOCK):
             table[part] = terms(self.columns_, codes[part], self.centres_, self.scales_)
         return table
 
     def _log_joints(self, X: Any) -> Floats:
         check_is_fitted(self)
-        codes = encode(self.columns_, typed_frame(self, X, reset=False))
-        parts = (
-            self._terms(codes[own]) @ self.coefficients_.T for own in blocks(len(codes), _BLOCK)
+        return self._joints_of(
+            self._terms(encode(self.columns_, typed_frame(self, X, reset=False)))
         )
-        return np.concatenate(list(parts))
+
+    def _joints_of(self, table: Floats) -> Floats:
+        parts = (table[own].astype(float, copy=False) for own in blocks(len(table), _BLOCK))
+        return np.concatenate([part @ self.coefficients_.T for part in parts])
 
     def _keep(self, parameters: Floats) -> None:
         """Set the fitted attributes, in the answers' own units."""
@@ -163,6 +165,12 @@ class LatentClasses(ClusterMixin, BaseEstimator):
         model = self._model
         patterns = np.prod(model.widths, dtype=float)
         return bool(model.normals or self.n_parameters_ < patterns)
+
+
+def _sorted_patterns(codes: Floats) -> tuple[Labels, Labels]:
+    """Return the first row with each pattern of answers, and each row's pattern."""
+    keys = row_keys(np.nan_to_num(codes, nan=-2.0))
+    return np.unique(keys, return_index=True, return_inverse=True)[1:]
 
 
 @dataclass(eq=False, repr=False)

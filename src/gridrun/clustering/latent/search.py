@@ -37,13 +37,16 @@ class Found:
 
 @dataclass(frozen=True)
 class _Rows:
-    """Distinct rows' terms, and their shares of the weight."""
+    """Distinct rows' terms, and their shares of the weight, which set the precision."""
 
     terms: Any
     shares: Any
 
-    def in_single_precision(self) -> "_Rows":
-        return _Rows(self.terms.astype(np.float32), self.shares.astype(np.float32))
+    @classmethod
+    def of(cls, terms: Any, shares: Floats, precision: type) -> "_Rows":
+        """A large table stays as it is, and each step converts a block at a time."""
+        is_small = len(terms) <= SAMPLE_ROWS
+        return cls(terms.astype(precision) if is_small else terms, shares.astype(precision))
 
 
 def best_fit(
@@ -56,8 +59,7 @@ def best_fit(
     random: np.random.RandomState,
 ) -> Found:
     """Return the best fit that has not collapsed, if there is any."""
-    whole = _Rows(terms, weights / weights.sum())
-    rough = whole.in_single_precision()
+    whole, rough = (_Rows.of(terms, weights / weights.sum(), own) for own in (float, np.float32))
     sample = _sample(rough, random) if len(terms) > SAMPLE_ROWS else rough
 
     def finish(parameters: Floats) -> tuple[Found, Floats, Floats]:
@@ -109,7 +111,7 @@ def _sample(rows: _Rows, random: np.random.RandomState) -> _Rows:
     ends = rows.shares.cumsum(dtype=np.float64)
     places = (np.arange(SAMPLE_ROWS) + random.uniform()) * ends[-1] / SAMPLE_ROWS
     drawn, times = np.unique(ends.searchsorted(places), return_counts=True)
-    return _Rows(rows.terms[drawn], (times / SAMPLE_ROWS).astype(rows.shares.dtype))
+    return _Rows.of(rows.terms[drawn], times / SAMPLE_ROWS, np.float32)
 
 
 def _best_first(model: ClassModel, parameters: Floats, heights: Floats) -> Any:
@@ -145,10 +147,10 @@ def _climb(
 def _step(model: ClassModel, rows: _Rows, parameters: Floats) -> tuple[Floats, Floats]:
     """Return the parameters after a step of EM, and the mean log-likelihood before it."""
     starts, k, _ = parameters.shape
-    lines = model.coefficients(parameters).reshape(starts * k, -1).astype(rows.terms.dtype)
+    lines = model.coefficients(parameters).reshape(starts * k, -1).astype(rows.shares.dtype)
     sums, heights = np.zeros(lines.shape), np.zeros(starts)
-    for part in blocks(len(rows.terms), max(_SCORES // len(lines), 256)):
-        block, shares = rows.terms[part], rows.shares[part]
+    for part in blocks(len(rows.terms), max(_SCORES // max(lines.shape), 256)):
+        block, shares = rows.terms[part].astype(lines.dtype, copy=False), rows.shares[part]
         scores = (lines @ block.T).reshape(starts, k, -1)
         top = scores.max(axis=1, keepdims=True)
         scores -= top

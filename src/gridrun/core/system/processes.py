@@ -37,6 +37,11 @@ def use_one_thread() -> None:
     os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))
 
 
+def collect_garbage_rarely() -> None:
+    """Imports make half a million objects and no garbage. Each look through them takes 0.1 s."""
+    gc.set_threshold(1_000_000, 20, 50)
+
+
 def can_fork() -> bool:
     """Say whether a child can be a fork, which saves it a second or two of imports.
 
@@ -167,8 +172,7 @@ def _spawn(connection: Any) -> psutil.Process:
 
 def serve_spawned(handle: int, parent: int) -> NoReturn:
     """The main program of a child that is not a fork."""
-    # Imports make many objects and no garbage.
-    gc.set_threshold(200_000, 20, 50)
+    collect_garbage_rarely()
     if sys.platform == "win32":
         _serve(multiprocessing.connection.PipeConnection(handle), parent)
     _serve(multiprocessing.connection.Connection(handle), parent)

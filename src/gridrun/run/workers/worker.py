@@ -73,6 +73,7 @@ class _Worker:
                 if alone:
                     self._score()
             self._score()
+        self._study.release()
 
     def _score(self) -> None:
         waiting, self._waiting = self._waiting, []
