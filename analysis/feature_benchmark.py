@@ -1,15 +1,15 @@
 """Time each feature beside its peer, on generated tables of the usual size and ten times it.
 
-    python analysis/feature_benchmark.py [python] [command] [ward] [--rows 300] [--only NAME ...]
+    python analysis/feature_benchmark.py [python] [command] [sweeps] [ward] [--only NAME ...]
 
 "python" calls the estimators, with one thread on each side. "command" times whole processes that
-read a file and fit and score one cell. Each figure is the peer's time over gridrun's: over 1,
+read a file and fit and score one cell. "sweeps" times designs, groups, latent classes and
+classifiers in both ways, and needs StepMix. Each figure is the peer's time over gridrun's: over 1,
 gridrun is the faster.
 """
 
 import argparse
 import tempfile
-import time
 from functools import partial
 from pathlib import Path
 
@@ -18,11 +18,14 @@ import feature_peers as peers
 import numpy as np
 import pandas as pd
 import pyreadstat
-from measuring import measure
+import rdata
+from measuring import best_seconds, measure
 from sklearn.metrics import adjusted_rand_score, pairwise_distances_argmin
+from sweep_benchmark import whole_sweeps
 from threadpoolctl import threadpool_limits
 
 from gridrun.classification.logistic import Logistic
+from gridrun.clustering.describe.explain import Explainer
 from gridrun.clustering.describe.stability import bootstrap_jaccard
 from gridrun.clustering.gower_rows import GowerRows
 from gridrun.clustering.hierarchy import Agglomerative
@@ -43,6 +46,8 @@ WRITERS = {
     "xlsx": lambda frame, file: frame.to_excel(file, index=False),
     "sav": lambda frame, file: pyreadstat.write_sav(frame, str(file)),
     "dta": lambda frame, file: frame.to_stata(file, write_index=False),
+    "xpt": lambda frame, file: pyreadstat.write_xport(frame, str(file), file_format_version=5),
+    "rds": lambda frame, file: rdata.write_rds(file, frame),
     "parquet": lambda frame, file: frame.to_parquet(file),
 }
 LINKAGES = ("ward", "average", "complete", "single", "centroid", "median")
@@ -58,16 +63,6 @@ def make_table(kind: str, rows: int, gaps: float = 0.005) -> pd.DataFrame:
         values = np.clip(np.round(values + (answers + 1) / 2), 1, answers)
     values[generator.random(values.shape) < gaps] = np.nan
     return pd.DataFrame(values).add_prefix("item")
-
-
-def seconds(work) -> float:
-    """The best of as many runs as fit in a tenth of a second."""
-    times = []
-    while sum(times) < 0.1 and len(times) < 20:
-        started = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - started)
-    return min(times)
 
 
 def overrides_for(algo: str) -> list[str]:
@@ -126,6 +121,13 @@ def contests(frame: pd.DataFrame, scratch: Path, wanted):
         ),
         partial(peers.stability, points, labels),
     )
+    weights = np.random.default_rng(0).gamma(4, 25, len(points))
+    yield (
+        "weighted kmeans",
+        partial(kmeans.fit, points, sample_weight=weights),
+        partial(peers.kmeans, points, weights),
+    )
+    yield "verdict", lambda: Explainer(table).evidence, partial(peers.verdict, points)
     study = ClusteringStudy(table)
     model, centres = study.finish(study.fit(cell_of())).model, kmeans.fit(points).cluster_centers_
     yield (
@@ -146,8 +148,8 @@ def through_python(rows: int, scratch: Path, wanted) -> None:
             with threadpool_limits(1):
                 for name, ours, peer in contests(make_table(kind, size), scratch, wanted):
                     if wanted(name):
-                        times.setdefault((kind, size), {})[name] = taken = seconds(ours)
-                        ratios.setdefault((kind, size), {})[name] = seconds(peer) / taken
+                        times.setdefault((kind, size), {})[name] = taken = best_seconds(ours)
+                        ratios.setdefault((kind, size), {})[name] = best_seconds(peer) / taken
     print("Through Python: peer / gridrun", pd.DataFrame(ratios).round(2).to_string(), sep="\n")
     print("gridrun's milliseconds", (1000 * pd.DataFrame(times)).round(1).to_string(), sep="\n")
 
@@ -204,8 +206,8 @@ def ward_at_scale() -> None:
     for kind, points in inputs.items():
         ours, theirs = Agglomerative(peers.K, threads=2), []
         with threadpool_limits(1):
-            our_time = seconds(partial(ours.fit, points))
-        their_time = seconds(lambda: theirs.append(fastcluster.linkage_vector(points, "ward")))  # noqa: B023
+            our_time = best_seconds(partial(ours.fit, points))
+        their_time = best_seconds(lambda: theirs.append(fastcluster.linkage_vector(points, "ward")))  # noqa: B023
         agreement = adjusted_rand_score(
             ours.labels_, peers.fcluster(theirs[0], peers.K, "maxclust")
         )
@@ -220,19 +222,18 @@ def main(parts: list[str], rows: int, only: list[str] | None) -> None:
     def wanted(name: str) -> bool:
         return not only or name in only
 
+    by_name = {"python": through_python, "command": through_the_command, "sweeps": whole_sweeps}
     with tempfile.TemporaryDirectory() as scratch:
-        for part in parts or ["python", "command", "ward"]:
+        for part in parts or [*by_name, "ward"]:
             if part == "ward":
                 ward_at_scale()
             else:
-                {"python": through_python, "command": through_the_command}[part](
-                    rows, Path(scratch), wanted
-                )
+                by_name[part](rows, Path(scratch), wanted)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("parts", nargs="*", help="python, command or ward (default: all)")
+    parser.add_argument("parts", nargs="*", help="python, command, sweeps or ward (default: all)")
     parser.add_argument("--rows", type=int, default=300, help="the usual size")
     parser.add_argument("--only", nargs="+", help="features to time (default: all)")
     main(**vars(parser.parse_args()))

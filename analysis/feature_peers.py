@@ -68,9 +68,9 @@ def tf_idf(frame: pd.DataFrame) -> np.ndarray:
     )
 
 
-def kmeans(points: np.ndarray, **options) -> np.ndarray:
+def kmeans(points: np.ndarray, weights=None, **options) -> np.ndarray:
     options = {"n_init": 10, "random_state": 0} | options
-    return lazy("sklearn.cluster.KMeans")(K, **options).fit_predict(points)
+    return lazy("sklearn.cluster.KMeans")(K, **options).fit_predict(points, sample_weight=weights)
 
 
 def hierarchy(method: str):
@@ -125,6 +125,17 @@ def stability(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return np.mean(jaccards, axis=0)
 
 
+def verdict(points: np.ndarray) -> np.ndarray:
+    """The gains of K-means over 19 normal tables with the same covariances, for k = 2 to 10."""
+    points, generator = points[:2000], np.random.default_rng(0)
+    root = np.linalg.cholesky(np.cov(points.T) + 1e-9 * np.eye(points.shape[1]))
+    tables = [points, *(generator.normal(size=points.shape) @ root.T for _ in range(19))]
+    axes = map(lazy("sklearn.decomposition.PCA")(3).fit_transform, tables)
+    model = lazy("sklearn.cluster.KMeans")
+    left = np.log([[model(k, n_init=1).fit(own).inertia_ for k in range(2, 11)] for own in axes])
+    return left[1:].mean(axis=0) - left[0]
+
+
 def information(frame: pd.DataFrame, labels: np.ndarray) -> np.ndarray:
     score = lazy("sklearn.feature_selection.mutual_info_classif")
     return score(banded(frame).astype(int), labels, discrete_features=True)
@@ -140,6 +151,8 @@ READERS = {
     "xlsx": lambda file: pd.read_excel(file, engine="calamine"),
     "sav": pd.read_spss,
     "dta": pd.read_stata,
+    "xpt": lambda file: lazy("pyreadstat.read_xport")(str(file))[0],
+    "rds": lazy("rdata.read_rds"),
     "parquet": pd.read_parquet,
 }
 PREPROCESSINGS = {

@@ -30,6 +30,16 @@ def compile_gridrun() -> None:
     compileall.compile_dir(Path(gridrun.__file__).parent, quiet=1)
 
 
+def best_seconds(work) -> float:
+    """The best of several runs in this process. The first pays for imports and fresh memory."""
+    times = []
+    while len(times) < 20 and (sum(times) < 0.1 or (len(times) < 2 and sum(times) < 5)):
+        started = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - started)
+    return min(times)
+
+
 def tree_memory(process: psutil.Process) -> int:
     """Proportional set sizes count once the pages that forked workers share."""
     total = 0

@@ -3,6 +3,7 @@
     python analysis/scale_benchmark.py [ROWS]
 
 Every side is a whole process with an empty cache, reading the same Parquet file of 24 items.
+It also times the stepwise search on 40 and 400 columns.
 """
 
 import sys
@@ -12,9 +13,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from measuring import measure
-from scipy.linalg import hadamard
+from simulated_cycle import make_cycle
 
-ITEMS = [f"ST{at:03}" for at in range(24)]
+OTHER_ALGORITHMS = ("birch", "kmodes", "gmm", "lpa")
 SCRIPT = """
 import pandas as pd
 from sklearn import cluster, metrics, preprocessing
@@ -28,28 +29,18 @@ for k in range(2, 6):
     print(fit.inertia_, silhouette)
 """
 WITH_DESIGN = [
-    "dataset.features=['ST*']",
+    "dataset.features=['item*']",
     "dataset.plausible.math='PV*MATH'",
     "dataset.describe=math",
 ]
 
 
 def write_cycle(folder, rows):
-    """Four overlapping groups, in schools of 30, with Fay's replicates and ten plausible values."""
-    rng = np.random.default_rng(0)
-    group, school = rng.choice(4, rows, p=[0.4, 0.3, 0.2, 0.1]), np.arange(rows) // 30
-    latent = rng.normal(0, 0.5, (4, len(ITEMS)))[group] + rng.normal(0, 0.4, (rows, 1))
-    answers = np.digitize(latent + rng.normal(size=latent.shape), [-1.2, -0.3, 0.8]) + 1
-    items = pd.DataFrame(answers.astype(np.int8), columns=ITEMS)
+    """Write the items alone and with their design. Return them as `minmax` scales them."""
+    items, design = make_cycle(rows)
     items.to_parquet(folder / "items.parquet")
-    weight, signs = rng.gamma(4, 25, rows), hadamard(128)[1:81, :80]
-    others = {"CNTSCHID": school, "W_FSTUWT": weight}
-    for at, line in enumerate(signs, 1):
-        others[f"W_FSTURWT{at}"] = weight * (1 + 0.5 * line[school // 2 % 80] * (-1) ** school)
-    score = 480 + 15 * group + rng.normal(0, 80, rows)
-    others |= {f"PV{at}MATH": score + rng.normal(0, 25, rows) for at in range(1, 11)}
-    items.join(pd.DataFrame(others)).to_parquet(folder / "cycle.parquet")
-    return (answers - 1) / 3
+    items.join(design).to_parquet(folder / "cycle.parquet")
+    return (items.to_numpy() - 1) / 3
 
 
 def run(folder, name, *arguments):
@@ -79,6 +70,21 @@ def compare_with_script(folder, points, seconds):
         )
 
 
+def time_stepwise(folder):
+    """3,000 rows of five-point items, of which ten bear on the outcome."""
+    rng, seconds = np.random.default_rng(0), []
+    print("The stepwise search")
+    for columns in (40, 400):
+        items = pd.DataFrame(rng.integers(1, 6, (3000, columns))).add_prefix("item")
+        odds = 0.3 * (items.iloc[:, :10].sum(axis=1) - 30) + rng.logistic(size=len(items))
+        items.assign(passed=odds > 0).to_csv(folder / "wide.csv", index=False)
+        steps = ["algo=logistic", "preprocessing=risk_bands", "selection=stepwise", "report=false"]
+        seconds.append(
+            run(folder, f"columns{columns}", "dataset=wide.csv", "dataset.target=passed", *steps)
+        )
+    print(f"Ten times the columns take {seconds[1] / seconds[0]:.1f} times as long.")
+
+
 def main(rows, scratch):
     seconds = []
     for size in (rows // 10, rows):
@@ -86,10 +92,14 @@ def main(rows, scratch):
         points = write_cycle(folder, size)
         print(f"{size:,} rows")
         plain = run(folder, "kmeans", "dataset=items.parquet", "report=false")
+        others = [
+            run(folder, own, "dataset=items.parquet", f"algo={own}") for own in OTHER_ALGORITHMS
+        ]
         whole = run(folder, "design", "dataset=cycle.parquet", "algo=kmeans,lca", *WITH_DESIGN)
-        seconds.append([plain, whole])
+        seconds.append([plain, *others, whole])
     compare_with_script(folder, points, plain)
     print("Ten times the rows take so many times as long:", np.divide(*seconds[::-1]).round(1))
+    time_stepwise(scratch)
 
 
 if __name__ == "__main__":

@@ -56,6 +56,21 @@ def test_the_points_are_as_far_apart_as_the_matrix_rows(mixed_frame, seed, conti
     assert points.shape[1] <= min(len(frame), frame.nunique().sum())
 
 
+def test_a_wide_table_keeps_its_distances_and_its_equal_rows():
+    frame = pd.DataFrame(np.random.default_rng(0).integers(3, size=(400, 110))).add_prefix("q")
+    frame.iloc[-3:] = frame.iloc[:3].to_numpy()
+    points = GowerRows().fit_transform(frame)
+    np.testing.assert_allclose(pdist(points), pdist(written_out(frame)), rtol=1e-9)
+    assert points.shape[1] < 400 and (points[-3:] == points[:3]).all()
+
+
+def test_rows_that_agree_wherever_both_answered_are_no_distance_apart():
+    rng = np.random.default_rng(0)
+    whole = pd.DataFrame(rng.normal(size=(60, 8))).add_prefix("q")
+    frame = pd.concat([whole, whole.mask(rng.random(whole.shape) < 0.2)], ignore_index=True)
+    assert not GowerDistance().fit_transform(frame).diagonal(60).any()
+
+
 @given(seeds, st.booleans())
 def test_one_continuous_column_keeps_the_low_rank_form_exact(mixed_frame, seed, nominal):
     frame = mixed_frame(seed, rows=200)

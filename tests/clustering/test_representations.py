@@ -17,6 +17,7 @@ from gridrun.preprocessing.representations import (
     OneHot,
     PrincipalComponents,
     ZScore,
+    principal_axes,
 )
 from gridrun.preprocessing.text import Text
 
@@ -151,6 +152,16 @@ def test_correspondence_analysis_is_the_svd_of_standardised_residuals(mixed_fram
 def test_axes_of_equal_variance_are_kept_together(levels):
     frame = pd.DataFrame({"q": pd.Categorical([f"a{n}" for n in range(levels)] * 5)})
     assert Correspondence(2).fit_transform(frame).shape[1] == levels - 1
+
+
+@pytest.mark.parametrize("equals", [2, 3, 5])
+def test_no_axis_of_equal_variance_is_missed_among_many_columns(equals):
+    rng = np.random.default_rng(equals)
+    cloud = rng.normal(size=(700, 400))
+    axes = np.linalg.qr(cloud - cloud.mean(axis=0))[0]
+    lengths = np.r_[9.0, [6.0] * equals, rng.uniform(1, 5, 399 - equals)]
+    turned = axes * lengths @ np.linalg.qr(rng.normal(size=(400, 400)))[0]
+    np.testing.assert_allclose(principal_axes(turned, 2)[2] * 700, lengths[: 1 + equals] ** 2)
 
 
 def test_a_few_components_of_many_columns():

@@ -7,13 +7,15 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
-from gridrun.core.arrays import Floats, Labels, blocks
+from gridrun.core.arrays import Floats, Labels, blocks, distinct_rows
 from gridrun.core.system.memory import require_memory
 from gridrun.preprocessing.coding import Coding
 
 # Up to this many values, a nominal or gappy column is compared fastest by a product of indicators.
 FEW_VALUES = 12
 TILE = 128
+_ROUNDING = 1e-14
+_MANY_COLUMNS = 100
 
 
 class GowerPairs:
@@ -26,30 +28,37 @@ class GowerPairs:
     def __init__(self, columns: Sequence[Coding], codes: Floats, others: Floats) -> None:
         self._columns, self._codes, self._others = columns, codes, others
         self._weights = np.array([column.weight for column in columns])
-        self._looped: list[int] = []
-        whole: list[int] = []
-        tables, indicators = [np.empty((0, len(codes)))], [np.empty((0, len(others)), dtype=bool)]
+        # Columns with many values are compared with their gaps as zeros, and products undo that.
+        direct: dict[bool, list[int]] = {True: [], False: []}
+        tables, indicators = [np.empty((0, len(codes)))], [np.empty((0, len(others)))]
         for position, column in enumerate(columns):
             own, other = codes[:, position], others[:, position]
-            if column.ordered and not (np.isnan(other).any() or np.isnan(own).any()):
-                whole.append(position)
-            elif len(values := np.unique(other)) <= FEW_VALUES:
+            has_gaps = np.isnan(other).any() or np.isnan(own).any()
+            if (has_gaps or not column.ordered) and len(values := np.unique(other)) <= FEW_VALUES:
                 tables.append(_differences(column, values, own))
                 indicators.append(values.searchsorted(other) == np.arange(len(values))[:, None])
-            else:
-                self._looped.append(position)
-        self._table, self._indicators = np.vstack(tables).T, np.vstack(indicators).astype(float)
-        weighted = (side[:, whole] * self._weights[whole] for side in (codes, others))
-        self._whole = list(map(np.ascontiguousarray, weighted))
+                continue
+            direct[column.ordered].append(position)
+            if has_gaps:
+                tables.append(np.array([np.isnan(own), _owed_to_a_gap(column, own)]))
+                indicators.append(np.array([_owed_to_a_gap(column, other), np.isnan(other)]))
+        self._table, self._indicators = np.vstack(tables).T, np.vstack(indicators)
+        ordered, nominal = direct[True], direct[False]
+        sides = [np.ascontiguousarray(np.nan_to_num(side)) for side in (codes, others)]
+        self._ordered = [side.take(ordered, axis=1) * self._weights[ordered] for side in sides]
+        self._nominal = [side.take(nominal, axis=1) for side in sides]
+        self._nominal_weights = self._weights[nominal]
         self._learn_divisor()
 
     def between(self, rows: slice, others: slice) -> Floats:
-        total: Floats = cdist(self._whole[0][rows], self._whole[1][others], "cityblock")
+        total: Floats = cdist(self._ordered[0][rows], self._ordered[1][others], "cityblock")
+        if (weights := self._nominal_weights).any():
+            own, other = self._nominal[0][rows], self._nominal[1][others]
+            total += cdist(own, other, "hamming", w=weights) * weights.sum()
         if len(self._indicators):
             total += self._table[rows] @ self._indicators[:, others]
-        for position in self._looped:
-            own, other = self._codes[rows, position], self._others[others, position]
-            total += _differences(self._columns[position], own, other)
+            # Rows that agree wherever both answered are exactly 0 apart.
+            total[total < _ROUNDING * self._weights.sum()] = 0.0
         if not self._varying:
             total /= self._always
             return total
@@ -97,6 +106,12 @@ def gower_matrix(columns: Sequence[Coding], codes: Floats, others: Floats | None
                 matrix[across, rows] = tile.T
             matrix[rows, across] = tile
     return matrix
+
+
+def _owed_to_a_gap(column: Coding, codes: Floats) -> Floats:
+    """Return how much further each code is from a gap than from the 0 that stood in for it."""
+    to_gap, to_zero = _differences(column, np.array([np.nan, 0.0]), codes)
+    return np.where(np.isnan(codes), 0.0, to_gap - to_zero)
 
 
 def _differences(column: Coding, down: Floats, across: Floats) -> Floats:
@@ -187,5 +202,10 @@ def gower_products(levels: GowerLevels, codes: Floats, amounts: Floats) -> Float
     own = GowerLevels.of(levels.columns, codes)
     distances = LevelDistances(own, levels)
     loadings = np.hstack([distances @ amounts[:, part] for part in blocks(amounts.shape[1], 64)])
-    products: Floats = own.indicators(codes) @ loadings
-    return products
+    if codes.shape[1] < _MANY_COLUMNS or len(own) > FEW_VALUES * codes.shape[1]:
+        return np.asarray(own.indicators(codes) @ loadings)
+    # A dense product is then the faster. Its last digits vary by row, so equal rows share one.
+    first, copy_of = distinct_rows(codes)
+    indicators = own.indicators(codes[first])
+    parts = [indicators[part].toarray() @ loadings for part in blocks(len(first), 1024)]
+    return np.vstack(parts)[copy_of]

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.linalg import eigh
+from scipy.linalg.blas import dsymv
+from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -234,12 +236,23 @@ def _leading(products: Floats, keep: float) -> tuple[Floats, Floats]:
     """Return enough eigenvalues, falling, and their vectors to settle which axes to keep."""
     size = len(products)
     if 1 <= keep < size / 50:
-        # One more shows whether the last has equals. Among equals LAPACK may return too few.
-        squares, vectors = eigh(products, subset_by_index=(size - 1 - int(keep), size - 1))
+        # One more shows whether the last has equals.
+        squares, vectors = _lanczos(products, int(keep) + 1)
         if len(squares) > keep and _axes_to_keep(squares[::-1], keep) <= keep:
             return squares[::-1], vectors[:, ::-1]
     squares, vectors = np.linalg.eigh(products)
     return squares[::-1], vectors[:, ::-1]
+
+
+def _lanczos(products: Floats, count: int) -> tuple[Floats, Floats]:
+    """Return the largest eigenvalues, rising, and their vectors; or none, if that fails."""
+    operator = LinearOperator(products.shape, partial(dsymv, 1.0, products.T), dtype=float)
+    start = np.random.default_rng(0).normal(size=len(products))
+    try:
+        squares, vectors = eigsh(operator, count, which="LA", v0=start)
+    except ArpackError:
+        return np.empty(0), np.empty((0, 0))
+    return squares, vectors
 
 
 def _check_components(keep: float) -> None:

@@ -13,6 +13,8 @@ from gridrun.core.errors import DataError
 
 OWN_GROUPS = Path("/proc/self/cgroup")
 GROUPS_ROOT = Path("/sys/fs/cgroup")
+# Asking what is free takes longer than work on so few bytes.
+_NEGLIGIBLE = 2**22
 # By the controller that Linux names for each version of its control groups: the files of a
 # group's limit and use, and the part of that use which is only a cache of files.
 _GROUP_FILES = {
@@ -33,7 +35,7 @@ def in_words(size: float) -> str:
 def require_memory(size: float, purpose: str, way_out: str) -> None:
     """Refuse work that needs more memory than this process may take."""
     # The free amount stays out of the message, which must not differ between runs.
-    if size > min(shared_free_memory(), _under_own_limits()):
+    if size > _NEGLIGIBLE and size > min(shared_free_memory(), _under_own_limits()):
         raise DataError(f"{purpose} needs {in_words(size)} of memory, more than is free. {way_out}")
 
 

@@ -3,6 +3,7 @@
 The patterns are of names as `bare` leaves them, which are the same in a tool's every format.
 """
 
+import functools
 import re
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
@@ -92,6 +93,7 @@ _RECORDS = re.compile(
 _GEOPOINT = re.compile(r"_.+_(latitude|longitude|altitude|precision)")
 
 
+@functools.cache
 def bare(name: str) -> str:
     """Return a name's letters and digits, and the underscore that marks KoboToolbox's own.
 
