@@ -126,8 +126,13 @@ def test_a_weight_may_be_kilograms(load):
         "birth_weight": random.normal(3.3, 0.5, 200).round(2),
         "wt": random.gamma(4, 0.25, 200).round(2),
         "final_weight": random.gamma(2, 400, 200).round(4),
+        "weight_g": random.normal(3300, 500, 200).round(),
+        "weight_now": np.sort(random.integers(120, 135, 200) / 2 + 0.25),
+        "weight_2011": random.gamma(3, 1500, 200).round(2),
+        "school_weight": random.uniform(30, 60, 10).round(1).repeat(20),
     }
-    assert load(columns).table.features == ("Weight", "weight_kg", "birth_weight")
+    bodies = ("Weight", "weight_kg", "birth_weight", "weight_g", "weight_now")
+    assert load(columns).table.features == bodies
 
 
 @pytest.mark.parametrize("name", ["skip_logic.csv", "one_row_left.csv"])
@@ -149,6 +154,25 @@ def test_where_every_question_is_rotated_the_rows_stay(load):
     answers[np.arange(12) // 4 == (np.arange(300) % 3)[:, None]] = np.nan
     table = load(pd.DataFrame(answers).add_prefix("q")).table
     assert (len(table.features), table.complete_enough().sum()) == (12, 300)
+
+
+@pytest.mark.parametrize(("share", "gaps"), [(0.01, 0), (0.06, 1)])
+def test_among_few_features_one_gap_is_allowed_before_many_rows_go(share, gaps, load):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.integers(1, 6, (500, 8))).add_prefix("q")
+    frame = frame.mask(random.random(frame.shape) < share)
+    table = load(frame).table
+    assert table.complete_enough().sum() == (frame.isna().sum(axis=1) <= gaps).sum() > 400
+
+
+def test_only_whole_numbers_outside_a_battery_are_doubted(load):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.integers(1, 6, (200, 8))).add_prefix("q")
+    notes = load(frame.assign(religion=random.integers(1, 4, 200))).summary["notes"]
+    assert [note for note in notes if "as quantities" in note] == [
+        'Whole numbers count as quantities in "religion". If they are codes for categories, list '
+        "them in dataset.nominal."
+    ]
 
 
 def test_named_features_stay_and_the_warning_names_those_at_fault(gridrun, tmp_path):

@@ -15,6 +15,10 @@ NO_ANSWERS = {
     "with holes": ("id", np.sort(random.choice(9000, ROWS, replace=False))),
     "document": ("id", random.integers(10**7, 10**8, ROWS)),
     "IDSCHOOL": ("id", random.integers(1001, 1009, ROWS)),
+    "school": ("id", np.arange(ROWS) // 8 + 1),
+    "classNR": ("id", random.integers(1, 60, ROWS)),
+    "CO_ESCOLA": ("id", random.integers(3501, 3509, ROWS)),
+    "schoolidk": ("id", random.integers(1, 20, ROWS)),
     "token": ("id", [f"R_{at * 7919:x}" for at in range(ROWS)]),
     "Who are you": ("id", [f"{FIRST[at % 25]} {FIRST[at // 25]}son" for at in range(ROWS)]),
     "First name": ("id", [FIRST[at % 15] for at in range(ROWS)]),
@@ -35,6 +39,10 @@ NO_ANSWERS = {
 }
 ANSWERS = {
     "NU_IDADE": ("numeric", random.integers(15, 60, ROWS)),
+    "School": ("numeric", random.integers(0, 19, ROWS)),
+    "class": ("numeric", np.arange(ROWS) // 30),
+    "class size": ("numeric", np.repeat(random.integers(10, 45, ROWS // 4), 4)),
+    "pupils": ("numeric", random.integers(50, 900, ROWS)),
     "ID1": ("numeric", random.integers(1, 6, ROWS)),
     "income": ("numeric", random.integers(10_000, 900_000, ROWS)),
     "score": ("numeric", random.normal(500, 100, ROWS).round()),

@@ -1,5 +1,6 @@
 """Summarising a loaded table, with the guesses that were made about it."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
@@ -11,6 +12,7 @@ from gridrun.data.columns.quantities import GAP_MARKS
 from gridrun.data.columns.raw import RawColumn
 from gridrun.data.inference.kinds import Typing, fully_labelled
 from gridrun.data.inference.no_answer import Mark
+from gridrun.data.inference.ratings import rating_ends
 from gridrun.data.inference.roles import Roles
 from gridrun.data.inference.sampling import summary_of
 from gridrun.data.readers.sample import SampleFiles
@@ -21,6 +23,7 @@ from gridrun.data.text import answer_key
 from gridrun.data.transform.derive import behind
 
 _MOST_DOUBTS = 12
+_BATTERY = 5
 
 
 def summarise(spec: DatasetSpec, table: Table, roles: Roles, files: SampleFiles) -> DataSummary:
@@ -112,7 +115,15 @@ def note_guesses(roles: Roles, log: Log) -> None:
     for name in (name for name in roles.features if not roles.typings[name].is_box):
         for note in _guesses(name, roles):
             found[note].append(name)
+    found["codes"] = _outside_batteries(found["codes"], roles)
     log.notes += [_NOTES[note].format(listed(own, 4)) for note, own in found.items() if own]
+
+
+def _outside_batteries(names: list[str], roles: Roles) -> list[str]:
+    """Many columns with one range are ratings, and no codes for categories."""
+    ends = {name: rating_ends(roles.columns[name].numbers) for name in names}
+    uses = Counter(ends.values())
+    return [name for name in names if not ends[name] or uses[ends[name]] < _BATTERY]
 
 
 def _gap_inside(column: RawColumn) -> bool:
@@ -136,7 +147,7 @@ _NOTES = {
     "boxes": "The tick boxes that start at {} weigh together as one question. dataset.weights "
     "can give each its own weight.",
     "coded": "The file's own codes order the answers in {}. dataset.nominal undoes that.",
-    "codes": "Small whole numbers count as quantities in {}. If they are codes for categories, "
+    "codes": "Whole numbers count as quantities in {}. If they are codes for categories, "
     "list them in dataset.nominal.",
     "partly": "Only some values have labels in {}, so all count as numbers. If a labelled code "
     "means no answer, list it in dataset.na.",

@@ -166,7 +166,7 @@ def _settle_gaps(spec: DatasetSpec, roles: Roles, finished: Flags) -> tuple[Miss
         missing = limit_for({name: gaps[name] for name in gaps if name not in patchy}, missing)
         if missing != Missing():
             notes.append(
-                f"Most rows have many gaps, so a row may lack {missing.max_row_share:.0%} of the "
+                f"Many rows have gaps, so a row may lack {missing.max_row_share:.0%} of the "
                 "features. dataset.missing.max_row_share sets another limit."
             )
     if roles.target:

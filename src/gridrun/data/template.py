@@ -17,6 +17,7 @@ from gridrun.data.spec import DatasetSpec
 _MOST_SHOWN = 15
 _FURTHER_KEYS = """
 # Further keys, all optional:
+# features: ["Q*"]                           # what to cluster on or predict from (default: all)
 # keep: {COLUMN: value, OTHER: {min: 8}}     # the rows to use
 # describe: [COLUMN]                         # shown in profiles, never a feature
 # adjust: [SEX]                              # held constant in differences between clusters
@@ -27,6 +28,7 @@ _FURTHER_KEYS = """
 # derive: {score: {mean: [MATH, READING]}}   # also sum, ratio and recode
 # missing: {max_row_share: 0.1, fill: draw}  # or mode, zero, level, drop
 # target: COLUMN                             # what classifiers predict
+# title: Our survey                          # what the report calls the data
 """
 
 

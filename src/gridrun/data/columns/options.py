@@ -5,9 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 
-from gridrun.core.privacy import (
-    SMALLEST_GROUP,
-)
+from gridrun.core.privacy import SMALLEST_GROUP
 from gridrun.data.text import answer_key, tidy
 
 SEPARATORS = (";", "|", ",")

@@ -68,6 +68,11 @@ class RawColumn:
         """The rows that have each value."""
         return np.bincount(self.codes + 1, minlength=len(self.values) + 1)[1:]
 
+    @property
+    def comes_in_runs(self) -> bool:
+        """Whether neighbouring rows share a value by the dozen, as the pupils of a school do."""
+        return 8 * int(np.count_nonzero(np.diff(self.codes))) < len(self.codes)
+
     @cached_property
     def parsed(self) -> tuple[Floats, str | None]:
         """Each value's number or NaN, and a value that reads in two ways if there is one."""

@@ -22,6 +22,8 @@ _WEIGHT = re.compile(
 )
 # Also the names of what a person weighs, so the numbers decide.
 _PERHAPS_A_WEIGHT = re.compile(r"\w*(weight|wgh?t)\w*|(\w+_)?(wt|peso|poids|gewicht)(_\w+|\d*)|w")
+# No group of people averages more, in kilograms or in pounds.
+_HEAVIEST = 300
 _PLAUSIBLE_VALUE = re.compile(r"pv_?\d+_?[a-z]{2}\w*|pv[a-z]{3,}\d+|[abp]s[mrs][a-z]{3}0[1-5]")
 
 
@@ -54,13 +56,21 @@ def _name(column: RawColumn) -> str:
 
 
 def _has_sampling_weights(column: RawColumn) -> bool:
-    """They average 1, or have more decimals and more spread than people's weights do."""
+    """They average 1, or are such numbers as no scales show for people."""
     finite = np.isfinite(column.numbers)
     numbers, rows = column.numbers[finite], column.counts[finite]
     if not rows.sum() or numbers.min() < 0:
         return False
     mean = np.average(numbers, weights=rows)
     spread = np.sqrt(np.average((numbers - mean) ** 2, weights=rows))
-    is_fine = np.average(np.abs(numbers - numbers.round(2)) > 1e-9, weights=rows) > 0.5
-    could_be_a_body = 2 < mean < 300 and spread < 0.35 * mean
-    return bool(0.9 < mean < 1.1 or (is_fine and not could_be_a_body))
+
+    def go_past(decimals: int) -> bool:
+        return bool(np.average(abs(numbers - numbers.round(decimals)) > 1e-9, weights=rows) > 0.5)
+
+    could_be_a_body = 2 < mean < _HEAVIEST and spread < 0.35 * mean
+    # Grams have no decimals, and a file that is sorted by weight has runs too.
+    is_too_heavy = mean > _HEAVIEST and go_past(0)
+    steps = np.diff(column.spread(column.numbers, np.nan))
+    is_by_school = column.comes_in_runs and min((steps > 0).sum(), (steps < 0).sum()) > 1
+    is_fine = go_past(2) and not could_be_a_body
+    return bool(0.9 < mean < 1.1 or is_fine or is_too_heavy or (is_by_school and go_past(0)))

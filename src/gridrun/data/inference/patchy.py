@@ -13,6 +13,7 @@ _SHARES = (1 / 3, 1 / 5)
 # Up to this share of the rows may go before anything is done about it.
 _BEARABLE_LOSS = 0.2
 _CLEAR_GAIN = 1.25
+_FEWEST_TO_LACK_ONE = 5
 # Where every question was rotated, a row must still have answered this share of them.
 _LEAST_ANSWERED = 0.25
 
@@ -35,10 +36,14 @@ def patchy_features(gaps: Mapping[str, Flags], missing: Missing) -> list[str]:
 
 
 def limit_for(gaps: Mapping[str, Flags], missing: Missing) -> Missing:
-    """Allow a row more gaps, if most rows would still go: no column is then to blame."""
+    """Allow a row more gaps, if many rows would still go: no column is then to blame."""
     matrix = np.array(list(gaps.values()))
-    if 2 * _rows_left(matrix, missing) >= matrix.shape[1]:
-        return missing
+    left = _rows_left(matrix, missing) / matrix.shape[1]
+    if left >= 0.5:
+        # Among under ten features, the usual limit allows no gap at all.
+        allows_none = not missing.most_gaps(len(matrix)) and len(matrix) >= _FEWEST_TO_LACK_ONE
+        one_gap = replace(missing, max_row_share=float(np.ceil(100 / len(matrix)) / 100))
+        return one_gap if allows_none and left < 1 - _BEARABLE_LOSS else missing
     usual = np.quantile(matrix.mean(axis=0), 1 - _BEARABLE_LOSS, method="higher")
     return replace(missing, max_row_share=min(float(np.ceil(usual * 20) / 20), 1 - _LEAST_ANSWERED))
 

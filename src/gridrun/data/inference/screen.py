@@ -12,9 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gridrun.core.plain import Item
-from gridrun.core.privacy import (
-    SMALLEST_GROUP,
-)
+from gridrun.core.privacy import SMALLEST_GROUP
 from gridrun.data.columns.raw import RawColumn
 from gridrun.data.inference.design import is_design, is_plausible_value
 from gridrun.data.inference.kinds import fully_labelled
@@ -29,8 +27,16 @@ _SAMPLE = 400
 _ID_WORD = re.compile(
     r"u?u?id|ident(ifier|ificador|ificação|ificación)|inscri[cç][aã]o|matr[ií]cula|dni|cpf|ssn|rut"
     r"|id(stud|class|school|teach|cntry|book)\w*|\w*(stu|student|pupil|sch|school|class|case|user"
-    r"|resp|response|respondent|participant|subject|person)id"
+    r"|resp|response|respondent|participant|subject|person)id|(school|student|class)id\w{1,2}"
 )
+# The whole of a name such as "school" or "classNR". "Pupils" or "class size" would be a count.
+_UNIT_NAME = re.compile(
+    r"(cod?|code|codigo)?(school|class(room)?|teacher|student|pupil|household|family|respondent"
+    r"|participant|escuela|colegio|escola|turma|alumno|aluno|ecole|classe|schule|klasse)"
+    r"(no|nr|num|number|code)?"
+)
+# "School" can also mean the years that were spent there, and "class" a grade from 0 to 13.
+_MOST_YEARS, _MOST_GRADES = 30, 14
 _CODE_WORD = re.compile(
     r"code|c[oó]digo|cod|co|no|nr|num|number|n[uú]mero|index|row|unnamed|key|phone|tel[eé]fon[eo]"
     r"|zip|postcode|student|pupil|respondent|participant|subject|case|record|roll"
@@ -133,6 +139,11 @@ class _Numbers:
     def is_named_id(self) -> bool:
         varies = self.distinct > _SCALE_POINTS or self.distinct == self.filled or self.low > 99
         return varies and named_like_id(self.column.name)
+
+    def numbers_its_units(self) -> bool:
+        is_named = _UNIT_NAME.fullmatch(bare(self.column.name)) is not None
+        are_codes = self.high > _MOST_YEARS or self.column.comes_in_runs
+        return is_named and are_codes and (self.distinct > _MOST_GRADES or self.low > 99)
 
     def is_named_code(self) -> bool:
         is_unique = self.distinct == self.filled > _SCALE_POINTS
@@ -238,6 +249,7 @@ _FOR_NUMBERS: Rules[_Numbers] = [
     (_Numbers.is_date, TIMESTAMP),
     (_Numbers.has_fractions_or_signs, None),
     (_Numbers.is_named_id, ID),
+    (_Numbers.numbers_its_units, ID),
     (_Numbers.is_long_or_dense_code, ID),
     (_Numbers.is_named_code, None),
     (_Numbers.repeats_too_seldom, ID),
