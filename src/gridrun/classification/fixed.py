@@ -8,9 +8,7 @@ import pandas as pd
 
 from gridrun.classification.grouping.levels import GAP, NO_GROUP, Grouper, Grouping, Levels
 from gridrun.core.errors import ConfigError, check_choice, check_keys, is_number, require, suggest
-from gridrun.core.privacy import (
-    SMALLEST_GROUP,
-)
+from gridrun.core.privacy import SMALLEST_GROUP
 from gridrun.data.table import kind_of
 from gridrun.preprocessing.coding import as_text
 

@@ -140,6 +140,8 @@ class Coefficient(AboutGroup):
     share: Figure
     fitted: Wald
     held_out: Wald | None = None
+    # The figures are for one unit of a quantity. Readers are shown odds ratios for so many.
+    step: float = 1.0
 
 
 class Condition(Struct):

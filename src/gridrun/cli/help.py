@@ -22,6 +22,13 @@ _REST = """\
 k=       a whole number, or auto (default 3)
 seed=    a whole number (default 0)
 
+Your data (gridrun init FILE writes these and more)
+  "dataset.features=['Q*']"   what to cluster on or predict from (default: every answer)
+  "dataset.describe=[sex]"    what to compare the clusters on
+  dataset.target=COLUMN       what a classifier predicts
+  dataset.design.weight=WT    a sampling weight
+  by=COLUMN                   run the grid within each group
+
 Run settings
   out=DIR          where the sweep goes (default: a new folder under outputs/)
   jobs=N           how many run at once (default: every core)
@@ -44,7 +51,7 @@ def version() -> str:
 
 
 def help_text(options: Options) -> str:
-    commands = [f"  gridrun {usage:<18} {summary}" for usage, summary in COMMANDS.values()]
+    commands = [f"  gridrun {usage:<22} {summary}" for usage, summary in COMMANDS.values()]
     blocks = [_USAGE, "\n".join(["Commands", *commands, ""])]
     width = max(60, shutil.get_terminal_size().columns)
     for group in (*GROUPS, "metric", "experiment"):

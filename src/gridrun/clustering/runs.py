@@ -9,12 +9,10 @@ from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
-import pandas as pd
 
 from gridrun.clustering.clusterer import Algorithm, Clustered, check_collapse, check_count
 from gridrun.clustering.describe.explain import Explainer, explain_settings
 from gridrun.clustering.enumeration import classes_by_fit
-from gridrun.clustering.gower_rows import WORKING_COPIES
 from gridrun.clustering.hierarchy import linkage_of, suggest_k
 from gridrun.clustering.indices import scatter
 from gridrun.clustering.labels import LabelSheet
@@ -23,15 +21,14 @@ from gridrun.clustering.model import Modeller
 from gridrun.clustering.results import ClusteringDetails, Evidence
 from gridrun.clustering.silhouette import GowerSilhouettes, sampled_silhouettes, silhouettes
 from gridrun.clustering.solution import Clustering, Space, represent
-from gridrun.core.arrays import NOISE, Floats, RowWeights, as_rows, by_size, distinct_rows, taken
+from gridrun.clustering.usable_rows import UsableRows
+from gridrun.core.arrays import NOISE, by_size, taken
 from gridrun.core.cell import Cell
-from gridrun.core.errors import DataError, Skipped, check_choice
+from gridrun.core.errors import Skipped, check_choice
 from gridrun.core.plain import Scalar, grouped
 from gridrun.core.result import Note, Result, RowsLeft, own_statistics
 from gridrun.core.step import K, Step
-from gridrun.core.words import counted
 from gridrun.data.table import ANY_ANSWER, Table
-from gridrun.preprocessing.coding import MOST_VALUES_UNBANDED, learn_and_encode
 from gridrun.preprocessing.steps import OnMinMax, check_parameters, is_built_in, takes_answers
 from gridrun.preprocessing.weights import metric_weights, weights_argument
 
@@ -61,39 +58,18 @@ class Runs:
     def __init__(self, table: Table, threads: int) -> None:
         self.table, self.threads = table, threads
         self._explainer = Explainer(self.table)
-        self._distinct_so_far = 0
+        self.rows = UsableRows(table)
         self._spaces: dict[Any, Space] = {}
         self._shared: WeakKeyDictionary[Space, _Shared] = WeakKeyDictionary()
         self._silhouettes: WeakKeyDictionary[Clustering, dict[str, float]] = WeakKeyDictionary()
 
     def check(self, cell: Cell) -> None:
-        if not self._usable.any():
-            raise DataError(
-                f"None of the {len(self._usable):,} rows has few enough gaps to be clustered. "
-                "Raise dataset.missing.max_row_share, or list the emptiest columns under "
-                "dataset.exclude."
-            )
-        k = cell.k if isinstance(cell.k, int) else 2
-        if k > self._distinct(k):
-            distinct = counted(self._distinct(k), "different set")
-            way_out = " Lower k." if k > 2 else ""
-            raise DataError(
-                f"{k} clusters cannot be made: the {len(self._answers):,} usable rows hold only "
-                f"{distinct} of answers.{way_out}"
-            )
+        self.rows.check(k := cell.k if isinstance(cell.k, int) else 2)
         for step in (cell.preprocessing, cell.selection, cell.algo):
             if step is not None and is_built_in(step):
                 check_parameters(step, k)
         explain_settings(cell)
         check_choice("silhouette", cell.options.get("silhouette", "auto"), ("auto", "exact"))
-
-    def memory(self, cell: Cell) -> int:
-        rows, preprocessing = len(self._answers), cell.preprocessing
-        given_distances = preprocessing.facts.output == "distances"
-        pairwise = cell.algo.config.get("linkage", "ward") not in ("ward", "single")
-        squares = 2.0 if given_distances else 0.5 if pairwise else 0.0
-        width = 0 if given_distances else self._width(preprocessing)
-        return int(8 * rows * (WORKING_COPIES * width + 200 + squares * rows))
 
     def fit(self, cell: Cell) -> Clustering:
         self.check(cell)
@@ -146,7 +122,7 @@ class Runs:
                 self._silhouettes[fit] = figures | {"silhouette_gower": gower[fit]}
 
     def evidence(self) -> Evidence:
-        return self._explainer.evidence if self._usable.any() else Evidence("untested", 0)
+        return self._explainer.evidence if self.rows.mask.any() else Evidence("untested", 0)
 
     def finish(self, fit: Clustering, evidence: Evidence) -> Result[ClusteringDetails]:
         self.share([fit])
@@ -183,52 +159,12 @@ class Runs:
         self._explainer.release()
 
     @cached_property
-    def _usable(self) -> Any:
-        return self.table.complete_enough().to_numpy()
-
-    @cached_property
-    def _answers(self) -> pd.DataFrame:
-        return self.table.frame[list(self.table.features)].iloc[np.flatnonzero(self._usable)]
-
-    @cached_property
-    def _weights(self) -> RowWeights:
-        return as_rows(taken(self.table.design.weights, self._usable))
-
-    @cached_property
-    def _coded(self) -> tuple[Any, Floats]:
-        fill, weights = self.table.missing.fill, self.table.weights
-        return learn_and_encode(self._answers, fill, weights, rows=self._weights)
-
-    def _distinct(self, enough: int) -> int:
-        """Count the different sets of answers, up to `enough`. The first rows nearly always do."""
-        if self._distinct_so_far < enough:
-            for codes in (self._coded[1][:1000], self._coded[1]):
-                self._distinct_so_far = len(distinct_rows(codes)[0])
-                if self._distinct_so_far >= enough:
-                    break
-        return min(self._distinct_so_far, enough)
-
-    @cached_property
-    def _levels(self) -> list[int]:
-        return [len(np.unique(codes)) for codes in self._coded[1].T]
-
-    @cached_property
     def _gower(self) -> GowerSilhouettes:
-        return GowerSilhouettes(*self._coded, self._weights)
+        return GowerSilhouettes(*self.rows.coded, self.rows.weights)
 
     @cached_property
     def _sheet(self) -> LabelSheet:
-        return LabelSheet(self.table, self._usable)
-
-    def _width(self, preprocessing: Step) -> int:
-        """Estimate how many columns a preprocessing gives."""
-        target = str(preprocessing.config.get("_target_")).rpartition(".")[2]
-        if target in ("GowerRows", "GowerNominalRows"):
-            return min(len(self._answers), sum(self._levels))
-        widths = [column.width for column in self._coded[0]]
-        if target in ("OneHot", "Correspondence", "Text"):
-            return int(np.maximum(widths, np.minimum(self._levels, MOST_VALUES_UNBANDED)).sum())
-        return sum(widths)
+        return LabelSheet(self.table, self.rows.mask)
 
     def _space(self, cell: Cell, features: tuple[str, ...]) -> Space:
         step = cell.preprocessing
@@ -239,7 +175,7 @@ class Runs:
 
         def make() -> Space:
             space = represent(
-                step, self.table.parameters, k, self._answers[list(features)], self._weights
+                step, self.table.parameters, k, self.rows.answers[list(features)], self.rows.weights
             )
             self._shared[space] = _Shared()
             return space
@@ -257,7 +193,7 @@ class Runs:
     def _best_mixture(self, one_class: Clustering) -> Clustering:
         """Add classes until BIC has risen twice, and return the fit that its criteria point to."""
         fits, figures = {1: one_class}, {1: one_class.statistics}
-        for k in range(2, self._distinct(MOST_CLASSES) + 1):
+        for k in range(2, self.rows.distinct(MOST_CLASSES) + 1):
             with suppress(Skipped):
                 fit = self._cluster(one_class.cell, one_class.space, k, 0.0)
                 if getattr(fit.estimators["algo"], "is_identified_", True):

@@ -26,7 +26,7 @@ class ClusteringStudy(Study[Clustering]):
         self._runs(cell).check(cell)
 
     def memory(self, cell: Cell) -> int:
-        return self._runs(cell).memory(cell)
+        return self._runs(cell).rows.memory(cell)
 
     def fit(self, cell: Cell) -> Clustering:
         return self._runs(cell).fit(cell)

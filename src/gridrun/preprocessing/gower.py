@@ -8,6 +8,7 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from gridrun.core.arrays import Floats, Labels, blocks, distinct_rows
+from gridrun.core.progress import Task
 from gridrun.core.system.memory import require_memory
 from gridrun.preprocessing.coding import Coding
 
@@ -97,6 +98,7 @@ def gower_matrix(columns: Sequence[Coding], codes: Floats, others: Floats | None
         "Use preprocessing=minmax, which needs no such matrix, or fewer rows.",
     )
     pairs, matrix = GowerPairs(columns, codes, targets), np.empty((len(codes), len(targets)))
+    task = Task("Gower distances", matrix.size / (2 if others is None else 1))
     for rows in blocks(len(codes), TILE):
         for across in blocks(len(targets), TILE, start=rows.start if others is None else 0):
             tile = pairs.between(rows, across)
@@ -105,6 +107,7 @@ def gower_matrix(columns: Sequence[Coding], codes: Floats, others: Floats | None
                 tile = np.minimum(tile, tile.T) if across == rows else tile
                 matrix[across, rows] = tile.T
             matrix[rows, across] = tile
+            task.advance(tile.size)
     return matrix
 
 

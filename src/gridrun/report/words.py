@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 
 from gridrun.core.cell import differing_axes
 from gridrun.core.plain import Scalar
@@ -144,6 +145,13 @@ def digits_for(errors: Iterable[float]) -> str:
     """
     decimals = 1 - math.floor(math.log10(min(errors, default=0.1)))
     return f",.{min(max(decimals, 0), 6)}f"
+
+
+def raised(ratio: float | None, step: float) -> float | None:
+    """Return the odds ratio for so many units, from that for one. None if it is past any float."""
+    with suppress(OverflowError):
+        return None if ratio is None else float(ratio**step)
+    return None
 
 
 def p_words(p: float) -> str:

@@ -11,6 +11,7 @@ from scipy.special import stdtr, stdtrit
 
 from gridrun.core.arrays import Flags, Floats, Labels, Positions, independent, or_ones
 from gridrun.core.privacy import hidden_cells, is_describable
+from gridrun.core.words import readable_step
 from gridrun.data.design import SampleDesign
 from gridrun.data.table import Table
 from gridrun.survey import results, significance
@@ -186,7 +187,7 @@ class Comparison:
         fit = Estimates.pooled([multinomial(design, own[:, kept], members) for own in matrices])
         terms = [term for term, is_kept in zip(covariates.terms, kept[1:], strict=True) if is_kept]
         hidden = {own: hidden_cells(self._counts(own))[1:] for own in covariates.variables}
-        margins, p = stdtrit(fit.df, 0.975) * fit.se, _p(fit)
+        margins, p, columns = stdtrit(fit.df, 0.975) * fit.se, _p(fit), matrices[0][:, kept]
         for at, (group, column) in enumerate(np.ndindex(self.count - 1, len(terms) + 1)):
             term = terms[column - 1] if column else None
             if term is None or np.isnan(fit.values[at]):
@@ -195,10 +196,11 @@ class Comparison:
             if not hidden[term.variable][np.ix_([0, group + 1], codes)].any():
                 names = term.variable.answers
                 answer, other = (names[code or 0] if names else None for code in codes)
-                ratio, low, high = np.exp(fit.values[at] + np.array([0, -1, 1]) * margins[at])
-                yield OddsRatio(
-                    group + 2, term.variable.name, answer, other, ratio, low, high, p[at]
-                )
+                step = 1.0 if names else readable_step(np.ptp(columns[:, column]))
+                ratios = np.exp(step * (fit.values[at] + np.array([0, -1, 1]) * margins[at]))
+                ratio, low, high = ratios.tolist()
+                about = group + 2, term.variable.name, answer, other
+                yield OddsRatio(*about, ratio, low, high, p[at], step)
 
 
 # An answer's place and name, and two groups.

@@ -74,6 +74,8 @@ class OddsRatio(Struct):
     low: Figure
     high: Figure
     p: Figure
+    # How many units of a quantity the ratios are for.
+    step: float = 1.0
 
 
 class Outcomes(Struct):

@@ -14,11 +14,7 @@ from gridrun.classification.grouping.levels import Levels
 from gridrun.classification.pipeline import Pipeline
 from gridrun.classification.results import Breakdown, GroupErrors, GroupShare
 from gridrun.core.arrays import Flags, Floats, Positions, RowWeights, or_ones
-from gridrun.core.privacy import (
-    hidden_shares,
-    is_describable,
-    smallest_group,
-)
+from gridrun.core.privacy import hidden_shares, is_describable, smallest_group
 from gridrun.core.result import Figure
 from gridrun.data.design import SampleDesign
 from gridrun.data.table import AnswerWords

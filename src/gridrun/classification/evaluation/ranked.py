@@ -7,10 +7,7 @@ from scipy.special import expit
 
 from gridrun.classification.results import CalibrationBin, Curve
 from gridrun.core.arrays import Flags, Floats, Labels, Positions, RowWeights
-from gridrun.core.privacy import (
-    is_describable,
-    smallest_group,
-)
+from gridrun.core.privacy import is_describable, smallest_group
 from gridrun.preprocessing.coding import DECIMALS
 
 

@@ -13,6 +13,7 @@ from gridrun.classification.logistic.design import indicators
 from gridrun.core.arrays import Flags, Floats
 from gridrun.core.plain import Json
 from gridrun.core.privacy import is_describable
+from gridrun.core.words import readable_step
 from gridrun.data.table import AnswerWords, kind_of
 from gridrun.preprocessing.coding import Coding, as_text
 from gridrun.preprocessing.representations import Affine
@@ -33,6 +34,8 @@ class Input:
     unit: float = 1.0
     # An ordinal answer's levels: its units are their positions.
     levels: Sequence[str] = ()
+    # How many units its odds ratio is shown for.
+    step: float = 1.0
 
 
 class Encoder(Protocol):
@@ -123,7 +126,8 @@ class Points:
             levels = ("no", "yes") if column.asymmetric else tuple(map(as_text, column.levels))
             label = "yes" if column.asymmetric else "per step" if levels else "per unit"
             unit = (column.span or 1.0) / scale
-            return Input(column.name, label, label, False, column.low + mean * unit, unit, levels)
+            low, step = column.low + mean * unit, 1.0 if levels else readable_step(column.span)
+            return Input(column.name, label, label, False, low, unit, levels, step)
         label = as_text((Levels.between(column.cuts).names if column.cuts else column.levels)[part])
         rare = column.is_text and not is_describable(self._rows[column.name].get(label, 0))
         words = self.words.get(column.name, {}).get(label, label)

@@ -79,7 +79,7 @@ def coefficient_lines(
         fitted = _wald(values[column + 1], ses[column + 1], errors.df)
         refitted = again.get(column) if status in ("estimated", "separated") else None
         names = about.feature, about.label, about.words
-        lines.append(Coefficient(rows, *names, status, share, fitted, refitted))
+        lines.append(Coefficient(rows, *names, status, share, fitted, refitted, about.step))
     return lines
 
 

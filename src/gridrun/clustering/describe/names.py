@@ -8,7 +8,7 @@ import numpy as np
 
 from gridrun.core.arrays import Flags, Floats
 from gridrun.core.questions import without_stems
-from gridrun.preprocessing.group_counts import CodedAnswers, falling_order
+from gridrun.preprocessing.group_counts import CodedAnswers, CodedColumn, falling_order
 
 # In standard deviations: a cluster must differ so much from all the rows to be named for it.
 NOTABLE = 0.2
@@ -68,13 +68,16 @@ class Namer:
             text = texts.get(column.name, "").strip("….?: ")
             text = text if 0 < len(text) <= _LONGEST_QUESTION else column.name
             if sizes[slot] > max(NOTABLE, least) and column.name not in found:
-                is_answer = answers[slot] is not None
+                answer = answers[slot] or self._one_of_two(column, deviations[slot])
                 found[column.name] = (
-                    f"{text}: {answers[slot]}"
-                    if is_answer
-                    else _high_or_low(deviations[slot], text)
+                    f"{text}: {answer}" if answer else _high_or_low(deviations[slot], text)
                 )
         return list(found.values())
+
+    def _one_of_two(self, column: CodedColumn, deviation: float) -> str | None:
+        """With only two answers, a name such as "high gender" would say nothing."""
+        has_two = len(column.levels) == 2 and column.name not in self.reversed_items
+        return column.levels[int(deviation > 0)] if has_two else None
 
 
 def _high_or_low(deviation: float, what: str) -> str:

@@ -8,9 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from gridrun.core.arrays import Flags, Floats, Labels
-from gridrun.core.privacy import (
-    SMALLEST_GROUP,
-)
+from gridrun.core.privacy import SMALLEST_GROUP
 from gridrun.preprocessing.group_counts import CodedAnswers, CodedColumn
 
 MOST_ROWS = 5000

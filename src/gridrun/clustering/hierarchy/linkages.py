@@ -8,6 +8,7 @@ from scipy.spatial.distance import cdist
 from gridrun.clustering.hierarchy.merges import Merges, grow
 from gridrun.clustering.hierarchy.nearest import NearestSearch, as_good_as
 from gridrun.core.arrays import Floats, Labels, blocks, distance_factors, squared_norms
+from gridrun.core.progress import Task
 from gridrun.core.system.memory import require_memory
 
 # Distances keep 33 bits, so that equal ones are equal to the last digit on every machine.
@@ -49,7 +50,9 @@ def _condensed(points: Floats, precomputed: bool) -> Floats:
     """Return the rounded distances above the diagonal, row by row."""
     count = len(points)
     condensed, end = np.empty(count * (count - 1) // 2), 0
+    task = Task("Distances for the tree", len(condensed))
     for strip in _strips(points, precomputed):
+        task.advance(strip.size)
         start = end
         end += strip.size - len(strip) * (len(strip) + 1) // 2
         np.concatenate([row[i:] for i, row in enumerate(strip, 1)], out=condensed[start:end])

@@ -63,10 +63,6 @@ def _words(value: Any, is_inner: bool) -> str:
         return f"({'; '.join(parts)})" if is_inner else "; ".join(parts)
     if isinstance(value, list):
         return ", ".join(_words(own, is_inner or len(value) > 1) for own in value)
-    return (
-        "default"
-        if value is None
-        else str(value).lower()
-        if isinstance(value, bool)
-        else str(value)
-    )
+    if isinstance(value, bool):
+        return str(value).lower()
+    return "default" if value is None else str(value)

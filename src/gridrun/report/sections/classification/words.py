@@ -2,9 +2,12 @@
 
 from collections.abc import Mapping
 
-from gridrun.classification.results import ClassifierDetails, Condition, Decision
+from msgspec.structs import replace
+
+from gridrun.classification.results import ClassifierDetails, Coefficient, Condition, Decision, Wald
+from gridrun.core.words import per_step
 from gridrun.report.sections.classification import ClassifierRecord
-from gridrun.report.words import asked, option_words
+from gridrun.report.words import asked, option_words, raised
 
 SAMPLES = {
     "development": "development",
@@ -106,3 +109,16 @@ def condition_words(condition: Condition | str, questions: Mapping[str, str]) ->
     words = answers[0] if answers else "a rare answer"
     verb = "is not" if condition.kind == "is_not" else "is"
     return f"{feature} {verb} {{{words}}}" if ", " in words else f"{feature} {verb} {words}"
+
+
+def as_shown(line: Coefficient) -> Coefficient:
+    """Return a wide quantity's line for a step at which its odds ratio can be read."""
+    if line.step == 1:
+        return line
+
+    def stepped(wald: Wald) -> Wald:
+        ratios = {name: getattr(wald, name) for name in ("odds_ratio", "low", "high")}
+        return replace(wald, **{name: raised(own, line.step) for name, own in ratios.items()})
+
+    label, held_out = per_step(line.step), line.held_out and stepped(line.held_out)
+    return replace(line, group=label, answers=label, fitted=stepped(line.fitted), held_out=held_out)

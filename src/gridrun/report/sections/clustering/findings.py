@@ -22,6 +22,7 @@ from gridrun.report.sections.clustering.words import (
     cluster_labels,
     cluster_name,
     evidence_sentence,
+    led_by_background,
     order_sentences,
 )
 from gridrun.report.sections.study import Answer, runner_up, winner_words, with_spread
@@ -92,7 +93,8 @@ def answers(choice: Recommendation, agreement: Sequence[Agreement]) -> Iterator[
     columns = zip(profile.columns, profile.questions, profile.roles, profile.effect, strict=True)
     apart = [asked(name, text) for name, text, role, eta in columns if role == "feature" and eta]
     if apart:
-        yield "On what?", f"The clusters differ most on: {'; '.join(apart[:3])}."
+        text = f"The clusters differ most on: {'; '.join(apart[:3])}."
+        yield "On what?", " ".join([text, *led_by_background(details)])
     for outcome in details.outcomes.columns[:_MOST_OUTCOMES] if details.outcomes else ():
         if text := _outcome_words(outcome, details):
             yield f"And in {outcome.column}?", text

@@ -20,13 +20,14 @@ MOST_COLUMNS = 12
 _NOTABLE = 0.2
 
 
-def evidence_sentence(evidence: Evidence) -> str:
+def evidence_sentence(evidence: Evidence, with_rows: bool = True) -> str:
     """Say whether the data hold groups, and on what grounds. No figure in it is a cell's."""
     if evidence.verdict == "untested":
         return "There are too few rows or varying features to test for evidence of clusters."
     if evidence.former_grounds:
         return f"{sentence(EVIDENCE_LABELS[evidence.verdict])}. {evidence.former_grounds}"
-    best, test = evidence.best(), f"In a test of the data themselves, on {evidence.rows:,} rows,"
+    rows = f" on {evidence.rows:,} rows," if with_rows else ""
+    best, test = evidence.best(), f"In a test of the data themselves,{rows}"
     if evidence.verdict == "none":
         return (
             f"There is no evidence of clusters. {test} the answers go together no more than "
@@ -130,3 +131,17 @@ def usual_units(profile: Profile, columns: Iterable[int]) -> str:
     """Return the way to read a mean that several columns share, to be said only once."""
     worded = Counter(units_words(profile, at) for at in columns if profile.ends[at])
     return next((units for units, count in worded.most_common(1) if count > 1), "")
+
+
+def led_by_background(details: ClusteringDetails) -> list[str]:
+    """Say so if one column, such as sex, decides the clusters of a table of rating items."""
+    profile, items = details.profile, details.rating.columns if details.rating else ()
+    columns = zip(profile.columns, profile.roles, profile.effect, strict=True)
+    effects = {name: effect or 0.0 for name, role, effect in columns if role == "feature"}
+    first = max(effects, key=effects.__getitem__, default="")
+    if not items or first in items or effects[first] < 0.5:
+        return []
+    return [
+        f"“{first}” is no rating item, yet it sets the clusters apart more than any does. If it is "
+        "background, list it in dataset.describe: the clusters are then compared on it instead."
+    ]

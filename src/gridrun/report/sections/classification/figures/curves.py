@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 
 from gridrun.core.plain import Json
-from gridrun.core.privacy import (
-    smallest_group,
-)
+from gridrun.core.privacy import smallest_group
 from gridrun.report.figures.chart import GREY, HALF, INK, Chart, colour, look
 from gridrun.report.figures.hints import Axes, Sheet
 from gridrun.report.sections.classification import ClassifierRecord

@@ -8,7 +8,7 @@ from gridrun.core.plain import Json, grouped
 from gridrun.report.figures.chart import SOFT, Chart, look
 from gridrun.report.figures.hints import Axes, Sheet
 from gridrun.report.figures.rows import LabelledRows, in_pages
-from gridrun.report.sections.classification.words import STATUSES
+from gridrun.report.sections.classification.words import STATUSES, as_shown
 from gridrun.report.words import column_label
 
 # In powers of ten: the axis goes no further.
@@ -18,7 +18,7 @@ _FITS = ("Development rows", "Refitted on the held-out rows")
 
 def charts(details: ClassifierDetails) -> Iterator[Chart]:
     """Yield the forest plot, in as many parts as pages it needs."""
-    lines = [line for line in details.coefficients or () if line.status != "intercept"]
+    lines = [as_shown(line) for line in details.coefficients or () if line.status != "intercept"]
     blocks = [
         [_heading(own[0].feature, details), *map(_row, own)]
         for own in grouped(lines, lambda line: line.feature)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from gridrun.classification.results import ClassifierDetails, Coefficient, Rule, Wald
 from gridrun.core.plain import Scalar
 from gridrun.core.privacy import too_few
-from gridrun.report.sections.classification.words import STATUSES, condition_words
+from gridrun.report.sections.classification.words import STATUSES, as_shown, condition_words
 from gridrun.report.table import Entry, Heading, ReportTable, column_heading, headed, p_entry
 from gridrun.report.words import hidden_words
 
@@ -98,7 +98,7 @@ def _odds_ratios(details: ClassifierDetails, lines: Sequence[Coefficient]) -> Re
     rows: list[list[Scalar]] = []
     # Where the development rows also chose the model, only the held-out rows' intervals are valid.
     is_valid = not details.tuned and not details.penalty
-    for line in (line for line in lines if line.status != "intercept"):
+    for line in (as_shown(line) for line in lines if line.status != "intercept"):
         # A band's name does not say who is in it, as a stated group's does.
         group = _marked(line.answers if details.ratio else line.group, line)
         question = details.questions.get(line.feature, line.feature)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from gridrun.core.plain import Scalar, grouped
+from gridrun.core.words import per_step
 from gridrun.data.summary import DataSummary
 from gridrun.report.sections.design import standard_errors, weighting
 from gridrun.report.table import Entry, Heading, ReportTable, column_heading, headed, p_entry
@@ -88,13 +89,7 @@ def _outcomes(found: Outcomes, labels: Sequence[str], design: list[str]) -> Repo
 
 def _brief(found: Outcomes, labels: Sequence[str], weighted: str) -> ReportTable:
     def texts(cells: Sequence[Estimate | None], spec: str) -> Iterator[str | None]:
-        for cell in cells[: len(labels) + 1]:
-            is_known = cell and cell.value is not None
-            yield (
-                f"{cell.value:{spec}} ({cell.se or 0:{spec}})".replace("%)", ")")
-                if cell and is_known
-                else None
-            )
+        return (_with_error(cell, spec) for cell in cells[: len(labels) + 1])
 
     rows: Rows = [["Share", *texts([None, *found.shares], ".1%"), None]]
     for outcome in found.columns:
@@ -105,6 +100,13 @@ def _brief(found: Outcomes, labels: Sequence[str], weighted: str) -> ReportTable
     headings = [*headed("Column", "All"), *headed(*labels, over="Cluster"), Heading("p")]
     notes = ["Standard errors are in brackets.", weighted, "Its file has intervals and pairs too."]
     return ReportTable("outcomes", "Outcomes by cluster", headings, rows, notes)
+
+
+def _with_error(cell: Estimate | None, spec: str) -> str | None:
+    if cell is None or cell.value is None:
+        return None
+    error = "–" if cell.se is None else format(cell.se, spec).removesuffix("%")
+    return f"{cell.value:{spec}} ({error})"
 
 
 def _test_words(test: OverallTest) -> str:
@@ -174,18 +176,9 @@ def _prevalence(found: Outcomes, labels: Sequence[str], design: list[str]) -> Re
 def _membership(found: Outcomes, design: list[str]) -> ReportTable:
     rows: Rows = []
     for own in found.membership:
-        unit = "per unit" if own.answer is None else f"{own.answer}, against {own.reference}"
-        rows.append(
-            [
-                f"{own.group} against 1",
-                own.column,
-                unit,
-                own.ratio,
-                own.low,
-                own.high,
-                p_entry(own.p),
-            ]
-        )
+        unit = f"{own.answer}, against {own.reference}" if own.answer else per_step(own.step)
+        figures = own.ratio, own.low, own.high, p_entry(own.p)
+        rows.append([f"{own.group} against 1", own.column, unit, *figures])
     headings = [Heading("Cluster"), column_heading()]
     headings += headed("Answer", "Odds ratio", "95% from", "95% to", format=".3g")
     notes = ["One multinomial logistic regression, on the rows that have every column.", *design]

@@ -5,10 +5,7 @@ from dataclasses import replace
 
 from gridrun.clustering.results import DISSOLVED, DOUBTFUL, STABLE, ClusteringDetails, Profile
 from gridrun.core.plain import Scalar
-from gridrun.core.privacy import (
-    is_describable,
-    too_few,
-)
+from gridrun.core.privacy import is_describable, too_few
 from gridrun.report.sections.clustering import words
 from gridrun.report.table import Entry, Heading, ReportTable, by_columns, column_heading, headed
 from gridrun.report.words import column_label, hidden_words
@@ -59,7 +56,9 @@ def who_table(details: ClusteringDetails) -> ReportTable:
         for at, label in enumerate(labels)
     ]
     headings = headed("Cluster", "Rows", "Share", "What sets it apart", format=".0%")
-    return ReportTable("who", "Who the clusters are", headings, rows)
+    return ReportTable(
+        "who", "Who the clusters are", headings, rows, words.led_by_background(details)
+    )
 
 
 def measured(answer: str | None, value: float | None) -> Entry:

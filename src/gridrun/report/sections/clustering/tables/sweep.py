@@ -75,7 +75,9 @@ def _stability(finished: Records, swept: Sequence[str]) -> ReportTable:
     headings = headed(*map(axis_label, axes), *labels, format=".2f")
     rows = [[*axis_texts(cell, axes), *map(cell.value, columns)] for cell in cells]
     notes, is_short = [_STABILITY[name][1] for name in columns], len(cells) <= 2 * FEW_CELLS
-    return ReportTable("stability", "Stability", headings, rows, notes, len(axes), None, is_short)
+    return ReportTable(
+        "stability", "Stability", headings, rows, notes, len(axes), headline=is_short
+    )
 
 
 def _by_cell(groups: Sequence[Agreement], cells: ByName, swept: Sequence[str]) -> ReportTable:

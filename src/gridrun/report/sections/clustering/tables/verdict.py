@@ -22,7 +22,7 @@ _MOST_ITEMS_NAMED = 8
 def verdict_table(choices: Sequence[Recommendation], described: Clusterings) -> ReportTable:
     """Give each dataset's evidence of clusters, and the k and the cell to take."""
     rows: list[list[Scalar]] = []
-    notes = []
+    notes = list(_reasons(choices)) if len(choices) <= FEW_CELLS else []
     for choice in choices:
         best, own = choice.ranked[0][0], [cell for seeds in choice.ranked for cell in seeds]
         evidence = best.details.evidence
@@ -30,14 +30,24 @@ def verdict_table(choices: Sequence[Recommendation], described: Clusterings) -> 
         taken = taken if choice.has_winner else [None, None]
         jumps = alternatives(sorted(k for cell in own if (k := cell.value("jump_k"))))
         rows.append([best.dataset, EVIDENCE_LABELS[evidence.verdict], *taken, jumps or None])
-        if len(choices) <= FEW_CELLS:
-            name = f"{best.dataset}: " if len(choices) > 1 else ""
-            notes += [name + evidence_sentence(evidence), name + " ".join(choice_sentences(choice))]
     headings = headed("Dataset", "Evidence", "k", "Recommended cell", "Ward's jump")
     columns = {h: own for h, own in zip(headings, zip(*rows, strict=True), strict=True) if any(own)}
     notes += _cautions([c for own in choices for seeds in own.ranked for c in seeds], described)
     table = by_columns("verdict", "Are there clusters, and how many?", columns, *notes)
     return replace(table, headline=True)
+
+
+def _reasons(choices: Sequence[Recommendation]) -> Iterator[str]:
+    """Give the grounds of each verdict and k, once for the datasets that share them."""
+
+    def reason(choice: Recommendation) -> tuple[str, str]:
+        evidence = choice.ranked[0][0].details.evidence
+        return evidence_sentence(evidence, len(choices) == 1), " ".join(choice_sentences(choice))
+
+    for same in grouped(choices, reason):
+        names = "; ".join(choice.ranked[0][0].dataset for choice in same)
+        verdict, why = reason(same[0])
+        yield from (f"{names}: {verdict}" if len(choices) > 1 else verdict, why)
 
 
 def continuum_table(cells: Clusterings) -> ReportTable:
