@@ -15,7 +15,7 @@ from gridrun.preprocessing.gower import GowerLevels, GowerPairs, LevelDistances
 
 TILE = 256
 # A sample grows by so many rows, until its standard error is no larger than this.
-BATCH, FEWEST_DRAWN, LARGEST_ERROR = 512, 1000, 0.002
+BATCH, FEWEST_DRAWN, LARGEST_ERROR = 512, 2000, 0.002
 _Tiles = Callable[[slice, slice], Floats]
 
 

@@ -20,7 +20,8 @@ from gridrun.core.step import K, Step
 from gridrun.core.study import study_kind, study_kinds
 
 SEED = "<seed>"
-_AUTO = ("preprocessing", "selection")
+# What `auto` means, unless the algorithm says otherwise.
+_USUAL = {"preprocessing": "minmax", "selection": "none"}
 _CELL_KEYS = ("dataset", "preprocessing", "selection", "algo")
 
 
@@ -50,7 +51,9 @@ class Expander:
     def cells(self, metrics: Sequence[str]) -> list[Cell]:
         metric_nodes = self._composer.metrics(metrics)
         points = list(self._experiment.points())
-        self._composer.load(points)
+        # Loading what `auto` is likely to mean at the same time saves a slow compose.
+        likely = {group: _USUAL[group] for group in _USUAL if points[0][group] == "auto"}
+        self._composer.load([*points, likely])
         points = [self._settled(point) for point in points]
         points = [point for point in points if not self._experiment.excludes(point)]
         if not points:
@@ -66,9 +69,9 @@ class Expander:
         point = point | {key: value for key, value in chosen.items() if key in AXES}
         algo = self._composer.config({"algo": point["algo"]})["algo"] or {}
         facts = read_facts(algo, f"algo={point['algo']}")
-        usual = "gower_distance" if facts.input == ("distances",) else "minmax"
-        defaults = {"preprocessing": usual, "selection": "none", **facts.defaults}
-        return point | {group: defaults[group] for group in _AUTO if point[group] == "auto"}
+        needed = {"preprocessing": "gower_distance"} if facts.input == ("distances",) else {}
+        defaults = {**_USUAL, **needed, **facts.defaults}
+        return point | {group: defaults[group] for group in _USUAL if point[group] == "auto"}
 
     def _expand(self, point: GridPoint, metrics: Json) -> Cell:
         k, seed = point["k"], point["seed"]

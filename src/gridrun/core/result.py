@@ -75,18 +75,12 @@ class Result(Generic[DetailsT]):
         self.details = shareable(self.details)
 
 
+_OWN_COLUMNS = ("cell", "status", "reason", "recommended", "data", "k", "seed")
+
+
 def own_statistics(estimator: object, taken: Collection[str]) -> dict[str, float]:
     """Return a fitted estimator's `statistics_`, which become columns of the results."""
     found = {str(name): float(x) for name, x in getattr(estimator, "statistics_", {}).items()}
-    if clash := found.keys() & {
-        *taken,
-        "cell",
-        "status",
-        "reason",
-        "recommended",
-        "data",
-        "k",
-        "seed",
-    }:
+    if clash := found.keys() & {*taken, *_OWN_COLUMNS}:
         raise ConfigError(f'statistics_ has "{min(clash)}", which the results have. Rename it.')
     return found

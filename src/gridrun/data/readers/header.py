@@ -48,13 +48,10 @@ def read_head(rows: TextLines, file: File) -> Head:
     if not any(filled):
         raise DataError(f"{name} is empty. Export it again.")
     two_rows = _survey_monkeys_header(rows) if read.skip is None else None
-    at = (
-        read.header - 1
-        if read.header
-        else _find_header(rows, filled)
-        if two_rows is None
-        else two_rows
-    )
+    if read.header:
+        at = read.header - 1
+    else:
+        at = _find_header(rows, filled) if two_rows is None else two_rows
     if at >= len(rows) or not filled[at]:
         raise DataError(
             f"Row {at + 1} of {name} is empty. Give {read.key}.header the row of column names, "

@@ -58,12 +58,9 @@ def _cells(folder: SweepFolder, data: Sequence[Path], scratch: Path) -> Iterator
         seen.add(repr(axes))
         if whole not in configs:
             configs[whole] = _dataset(folder, listed.dataset, data, scratch / str(len(configs)))
-        config = {"dataset": configs[whole]} | {
-            k: v for k, v in listed.config.items() if k != "dataset"
-        }
-        if (config["algo"].get("gridrun") or {}).get("hierarchy") and "n_clusters" in config[
-            "algo"
-        ]:
+        config = listed.config | {"dataset": configs[whole]}
+        is_hierarchy = (config["algo"].get("gridrun") or {}).get("hierarchy")
+        if is_hierarchy and "n_clusters" in config["algo"]:
             # So that the cuts share one tree, as they did.
             config["algo"] = config["algo"] | {"n_clusters": K}
         space = whole + listed.space.removeprefix(listed.dataset)
