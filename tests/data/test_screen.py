@@ -102,3 +102,20 @@ def test_a_gap_code_spares_the_pupil_with_that_number(load):
 def test_a_file_with_no_answers_says_why(load):
     with pytest.raises(DataError, match=r'no column left.*"a: id", "b: constant"'):
         load({"a": range(30), "b": "x"})
+
+
+@pytest.mark.parametrize("spelt", [int, "School no. {}".format])
+@pytest.mark.parametrize("keys", [{}, {"features": ["q*"]}, {"describe": ["school"]}])
+def test_classmates_stay_together_however_the_features_are_chosen(spelt, keys, load):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.integers(1, 6, (400, 4))).add_prefix("q")
+    frame["school"] = [spelt(number) for number in random.integers(1, 41, 400)]
+    table = load(frame, **keys).table
+    assert (table.features, table.usual_groups) == (("q0", "q1", "q2", "q3"), "school")
+
+
+def test_a_target_named_class_groups_nothing(load):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.integers(1, 6, (400, 4))).add_prefix("q")
+    frame["class"] = random.choice(list("abcdefghijklmnopqrst"), 400)
+    assert load(frame, target={"column": "class", "positive": "a"}).table.usual_groups is None

@@ -127,7 +127,8 @@ class Roles:
     def groups(self) -> tuple[dict[str, str], str | None]:
         """Return the columns that rows can be grouped by, and the id that repeats, if one does."""
         plan = self.plan
-        named = (name for name in plan.named_ids if name not in (*self.ids, *self.features))
+        taken = (*self.ids, *self.features, plan.target, plan.by)
+        named = (name for name in plan.named_ids if name not in taken)
         others = [name for name in named if (own := screen(self.columns[name])) and own.is_id]
         others += [name for name, why in self.left_out.items() if why == ID.why]
         repeated = repeated_id([*self.ids, *others], self.columns)

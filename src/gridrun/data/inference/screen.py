@@ -29,12 +29,8 @@ _ID_WORD = re.compile(
     r"|id(stud|class|school|teach|cntry|book)\w*|\w*(stu|student|pupil|sch|school|class|case|user"
     r"|resp|response|respondent|participant|subject|person)id|(school|student|class)id\w{1,2}"
 )
-# The whole of a name such as "school" or "classNR". "Pupils" or "class size" would be a count.
-_UNIT_NAME = re.compile(
-    r"(cod?|code|codigo)?(school|class(room)?|teacher|student|pupil|household|family|respondent"
-    r"|participant|escuela|colegio|escola|turma|alumno|aluno|ecole|classe|schule|klasse)"
-    r"(no|nr|num|number|code)?"
-)
+_SCHOOL_OR_CLASS = "school|class(room)?|escuela|colegio|escola|turma|ecole|classe|schule|klasse"
+_PERSON_OR_HOME = "teacher|student|pupil|respondent|participant|alumno|aluno|household|family"
 # "School" can also mean the years that were spent there, and "class" a grade from 0 to 13.
 _MOST_YEARS, _MOST_GRADES = 30, 14
 _CODE_WORD = re.compile(
@@ -71,6 +67,7 @@ class Finding:
 EMPTY = Finding("empty", personal=False)
 CONSTANT = Finding("constant", personal=False)
 ID = Finding("id", is_id=True)
+GROUP_ID = Finding("id", is_id=True, personal=False)
 TIMESTAMP = Finding("timestamp")
 FREE_TEXT = Finding("free_text")
 TOO_MANY_ANSWERS = Finding("too_many_answers")
@@ -79,9 +76,9 @@ DESIGN = Finding("design", personal=False)
 PLAUSIBLE_VALUE = Finding("plausible_value", personal=False)
 
 
-def named_like_id(name: str) -> bool:
-    """Say whether a column's name alone marks it as an id."""
-    return _has_word(name, _ID_WORD)
+def may_be_id(name: str) -> bool:
+    """Say whether a column's name is reason to read it, and see if it is an id."""
+    return _is_named_id(name) or _is_named_unit(name)
 
 
 def write_ins(columns: Iterable[RawColumn]) -> dict[str, set[str]]:
@@ -95,6 +92,16 @@ def write_ins(columns: Iterable[RawColumn]) -> dict[str, set[str]]:
         return uses[answer_key(answer)] == 1 and _is_wordy(answer, column)
 
     return {c.name: {answer for answer in c.answer_counts if is_own(answer, c)} for c in plain}
+
+
+def _is_named_id(name: str) -> bool:
+    return _has_word(name, _ID_WORD)
+
+
+def _is_named_unit(name: str, units: str = f"{_SCHOOL_OR_CLASS}|{_PERSON_OR_HOME}") -> bool:
+    """Only the whole of a name counts, as "classNR" does. "Pupils" or "class size" is a count."""
+    pattern = rf"(cod?|code|codigo)?({units})(no|nr|num|number|code)?"
+    return re.fullmatch(pattern, bare(name)) is not None
 
 
 def _is_wordy(answer: str, column: RawColumn) -> bool:
@@ -123,7 +130,7 @@ class _Numbers:
 
     def is_id_of_only_row(self) -> bool:
         is_only_row = len(self.column.codes) == 1 and self.is_constant()
-        return is_only_row and named_like_id(self.column.name)
+        return is_only_row and _is_named_id(self.column.name)
 
     def is_constant(self) -> bool:
         return self.low == self.high and not self.others
@@ -138,10 +145,10 @@ class _Numbers:
 
     def is_named_id(self) -> bool:
         varies = self.distinct > _SCALE_POINTS or self.distinct == self.filled or self.low > 99
-        return varies and named_like_id(self.column.name)
+        return varies and _is_named_id(self.column.name)
 
     def numbers_its_units(self) -> bool:
-        is_named = _UNIT_NAME.fullmatch(bare(self.column.name)) is not None
+        is_named = _is_named_unit(self.column.name)
         are_codes = self.high > _MOST_YEARS or self.column.comes_in_runs
         return is_named and are_codes and (self.distinct > _MOST_GRADES or self.low > 99)
 
@@ -186,7 +193,10 @@ class _Texts:
     def is_named_id_or_person(self) -> bool:
         varies = self.distinct > _SCALE_POINTS or 2 * self.distinct > self.filled
         is_person = _has_word(self.name, _NAME_WORD) and not _has_word(self.name, _PLACE_WORD)
-        return varies and (named_like_id(self.name) or is_person) and self.words <= 5
+        return varies and (_is_named_id(self.name) or is_person) and self.words <= 5
+
+    def names_schools_or_classes(self) -> bool:
+        return _is_named_unit(self.name, _SCHOOL_OR_CLASS) and self.distinct > _MOST_GRADES
 
     def differs_in_every_row(self) -> bool:
         return bool(self.distinct >= 0.95 * self.filled >= 0.85 * self.rows > 5)
@@ -267,6 +277,7 @@ _FOR_TEXTS: Rules[_Texts] = [
     (_Texts.is_sparse_write_in, FREE_TEXT),
     (_Texts.is_named_comment, FREE_TEXT),
     (_Texts.has_too_many_answers, TOO_MANY_ANSWERS),
+    (_Texts.names_schools_or_classes, GROUP_ID),
 ]
 
 

@@ -22,7 +22,7 @@ from gridrun.data.text import answer_key, tidy
 # Bounds what the library holds as Python objects at one time.
 BLOCK_CELLS = 20_000_000
 # Stata cannot mark a number as missing, so such codes have only their label to tell them by.
-_NO_ANSWER = re.compile(
+_ALWAYS_A_GAP = re.compile(
     r"not answered|no answer|no response|missing|refused|refusal|omitted|not administered"
     r"|no responde|no contesta|sin respuesta|omitido|não respondeu|sem resposta"
 )
@@ -94,7 +94,7 @@ def _meta(column: str, about: Any) -> Meta:
             gaps.append(key)
         elif label:
             labels[key] = label
-            gaps += [key] if _NO_ANSWER.fullmatch(answer_key(label)) else []
+            gaps += [key] if _ALWAYS_A_GAP.fullmatch(answer_key(label)) else []
     question = tidy(about.column_names_to_labels.get(column) or "") or None
     each = Meta(question, labels, gaps=tuple(dict.fromkeys(gaps)))
     return replace(each, hint="nominal") if text and labels else each

@@ -7,7 +7,7 @@ from gridrun.core.errors import ConfigError, DataError
 from gridrun.core.words import listed
 from gridrun.data.inference.kinds import Stated
 from gridrun.data.inference.sampling import design_columns
-from gridrun.data.inference.screen import named_like_id
+from gridrun.data.inference.screen import may_be_id
 from gridrun.data.spec import DatasetSpec, Derivations, Derive
 from gridrun.data.spec.design import DesignColumns
 from gridrun.data.spec.names import Header
@@ -107,7 +107,7 @@ def plan_columns(spec: DatasetSpec, names: Sequence[str], file: str) -> ColumnPl
     candidates = [name for name in features if name not in barred and name not in roles]
     stated = _stated_kinds(spec, header)
     taken = {*roles, *candidates, *barred.keys() - unasked.keys(), *derive}
-    named_ids = [name for name in names if named_like_id(name) and names.count(name) == 1]
+    named_ids = [name for name in names if may_be_id(name) and names.count(name) == 1]
     typed = [*spec.nominal, *spec.numeric, *spec.asymmetric, *spec.ordinal]
     # A full name comes last, and so overrides a glob.
     weights = sorted(spec.weights.items(), key=lambda entry: bool(header.get(entry[0])))
