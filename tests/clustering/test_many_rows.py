@@ -8,6 +8,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from gridrun.clustering import runs
 from gridrun.clustering.algorithms import birch, kmeans
+from gridrun.clustering.algorithms.kmedoids import KMedoids
 from gridrun.clustering.algorithms.kmodes import KModes
 from gridrun.clustering.hierarchy import Agglomerative
 from gridrun.clustering.silhouette import sampled_silhouettes, silhouettes
@@ -48,12 +49,20 @@ def test_many_rows_are_sampled_unless_the_exact_is_asked_for(cell, likert, monke
     assert 0 < abs(sampled["silhouette"] - exact["silhouette"]) < 4 * sampled["silhouette_se"]
 
 
-def test_a_long_tree_says_how_far_it_has_come(monkeypatch):
+@pytest.mark.parametrize(
+    ("estimator", "start"),
+    [
+        (Agglomerative(), "Growing the tree: 8%, about "),
+        (Agglomerative(linkage="average"), "Distances for the tree: "),
+        (KMedoids(random_state=0), "K-medoids: 20%, about "),
+    ],
+)
+def test_a_quadratic_step_says_how_far_it_has_come(estimator, start, monkeypatch):
     monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
     token = progress.listener.set((said := []).append)
-    Agglomerative().fit(np.random.default_rng(0).normal(size=(3000, 20)))
+    estimator.fit(np.random.default_rng(0).normal(size=(3000, 20)))
     progress.listener.reset(token)
-    assert said[0].startswith("Growing the tree: 8%, about ")
+    assert any(line.startswith(start) for line in said)
 
 
 def sorted_groups(seed, rows=3000):

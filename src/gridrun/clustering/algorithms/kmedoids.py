@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_random_state, validate_data
 
 from gridrun.core.arrays import Floats, blocks, distance_factors, first_least, squared_norms
 from gridrun.core.errors import check_choice, check_whole
+from gridrun.core.progress import Task
 from gridrun.core.system.memory import require_memory
 
 # The search counts distances in so many parts of the largest.
@@ -37,8 +38,11 @@ class KMedoids(ClusterMixin, BaseEstimator):
         points, square = validate_data(self, X, dtype=np.float64), self.metric == "precomputed"
         rows, random = len(points), check_random_state(self.random_state)
         steps = _whole_distances(points, square)
-        starts = (random.permutation(rows)[: self.n_clusters] for _ in range(self.n_init))
-        best = min((fasterpam(steps, start, n_cpu=1) for start in starts), key=lambda run: run.loss)
+        runs, task = [], Task("K-medoids", self.n_init)
+        for _ in range(self.n_init):
+            runs.append(fasterpam(steps, random.permutation(rows)[: self.n_clusters], n_cpu=1))
+            task.advance(1)
+        best = min(runs, key=lambda run: run.loss)
         self.medoid_indices_ = medoids = np.sort(best.medoids).astype(np.intp)
         if not square:
             self.cluster_centers_ = points[medoids]
@@ -60,7 +64,9 @@ def _whole_distances(points: Floats, square: bool) -> NDArray[np.int32]:
         left, right = distance_factors(centred)
         largest = 2 * np.sqrt(squared_norms(centred).max())
     steps = np.empty((rows, rows), dtype=np.int32)
+    task = Task("Distances for K-medoids", steps.size)
     for part in blocks(rows, 64):
         block = points[part] if square else np.sqrt(np.maximum(left[part] @ right.T, 0.0))
         steps[part] = np.rint(block * (RESOLUTION / (largest or 1.0)))
+        task.advance(block.size)
     return steps
