@@ -244,6 +244,7 @@ def test_a_fit_that_does_not_settle_is_skipped(pupils, cell, run, monkeypatch):
 
 def test_a_matrix_too_large_for_memory_is_refused(pupils, cell, run, monkeypatch):
     monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=300_000))
+    monkeypatch.setattr("gridrun.core.system.memory._NEGLIGIBLE", 0)
     with pytest.raises(DataError, match=r"Fitting tree on 1,600 rows needs .* sampling\.size"):
         run(pupils(), cell("tree", "minmax", None))
     run(pupils(), cell("tree", "minmax", None, size=500))

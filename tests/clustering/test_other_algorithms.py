@@ -131,8 +131,8 @@ def test_kmedoids_finds_the_best_medoids_on_points_and_distances(seed):
 
 def test_kmedoids_refuses_a_matrix_that_would_not_fit(monkeypatch):
     monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=1e6))
-    with pytest.raises(DataError, match="K-medoids on 1,000 rows needs 4 MB"):
-        KMedoids().fit(np.zeros((1000, 2)))
+    with pytest.raises(DataError, match="K-medoids on 2,000 rows needs 16 MB"):
+        KMedoids().fit(np.zeros((2000, 2)))
 
 
 @pytest.mark.parametrize("covariance", ["diag", "spherical", "tied", "full"])

@@ -79,7 +79,7 @@ def _echoes(scores: Floats) -> Flags:
             settled = settled | (is_constant & (sums**2 > _FAR_BEYOND_CHANCE * counts))
         echoes |= settled & (np.arange(len(echoes)) != at)
     # Where most columns agree so well, it is the people who do.
-    return echoes if echoes.mean() < 1 / 3 else np.zeros_like(echoes)
+    return echoes if 3 * echoes.sum() < len(echoes) else np.zeros_like(echoes)
 
 
 def _straight_liners(columns: Sequence[CodedColumn], coded: CodedAnswers) -> Flags:
