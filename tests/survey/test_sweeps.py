@@ -108,6 +108,30 @@ def test_rows_with_no_weight_are_counted_and_have_no_influence(pupils, sweep):
     assert list(found.labels(found.cells[0])["row"].astype(int)) == list(range(11, 881))
 
 
+@pytest.mark.parametrize("column", ["region", "place"])
+def test_a_gap_in_the_design_is_an_error_unless_the_row_has_no_weight(column, pupils, sweep):
+    frame = pupils[0].assign(**{column: pupils[0][column].mask(pupils[0].index < 30)})
+    with pytest.raises(GridrunError, match=f'"{column}".* design, is empty in 30 rows'):
+        sweep(frame, DESIGN)
+    done = sweep(frame.assign(wgt=frame["wgt"].mask(frame.index < 30)), DESIGN)
+    assert list(done.results["n"]) == [ROWS - 30]
+
+
+def test_a_design_that_can_give_no_standard_error_is_refused(pupils, sweep):
+    with pytest.raises(GridrunError, match="no stratum has two units"):
+        sweep(pupils[0].assign(place=pupils[0]["region"]), DESIGN)
+
+
+def test_a_country_of_birth_does_not_split_the_schools(pupils, sweep):
+    born = np.random.default_rng(0).choice(["Peru", "Chile", None], ROWS)
+    plain, with_birth = (
+        pd.read_csv(done.path / "cells" / done.cells[0] / "outcomes.csv")
+        for frame in (pupils[0], pupils[0].assign(country=born))
+        for done in [sweep(frame, DESIGN, "dataset.features=['q*']")]
+    )
+    assert plain.equals(with_birth)
+
+
 def test_a_stratum_with_one_unit_is_reported(pupils, sweep):
     frame = pupils[0].assign(place=pupils[0]["place"].mask(pupils[0]["region"] == 3, 0))
     assert "In 1 stratum there is one unit, which is taken to have been" in notes_of(

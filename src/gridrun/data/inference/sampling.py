@@ -73,15 +73,9 @@ def read_design(
     weights = _numbers(columns[way.weight]) if way.weight else None
     drawn = len(next(iter(whole.values())).codes)
     design = SampleDesign(weights, factor=way.factor, drawn=drawn, lonely=way.lonely)
-    countries = [name for name in whole if name not in way.names]
     if way.psu or way.strata:
-        strata = _numbered([whole[name] for name in way.strata], drawn, countries, whole)
-        names = [*way.strata, *way.psu]
-        units = _numbered([whole[name] for name in names], drawn, countries, whole)
-        units = units if way.psu else np.arange(drawn)
-        stratum_of = np.empty(units.max() + 1, dtype=np.intp)
-        stratum_of[units] = strata
-        design = replace(design, units=units[places], strata=stratum_of)
+        units, strata = _units_and_strata(way, whole, places, drawn)
+        design = replace(design, units=units, strata=strata)
     if way.zones and way.halves:
         swings, units = _jackknife(columns[way.zones], columns[way.halves], way.mirrored)
     elif way.replicates and weights is not None:
@@ -94,12 +88,36 @@ def read_design(
     return replace(design, swings=swings, units=design.units if way.psu else units, strata=None)
 
 
-def _numbered(own: list[RawColumn], rows: int, countries: list[str], whole: RawColumns) -> Labels:
-    """Number the combinations of some columns, within countries."""
-    numbers = np.zeros(rows, dtype=np.intp)
-    for column in [*(whole[name] for name in countries), *own] if own else ():
-        numbers = pd.factorize(numbers * rows + group_numbers(column))[0]
-    return numbers
+def _units_and_strata(
+    way: DesignColumns, whole: RawColumns, places: Positions, drawn: int
+) -> tuple[Labels, Labels]:
+    """Return the unit of each row at `places`, and the stratum of each unit that was drawn."""
+    gaps = {name: int(((own.whole or own).codes[places] < 0).sum()) for name, own in whole.items()}
+    for name in [*way.strata, *way.psu]:
+        if gaps[name]:
+            raise DataError(
+                f"{whole[name].title}, of the sample's design, is empty in "
+                f"{counted(gaps[name], 'row')}. {_WAY_OUT}"
+            )
+    # A country that some rows lack is the answer to a question, such as where they were born.
+    countries = [name for name in whole if name not in way.names and not gaps[name]]
+
+    def numbered(names: Sequence[str]) -> Labels:
+        numbers = np.zeros(drawn, dtype=np.intp)
+        for name in [*countries, *names] if names else ():
+            numbers = pd.factorize(numbers * drawn + group_numbers(whole[name]))[0]
+        return numbers
+
+    units = numbered([*way.strata, *way.psu]) if way.psu else np.arange(drawn)
+    strata = np.empty(units.max() + 1, dtype=np.intp)
+    strata[units] = numbered(way.strata)
+    is_linearised = not (way.replicates or way.zones)
+    if is_linearised and np.bincount(strata)[strata[units[places]]].max() < 2:
+        raise DataError(
+            f"With {listed([*way.strata, *way.psu])} as the design, no stratum has two units, so "
+            f"there can be no standard errors. {_WAY_OUT}"
+        )
+    return units[places], strata
 
 
 def _numbers(column: RawColumn) -> Floats:
