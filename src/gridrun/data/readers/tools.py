@@ -110,7 +110,8 @@ def tool_of(names: Sequence[str]) -> Tool | None:
 
 
 def matching(pattern: str, names: Sequence[str]) -> list[str]:
-    return [name for name in names if re.fullmatch(pattern, bare(name))]
+    fits = re.compile(pattern).fullmatch
+    return [name for name in names if fits(bare(name))]
 
 
 def record_test(names: Sequence[str]) -> Callable[[str], bool]:

@@ -94,8 +94,9 @@ def _plain(source: Source, as_text: bool) -> Sheet:
 
 
 def _typed(texts: "pd.Series[str]", mark: str, as_text: bool) -> "pd.Series[Any]":
-    texts = texts.str.replace(_MARKED_FRACTION, lambda found: repr(float(found[0])), regex=True)
+    if (is_marked := texts.str.contains(_MARKED_FRACTION)).any():
+        texts = texts.mask(is_marked, texts[is_marked].map(lambda text: repr(float(text))))
     texts = texts.mask(texts == "")
     if as_text or not texts.dropna().str.fullmatch(_NUMBER.format(mark)).all():
         return texts
-    return texts.str.replace(",", ".").astype(float)
+    return texts.str.replace(",", ".").astype("float64[pyarrow]").astype(float)

@@ -9,6 +9,8 @@ from gridrun.core.words import listed
 from gridrun.data.spec import Layout
 from gridrun.data.text import fold
 
+_WILDCARDS = frozenset("*?[")
+
 
 class Header:
     """A table's column names. Letter case and stray spaces do not matter."""
@@ -54,10 +56,10 @@ class Header:
         return {name for name in map(self.get, patterns) if name is not None}
 
     def _glob(self, pattern: str) -> list[str]:
-        if self.get(pattern) is not None:
+        if self.get(pattern) is not None or not _WILDCARDS.intersection(fold(pattern)):
             return []
         # Google Forms puts brackets in its headers, so they are first taken as they stand.
-        for glob in (pattern.replace("[", "[[]"), pattern):
+        for glob in dict.fromkeys([pattern.replace("[", "[[]"), pattern]):
             found = [name for name in self.names if fnmatchcase(fold(name), fold(glob))]
             # "Use*" takes Use1 and use2, but not USERWIKI unless nothing matches as it is typed.
             families = {_family(name) for name in found if fnmatchcase(name, glob)}
