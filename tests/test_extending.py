@@ -74,7 +74,8 @@ def test_the_manuals_commands_need_no_posix_shell():
     pages = [
         page.read_text(encoding="utf-8") for page in (root / "README.md", *root.glob("docs/*.md"))
     ]
-    commands = re.findall(r"^gridrun (?!runs )[^#\n]*", "\n".join(pages), re.M)
+    blocks = re.findall(r"^```sh\n(.*?)^```", "\n".join(pages), re.M | re.S)
+    commands = re.findall(r"^gridrun [^#\n]*", "".join(blocks), re.M)
     assert len(commands) > 30
     for command in commands:
         unquoted = re.sub(r"""(?<= )("[^"$`]*"|'[^'"]*')(?= |$)""", "", command)
