@@ -83,9 +83,10 @@ class Stepwise(TransformerMixin, BaseEstimator):
 
     def fit(self, X: pd.DataFrame, y: Any, sample_weight: Any = None) -> Self:
         self.check_parameters()
-        outcome, weights = two_classes(y), as_weights(sample_weight)
-        weakest = _weakest(without_attrs(X), outcome, weights, self.max_coefficients)
-        terms = terms_of(X.drop(columns=[own.feature for own in weakest]))
+        terms, outcome, weights = terms_of(X), two_classes(y), as_weights(sample_weight)
+        if weakest := _weakest(terms, without_attrs(X), outcome, weights, self.max_coefficients):
+            # The groups are numbered across the terms, so those that stay are numbered again.
+            terms = terms_of(X.drop(columns=[own.feature for own in weakest]))
         likelihood = Likelihood(*design_of(terms, X), outcome, weights)
         run = _Run([term for term in terms if len(term.groups) > 1], likelihood, len(X))
         if weakest:
@@ -125,10 +126,10 @@ class Stepwise(TransformerMixin, BaseEstimator):
 
 
 def _weakest(
-    groups: pd.DataFrame, outcome: Flags, weights: RowWeights, most: int | None
+    terms: list[Term], groups: pd.DataFrame, outcome: Flags, weights: RowWeights, most: int | None
 ) -> list[Removal]:
     """Return the features that must go, for the others to have at most so many coefficients."""
-    terms = [term for term in terms_of(groups) if len(term.groups) > 1]
+    terms = [term for term in terms if len(term.groups) > 1]
     if most is None or sum(len(term.groups) - 1 for term in terms) <= most:
         return []
     strength = {}

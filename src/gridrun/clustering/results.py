@@ -7,6 +7,9 @@ from msgspec import Struct
 from gridrun.core.result import Details, Figure
 from gridrun.survey.results import Outcomes
 
+# In standard deviations: a cluster must differ so much from all the rows to be known by it.
+NOTABLE = 0.2
+
 # Hennig's readings of a cluster's mean Jaccard.
 STABLE, DOUBTFUL, DISSOLVED = 0.75, 0.6, 0.5
 

@@ -16,7 +16,7 @@ from gridrun.core.cell import Cell
 from gridrun.core.errors import ConfigError, check_keys, check_whole, require, suggest
 from gridrun.core.plain import Json, substituted
 from gridrun.core.privacy import SMALLEST_GROUP
-from gridrun.core.step import K, Step
+from gridrun.core.step import FACTS_IN_WORDS, K, Step
 from gridrun.core.study import study_kind, study_kinds
 
 SEED = "<seed>"
@@ -116,7 +116,7 @@ class Expander:
                 self._used.add(change.key)
                 if change.key.endswith("._target_"):
                     # The option's name in prose was that of another class.
-                    for fact in ("label", "cite", "variants"):
+                    for fact in FACTS_IN_WORDS:
                         key = change.key.replace("_target_", f"gridrun.{fact}")
                         if has_key(config, key):
                             config = with_value(config, key, None, delete=True)

@@ -18,6 +18,8 @@ BUILT_IN = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.paren
 
 # Stands where an algorithm's YAML says ${k}, so that one step serves every k, and k=auto.
 K = "<k>"
+# The facts that only put an option into words, and change no result.
+FACTS_IN_WORDS = ("label", "cite", "variants")
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from gridrun.core.cell import Cell
 from gridrun.core.errors import DataError
 from gridrun.core.plain import Json
 from gridrun.core.privacy import privacy_of
+from gridrun.core.step import FACTS_IN_WORDS
 from gridrun.core.study import study_kind
 from gridrun.data.spec import DatasetSpec
 from gridrun.data.spec.locate import locate
@@ -24,8 +25,7 @@ from gridrun.run.users_code import code_names, users_modules
 from gridrun.store.cache import digest, file_digest
 from gridrun.store.files import writing
 
-# These facts of an option change no result.
-_IN_WORDS_ONLY = dict.fromkeys(("label", "cite", "variants"))
+_WITHOUT_WORDS = dict.fromkeys(FACTS_IN_WORDS)
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ def with_keys(cells: Sequence[Cell], datasets: Mapping[str, DatasetFiles]) -> li
     for cell in cells:
         modules = modules_of(code_names([cell]))
         data = datasets[cell.dataset].identity(study_kind(cell.task).reads_external)
-        steps = [(step.name, step.config, vars(step.facts) | _IN_WORDS_ONLY) for step in cell.steps]
+        steps = [(step.name, step.config, vars(step.facts) | _WITHOUT_WORDS) for step in cell.steps]
         key = digest([data, cell.task, steps, cell.k, cell.seed, cell.options, modules])
         keyed.append(replace(cell, key=key, modules=modules))
     return keyed

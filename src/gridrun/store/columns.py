@@ -11,9 +11,8 @@ from gridrun.core.arrays import Floats
 from gridrun.core.errors import StorageError
 from gridrun.core.plain import Scalar
 from gridrun.core.result import Columns
-from gridrun.store.files import csv_field, csv_lines
+from gridrun.store.files import DIGITS, csv_field, csv_lines
 
-DIGITS = 10
 # The powers of ten that a float holds exactly.
 _POWERS = np.array([float(10**power) for power in range(23)])
 

@@ -21,6 +21,8 @@ from gridrun.core.plain import Scalar
 # What code raises on meeting a stored file whose content has been changed.
 DAMAGE = (AttributeError, IndexError, KeyError, TypeError, ValueError, msgspec.ValidationError)
 
+# The significant digits of a number in a CSV file.
+DIGITS = 10
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 
 
@@ -104,7 +106,7 @@ def csv_field(value: Scalar) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, float):
-        return "" if math.isnan(value) else repr(float(f"{value:.10g}") + 0.0)
+        return "" if math.isnan(value) else repr(float(f"{value:.{DIGITS}g}") + 0.0)
     return "" if value is None else str(value)
 
 

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gridrun.clustering.results import NOTABLE
 from gridrun.core.arrays import Flags, Floats
 from gridrun.core.questions import without_stems
 from gridrun.preprocessing.group_counts import CodedAnswers, CodedColumn, falling_order
 
-# In standard deviations: a cluster must differ so much from all the rows to be named for it.
-NOTABLE = 0.2
 # Clusters differ only in level where so much of their difference is shared by all the items.
 ONE_LEVEL = 0.8
 _LONGEST_QUESTION, _MOST_MARKS = 28, 3

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from gridrun.clustering.results import ClusteringDetails, Evidence, Profile
+from gridrun.clustering.results import NOTABLE, ClusteringDetails, Evidence, Profile
 from gridrun.core.privacy import is_describable, too_few
 from gridrun.report.sections.questions import Wording
 from gridrun.report.words import asked, mean_or_share, sentence
@@ -16,8 +16,6 @@ EVIDENCE_LABELS = {
 }
 # Clusters come by falling size, and only the largest get a column.
 MOST_COLUMNS = 12
-# In standard deviations.
-_NOTABLE = 0.2
 
 
 def evidence_sentence(evidence: Evidence, with_rows: bool = True) -> str:
@@ -90,7 +88,7 @@ def apart_words(profile: Profile, cluster: int, most: int = 2) -> str:
     lines = profile.lines
     overall = dict(zip(zip(lines.column, lines.answer, strict=True), lines.overall, strict=True))
     features = (at for at, role in enumerate(profile.roles) if role == "feature")
-    sizes = {at: z for at in features if (z := profile.z[at][cluster]) and abs(z) >= _NOTABLE}
+    sizes = {at: z for at in features if (z := profile.z[at][cluster]) and abs(z) >= NOTABLE}
     texts = []
     for at in sorted(sizes, key=lambda at: -abs(sizes[at]))[:most]:
         answer, value = profile.answer[at], profile.values[at][cluster]
